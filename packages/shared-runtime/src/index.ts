@@ -1,4 +1,55 @@
-export * from './base/json.ts';
-export { closestName } from './base/suggest.ts';
-export { createAuthority, issueCertificate, type CertificateRequest, type CertifiedKey } from './pki/certificates.ts';
+// Objects, kinds and schemas
+export * from './api/builtin.ts';
+export * from './api/crd.ts';
+export * from './api/kind.ts';
+export * from './api/object.ts';
+export * from './api/owners.ts';
+export * from './api/resource.ts';
+export * from './api/schemas.ts';
+export * from './api/secret-data.ts';
+export * from './api/selector.ts';
+
+// Talking to an API server
+export * from './client/api-error.ts';
+export { Client, type CallOptions, type ClientOptions, type DeleteOptions, type ListOptions } from './client/client.ts';
+export { loadClusterConfig, podNamespace } from './client/config.ts';
+export * from './client/kubeconfig.ts';
+export type { Selection } from './client/paths.ts';
+
+// Reconciling
+export * from './conditions/condition.ts';
+
+// Webhooks
+export * from './webhook/admission.ts';
+
+// Declaring and running a provider
+export * from './flags/flag.ts';
+export * from './flags/parse.ts';
+export { Metrics } from './metrics/metrics.ts';
+export type * from './provider/install.ts';
+export * from './provider/provider.ts';
+export { allow, allowReconciling, READ, type Rule } from './provider/rules.ts';
+
+// Cluster API
+export * from './cluster-api/kinds.ts';
+
+// Outside services
+export * from './http/body.ts';
+export * from './http/http-client.ts';
+export { trustedAuthorities, type TlsSettings } from './http/pool.ts';
+export * from './http/proxy.ts';
+export * from './pki/certificates.ts';
 export { generatePrivateKey, privateKeyPem, type KeyAlgorithm } from './pki/keys.ts';
+
+// Time, errors, logs and data
+export * from './base/backoff.ts';
+export * from './base/clock.ts';
+export * from './base/deadline.ts';
+export * from './base/duration.ts';
+export * from './base/errors.ts';
+export * from './base/json.ts';
+export * from './base/logger.ts';
+export * from './base/lru.ts';
+export * from './base/rate-limiter.ts';
+export * from './base/suggest.ts';
+export * from './base/yaml.ts';

@@ -1,0 +1,85 @@
+import * as z from 'zod';
+import { defineKind, type Kind } from './kind.ts';
+import type { KubeObject } from './object.ts';
+
+/** A column of `kubectl get`. */
+export interface Column {
+  name: string;
+  type: 'string' | 'integer' | 'boolean' | 'date';
+  jsonPath: string;
+  /** 1 shows it only with `-o wide`. */
+  priority?: number;
+}
+
+export const AGE_COLUMN: Column = { name: 'Age', type: 'date', jsonPath: '.metadata.creationTimestamp' };
+
+export function conditionColumn(name: string, type: string, field: 'status' | 'reason' | 'message'): Column {
+  return { name, type: 'string', jsonPath: `.status.conditions[?(@.type=="${type}")].${field}` };
+}
+
+export const READY_COLUMNS: readonly Column[] = [
+  conditionColumn('Ready', 'Ready', 'status'),
+  conditionColumn('Reason', 'Ready', 'reason'),
+];
+
+export interface VersionOptions<Spec extends z.ZodType = z.ZodType, Status extends z.ZodType = z.ZodType> {
+  version: string;
+  spec: Spec;
+  /** Having one turns the status subresource on. */
+  status?: Status;
+  columns?: readonly Column[];
+  /** The warning that the API server gives to users of this version. */
+  deprecationWarning?: string;
+  /** CEL rules on the whole object. */
+  rules?: { rule: string; message: string }[];
+}
+
+/** Turns one version into the hub version and back. Each function gets its own copy, and may change it. */
+export interface Conversion<Spoke = KubeObject, Hub = KubeObject> {
+  toHub(object: Spoke): Omit<Hub, 'apiVersion'>;
+  fromHub(object: Hub): Omit<Spoke, 'apiVersion'>;
+}
+
+export interface OlderVersion extends VersionOptions {
+  /** Without one, the API server only relabels objects, so the schemas must agree. */
+  conversion?: Conversion;
+}
+
+export interface ResourceOptions<Spec extends z.ZodType, Status extends z.ZodType> extends VersionOptions<
+  Spec,
+  Status
+> {
+  group: string;
+  kind: string;
+  plural: string;
+  description: string;
+  namespaced?: boolean;
+  shortNames?: string[];
+  categories?: string[];
+  /** Labels of the CRD itself. */
+  labels?: Record<string, string>;
+  olderVersions?: OlderVersion[];
+}
+
+export type CustomObject<Spec extends z.ZodType, Status extends z.ZodType> = KubeObject & {
+  spec: z.output<Spec>;
+  status?: z.output<Status>;
+};
+
+/** A kind whose CRD is ours. `version` is the one that is stored, reconciled and converted through. */
+export interface Resource<T extends KubeObject = KubeObject> extends Kind<T> {
+  definition: ResourceOptions<z.ZodType, z.ZodType>;
+}
+
+/** Declares a custom resource once: its TypeScript type, its CRD and its check all follow from the schemas. */
+export function defineResource<Spec extends z.ZodType, Status extends z.ZodType = z.ZodNever>(
+  definition: ResourceOptions<Spec, Status>,
+): Resource<CustomObject<Spec, Status>> {
+  const { group, version, kind, plural, namespaced, spec } = definition;
+  const schema = z.object({ spec });
+  return { ...defineKind({ apiVersion: `${group}/${version}`, kind, plural, namespaced, schema }), definition };
+}
+
+export function needsConversion({ definition }: Resource): boolean {
+  return definition.olderVersions?.some((version) => version.conversion) ?? false;
+}

@@ -1,0 +1,213 @@
+import type { Dispatcher } from 'undici';
+import { backoffDelay } from '../base/backoff.ts';
+import { sleep, type Clock } from '../base/clock.ts';
+import { abortable, deadline, TimeoutError } from '../base/deadline.ts';
+import { errorCode } from '../base/errors.ts';
+import { jsonEqual } from '../base/json.ts';
+import type { Logger } from '../base/logger.ts';
+import { LruMap } from '../base/lru.ts';
+import { RateLimiter, type Rate } from '../base/rate-limiter.ts';
+import { createPool } from '../http/pool.ts';
+import { proxyFor, type Environment } from '../http/proxy.ts';
+import type { Metrics } from '../metrics/metrics.ts';
+import { ApiError } from './api-error.ts';
+import type { ClusterConfig, Credentials } from './kubeconfig.ts';
+
+export interface TransportOptions {
+  clock: Clock;
+  log: Logger;
+  /** `<package>/<version>`. */
+  userAgent: string;
+  env?: Environment;
+  metrics?: Metrics;
+  /** Absent: no throttle, which is the API server's own job. */
+  rate?: Rate;
+}
+
+export interface ApiRequest {
+  method: 'GET' | 'POST' | 'PUT' | 'PATCH' | 'DELETE';
+  path: string;
+  /** Names what is asked for in errors. */
+  resource: string;
+  body?: unknown;
+  contentType?: string;
+  accept?: string;
+  signal?: AbortSignal;
+  timeoutMs?: number;
+  /** Skips the client-side throttle. */
+  urgent?: boolean;
+}
+
+type Response = Dispatcher.ResponseData;
+interface Session extends Credentials {
+  pool: Dispatcher;
+}
+
+const REQUEST_TIMEOUT_MS = 30_000;
+const CREDENTIALS_LIFETIME_MS = 60_000;
+const MAX_RETRIES = 10;
+const MAX_BLIND_RETRIES = 3;
+const BLIND_BACKOFF = { baseMs: 100, maxMs: 1000 };
+const GATEWAY_STATUSES = new Set([502, 503, 504]);
+const LOST_CONNECTION = /^(ECONNRESET|EPIPE|UND_ERR_SOCKET|UND_ERR_INFO|UND_ERR_DESTROYED|ERR_HTTP2_.*)$/;
+
+/** Authenticated JSON requests to one API server, over one pool of connections. */
+export class Transport {
+  readonly #config: ClusterConfig;
+  readonly #options: TransportOptions;
+  readonly #server: URL;
+  readonly #limiter: RateLimiter | undefined;
+  readonly #warnings = new LruMap<string, true>(256);
+  readonly #pools = new Set<Dispatcher>();
+  #current: Session | undefined;
+  #refreshing: Promise<Session> | undefined;
+  #refreshAt = -Infinity;
+  #closed = false;
+
+  constructor(config: ClusterConfig, options: TransportOptions) {
+    this.#config = config;
+    this.#options = options;
+    this.#server = new URL(config.server);
+    this.#limiter = options.rate && new RateLimiter(options.clock, options.rate);
+  }
+
+  async json(request: ApiRequest): Promise<unknown> {
+    if (!request.urgent) await this.#limiter?.take(request.signal);
+    const { clock } = this.#options;
+    const { timeoutMs = REQUEST_TIMEOUT_MS, method, resource } = request;
+    const subject = `the ${method} request for ${resource}`;
+    return this.#retrying(request, async () => {
+      using limit = deadline(clock, { timeoutMs, subject, parent: request.signal });
+      try {
+        return await (await this.#send(request, limit.signal)).body.json();
+      } catch (error) {
+        if (limit.signal.reason instanceof TimeoutError && !request.signal?.aborted) this.distrustConnections();
+        limit.signal.throwIfAborted();
+        throw error;
+      }
+    });
+  }
+
+  /** Opens a response with no deadline. The caller retries, and aborts it when it goes quiet. */
+  async stream(request: ApiRequest & { signal: AbortSignal }): Promise<AsyncIterable<Uint8Array>> {
+    return (await this.#send(request, request.signal)).body;
+  }
+
+  /** Sends later requests over new connections. A dead HTTP/2 connection would swallow them all. */
+  distrustConnections(): void {
+    if (this.#current && !this.#closed) this.#current = { ...this.#current, pool: this.#replacePool(this.#current) };
+  }
+
+  async close(): Promise<void> {
+    this.#closed = true;
+    await Promise.all([...this.#pools].map((pool) => pool.destroy()));
+  }
+
+  async #retrying<T>(request: ApiRequest, attempt: () => Promise<T>): Promise<T> {
+    for (let retries = 0; ; retries++) {
+      try {
+        return await attempt();
+      } catch (error) {
+        const delayMs = this.#closed ? undefined : retryDelay(error, request.method, retries);
+        if (delayMs === undefined) throw error;
+        await sleep(this.#options.clock, delayMs, request.signal);
+      }
+    }
+  }
+
+  async #send(request: ApiRequest, signal: AbortSignal): Promise<Response> {
+    let response = await this.#dispatch(request, signal);
+    if (response.statusCode === 401) {
+      await response.body.dump();
+      this.#refreshAt = -Infinity;
+      response = await this.#dispatch(request, signal);
+    }
+    this.#logWarnings(response);
+    if (response.statusCode < 300) return response;
+    const error = new ApiError(response.statusCode, parseLeniently(await response.body.text()), request.resource);
+    const retryAfter = response.headers['retry-after'];
+    if (typeof retryAfter === 'string' && /^\d+$/.test(retryAfter))
+      error.details.retryAfterSeconds = Number(retryAfter);
+    throw error;
+  }
+
+  async #dispatch(request: ApiRequest, signal: AbortSignal): Promise<Response> {
+    const { method, body, accept = 'application/json', contentType = 'application/json' } = request;
+    const { origin, host, pathname } = this.#server;
+    const fresh = this.#options.clock.now() < this.#refreshAt ? this.#current : undefined;
+    const session = fresh ?? (await abortable(this.#refresh(), signal));
+    signal.throwIfAborted();
+    const headers: Record<string, string> = { ...session.headers, accept, 'user-agent': this.#options.userAgent };
+    if (body !== undefined) headers['content-type'] = contentType;
+    const path = pathname.replace(/\/$/, '') + request.path;
+    let code = '<error>';
+    try {
+      const payload = body === undefined ? undefined : JSON.stringify(body);
+      // undici looks at the signal only once it has a connection, which may never come.
+      const response = await abortable(
+        session.pool.request({ origin, path, method, headers, body: payload, signal }),
+        signal,
+      );
+      code = String(response.statusCode);
+      return response;
+    } catch (cause) {
+      signal.throwIfAborted();
+      throw new Error(`cannot reach the API server at ${origin}`, { cause });
+    } finally {
+      this.#options.metrics?.apiRequests.inc({ code, method, host });
+    }
+  }
+
+  #refresh(): Promise<Session> {
+    return (this.#refreshing ??= this.#loadSession().finally(() => (this.#refreshing = undefined)));
+  }
+
+  async #loadSession(): Promise<Session> {
+    const credentials = await this.#config.credentials().catch((error: unknown) => {
+      if (!this.#current) throw error;
+      this.#options.log.warn({ error }, 'cannot read the credentials again; keeping the last ones');
+      return this.#current;
+    });
+    if (this.#closed) throw new Error('the client is closed');
+    const kept = this.#current && jsonEqual(this.#current.tls, credentials.tls) ? this.#current.pool : undefined;
+    this.#current = { ...credentials, pool: kept ?? this.#replacePool(credentials) };
+    this.#refreshAt = this.#options.clock.now() + CREDENTIALS_LIFETIME_MS;
+    return this.#current;
+  }
+
+  #replacePool({ tls }: Credentials): Dispatcher {
+    const old = this.#current?.pool;
+    // Closing lets its requests and watches finish first.
+    if (old) old.close(() => this.#pools.delete(old));
+    const proxy = this.#config.proxyUrl ?? proxyFor(this.#server, this.#options.env ?? {});
+    const pool = createPool(this.#server.origin, tls, proxy);
+    this.#pools.add(pool);
+    return pool;
+  }
+
+  #logWarnings({ headers: { warning = [] } }: Response): void {
+    for (const text of [warning].flat()) {
+      if (this.#warnings.get(text)) continue;
+      this.#warnings.set(text, true);
+      this.#options.log.warn({ warning: text }, 'the API server sent a warning');
+    }
+  }
+}
+
+/** A write is repeated only when the server asks for it: otherwise its outcome is unknown. */
+function retryDelay(error: unknown, method: string, retries: number): number | undefined {
+  const refusal = error instanceof ApiError ? error : undefined;
+  const seconds =
+    refusal && (refusal.code === 429 || refusal.code >= 500) ? refusal.details.retryAfterSeconds : undefined;
+  if (seconds !== undefined) return retries < MAX_RETRIES ? seconds * 1000 : undefined;
+  const passing = refusal ? GATEWAY_STATUSES.has(refusal.code) : LOST_CONNECTION.test(errorCode(error) ?? '');
+  return passing && method === 'GET' && retries < MAX_BLIND_RETRIES ? backoffDelay(BLIND_BACKOFF, retries) : undefined;
+}
+
+function parseLeniently(text: string): unknown {
+  try {
+    return JSON.parse(text);
+  } catch {
+    return text;
+  }
+}

@@ -1,0 +1,45 @@
+export type ConditionStatus = 'True' | 'False' | 'Unknown';
+export type Severity = 'Error' | 'Warning' | 'Info';
+
+/** A stored condition, in the standard shape or in that of Cluster API's v1beta1 contract. */
+export interface Condition {
+  type: string;
+  status: string;
+  reason?: string;
+  message?: string;
+  severity?: string;
+  observedGeneration?: number;
+  lastTransitionTime?: string;
+}
+
+/** What a reconciler says; the runtime adds the time and the generation. */
+export interface ConditionReport {
+  type: string;
+  status: ConditionStatus;
+  reason: string;
+  message?: string;
+  /** Shown only by the old shape, and only when False. `Info` by default. */
+  severity?: Severity;
+}
+
+export function findCondition(conditions: readonly Condition[] | undefined, type: string): Condition | undefined {
+  return conditions?.find((condition) => condition.type === type);
+}
+
+export function isConditionTrue(conditions: readonly Condition[] | undefined, type: string): boolean {
+  return findCondition(conditions, type)?.status === 'True';
+}
+
+const FIRST = ['Available', 'Ready'];
+const LAST = ['Paused', 'Deleting'];
+
+function rank(type: string): number {
+  return FIRST.includes(type) ? FIRST.indexOf(type) - FIRST.length : LAST.indexOf(type) + 1;
+}
+
+/** Cluster API's order: the summaries, the rest by name, then `Paused` and `Deleting`. */
+export function sortConditions(conditions: readonly Condition[]): Condition[] {
+  return conditions.toSorted(
+    (a, b) => rank(a.type) - rank(b.type) || Number(a.type > b.type) - Number(a.type < b.type),
+  );
+}

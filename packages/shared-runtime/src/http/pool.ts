@@ -1,0 +1,35 @@
+import { readFileSync } from 'node:fs';
+import { getCACertificates } from 'node:tls';
+import { Pool, ProxyAgent, type Dispatcher } from 'undici';
+import { SetupError } from '../base/errors.ts';
+import type { Environment } from './proxy.ts';
+
+export interface TlsSettings {
+  /** The only authorities to trust. Absent: the system's. */
+  ca?: string | string[];
+  cert?: string;
+  key?: string;
+  servername?: string;
+  rejectUnauthorized?: boolean;
+}
+
+const TCP_KEEP_ALIVE = { keepAlive: true, keepAliveInitialDelay: 30_000 };
+
+/** Reusable connections to one origin. Their number has no cap, so long streams never starve other calls. */
+export function createPool(origin: string, tls: TlsSettings, proxy: string | undefined): Dispatcher {
+  // Callers set their own deadlines, on a clock that tests can drive.
+  const options = { allowH2: true, headersTimeout: 0, bodyTimeout: 0, keepAliveTimeout: 60_000 };
+  if (proxy === undefined) return new Pool(origin, { ...options, connect: { ...tls, ...TCP_KEEP_ALIVE } });
+  return new ProxyAgent({ ...options, uri: proxy, requestTls: { ...tls, allowH2: true }, proxyTls: TCP_KEEP_ALIVE });
+}
+
+/** Node's authorities plus those in `SSL_CERT_FILE`, or `undefined` when that is not set. */
+export function trustedAuthorities(env: Environment): string[] | undefined {
+  const file = env.SSL_CERT_FILE;
+  if (!file) return undefined;
+  try {
+    return [...getCACertificates(), readFileSync(file, 'utf8')];
+  } catch (cause) {
+    throw new SetupError(`cannot read SSL_CERT_FILE ${file}`, { cause });
+  }
+}
