@@ -1,0 +1,11 @@
+/** Bounds on what users hand in. `docs/patches.md` states them. */
+export const LIMITS = {
+  /** Of one patch, and of the finished config: all that a Secret can hold. */
+  bytes: 1024 * 1024,
+  depth: 64,
+  /** Values in one text, each use of an alias counted in full. */
+  values: 50_000,
+  documents: 500,
+  operations: 2000,
+  warnings: 20,
+} as const;
