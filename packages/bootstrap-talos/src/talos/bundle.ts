@@ -81,7 +81,11 @@ const pem = z
 const pair = z.object({ crt: pem, key: pem });
 const storedBundle = z.object({
   cluster: z.object({ id: optional, secret: optional }).optional(),
-  secrets: z.object({ bootstraptoken: required, aescbcencryptionsecret: optional, secretboxencryptionsecret: optional }),
+  secrets: z.object({
+    bootstraptoken: required,
+    aescbcencryptionsecret: optional,
+    secretboxencryptionsecret: optional,
+  }),
   trustdinfo: z.object({ token: required }),
   certs: z.object({ etcd: pair, k8s: pair, k8saggregator: pair, k8sserviceaccount: z.object({ key: pem }), os: pair }),
 });

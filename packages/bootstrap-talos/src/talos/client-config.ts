@@ -35,7 +35,9 @@ export async function issueClientCredentials(osAuthority: CertificateAndKey, now
 function loadPair({ crt, key }: CertificateAndKey): CertifiedKey | undefined {
   try {
     const [certificate, privateKey] = [new X509Certificate(crt), parseKey(key)];
-    return certificate.checkPrivateKey(privateKey) ? { certificate: certificate.toString(), key: privateKey } : undefined;
+    return certificate.checkPrivateKey(privateKey)
+      ? { certificate: certificate.toString(), key: privateKey }
+      : undefined;
   } catch {
     return undefined;
   }

@@ -19,8 +19,18 @@ export function describeAt(path: Path, problem: string): string {
   return path.length === 0 ? problem : `${shorten(formatPath(path))}: ${problem}`;
 }
 
+/** A refusal that knows its place in a document. */
+export class FieldError extends TalosError {
+  readonly path: Path;
+
+  constructor(path: Path, problem: string) {
+    super(describeAt(path, problem));
+    this.path = path;
+  }
+}
+
 export function refuse(path: Path, problem: string): never {
-  throw new TalosError(describeAt(path, problem));
+  throw new FieldError(path, problem);
 }
 
 /** Runs `action`, and starts any refusal from it with `label`. */

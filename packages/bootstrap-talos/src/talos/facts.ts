@@ -38,7 +38,9 @@ export function collectFacts(documents: readonly unknown[]): ConfigFacts {
 
 /** An IPv6 address has many spellings, and nodes report the shortest. */
 function canonicalAddress(address: string): string {
-  return isIP(address) === 6 && !address.includes('%') ? new SocketAddress({ address, family: 'ipv6' }).address : address;
+  return isIP(address) === 6 && !address.includes('%')
+    ? new SocketAddress({ address, family: 'ipv6' }).address
+    : address;
 }
 
 function textAt(root: unknown, path: string): string | undefined {

@@ -6,6 +6,8 @@ export const LIMITS = {
   /** Values in one text, each use of an alias counted in full. */
   values: 50_000,
   documents: 500,
+  patches: 200,
+  /** JSON operations in one patch, or deletions in one document. */
   operations: 2000,
   warnings: 20,
 } as const;

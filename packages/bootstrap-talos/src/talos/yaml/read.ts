@@ -36,7 +36,7 @@ export function readYaml(text: string): YamlNode[] {
     if (node.kind !== 'scalar' || !isNull(node)) nodes.push(node);
     if (nodes.length > LIMITS.documents) throw new TalosError(`holds more than ${LIMITS.documents} documents`);
   }
-  checkExpandedSize(nodes);
+  nodes.forEach(sizeChecker());
   return nodes;
 }
 
@@ -68,7 +68,8 @@ function lineOf(node: { range?: readonly number[] | null }, { lines }: Source): 
 function convert(node: unknown, source: Source): YamlNode {
   if (isAlias(node)) {
     const target = source.anchors.get(node.source);
-    if (!target) throw new TalosError(`${lineOf(node, source)}: an alias names no finished anchor; quote text that starts with *`);
+    if (!target)
+      throw new TalosError(`${lineOf(node, source)}: an alias names no finished anchor; quote text that starts with *`);
     return target;
   }
   let result: YamlNode;
@@ -98,7 +99,8 @@ function convertMapping(node: YAMLMap, source: Source): MappingNode {
     else for (const parent of value.kind === 'list' ? value.items : [value]) inherited.add(parent);
   }
   for (const parent of inherited) {
-    if (parent.kind !== 'mapping') throw new TalosError(`${lineOf(node, source)}: << takes a mapping or a list of them`);
+    if (parent.kind !== 'mapping')
+      throw new TalosError(`${lineOf(node, source)}: << takes a mapping or a list of them`);
     source.budget.merged += parent.entries.size;
     if (source.budget.merged > LIMITS.values) throw new TalosError(TOO_MANY);
     for (const [key, value] of parent.entries) if (!entries.has(key)) entries.set(key, value);
@@ -106,7 +108,8 @@ function convertMapping(node: YAMLMap, source: Source): MappingNode {
   return { kind: 'mapping', entries };
 }
 
-export function checkExpandedSize(nodes: readonly YamlNode[]): void {
+/** Answers a function that refuses once the nodes given to it, together and expanded, pass the limits. */
+export function sizeChecker(): (node: YamlNode) => void {
   let values = 0;
   let length = 0;
   const visit = (node: YamlNode, depth: number): void => {
@@ -117,7 +120,7 @@ export function checkExpandedSize(nodes: readonly YamlNode[]): void {
     if (node.kind === 'scalar') return;
     for (const child of node.kind === 'list' ? node.items : node.entries.values()) visit(child, depth + 1);
   };
-  for (const node of nodes) visit(node, 0);
+  return (node) => visit(node, 0);
 }
 
 /** The node that reading `value` from YAML would give. */

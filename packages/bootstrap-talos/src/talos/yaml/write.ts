@@ -41,7 +41,9 @@ function inline(text: string): string {
 
 /** Space at either end would need indentation and chomping hints, on which decoders differ. */
 function fitsLiteral(text: string): boolean {
-  return text.includes('\n') && text.trim() === text.replace(/\n$/, '') && /^\S/.test(text) && text.search(NEEDS_ESCAPE) < 0;
+  return (
+    text.includes('\n') && text.trim() === text.replace(/\n$/, '') && /^\S/.test(text) && text.search(NEEDS_ESCAPE) < 0
+  );
 }
 
 function literal(text: string, indent: string): string {
