@@ -5,5 +5,7 @@ export default {
   modulePathIgnorePatterns: ['/dist/'],
   extensionsToTreatAsEsm: ['.ts'],
   transform: { '\\.ts$': '<rootDir>/tools/toolchain/jest-transform.cjs' },
+  globalSetup: '<rootDir>/tools/sandbox/src/testing/global-setup.js',
+  globalTeardown: '<rootDir>/tools/sandbox/src/testing/global-teardown.js',
   testTimeout: 60_000,
 };

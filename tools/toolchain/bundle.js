@@ -1,0 +1,45 @@
+// Plain JavaScript, so that an install from git can build on Node 20.
+import { existsSync } from 'node:fs';
+import { readFile } from 'node:fs/promises';
+import path from 'node:path';
+import { build } from 'esbuild';
+import { writeAtomically } from './workspace.js';
+
+const BANNER = [
+  '#!/usr/bin/env node',
+  "import { createRequire as __createRequire } from 'node:module';",
+  "import { setFlagsFromString as __setV8Flags } from 'node:v8';",
+  // A controller is idle most of its life, so memory matters more than the few percent of CPU that this costs.
+  "__setV8Flags('--optimize-for-size');",
+  // Bundled CommonJS dependencies still `require` Node's own modules.
+  'const require = __createRequire(import.meta.url);',
+].join('\n');
+
+export async function bundle(entry, outfile) {
+  const { outputFiles } = await build({
+    entryPoints: [entry],
+    outfile,
+    write: false,
+    bundle: true,
+    platform: 'node',
+    format: 'esm',
+    target: 'node24',
+    banner: { js: BANNER },
+    // Names stay and lines are short, so a stack trace reads without a source map, which would cost memory.
+    minifySyntax: true,
+    minifyWhitespace: true,
+    lineLimit: 200,
+    logLevel: 'silent',
+  });
+  await writeAtomically(outfile, outputFiles[0].contents, 0o755);
+  return outfile;
+}
+
+export async function buildPackage(directory) {
+  const file = path.join(directory, 'package.json');
+  const manifest = existsSync(file) ? JSON.parse(await readFile(file, 'utf8')) : {};
+  const entries = Object.entries({ main: 'src/main.ts', ...manifest.pentad?.entries });
+  return Promise.all(
+    entries.map(([name, source]) => bundle(path.join(directory, source), path.join(directory, 'dist', `${name}.mjs`))),
+  );
+}
