@@ -1,0 +1,74 @@
+import { readFile } from 'node:fs/promises';
+import path from 'node:path';
+
+const WRITES = ['create', 'update', 'patch', 'delete', 'deletecollection'];
+
+/** Everyone's writes, and also the reads of ServiceAccounts. Never a body. */
+export const AUDIT_POLICY = {
+  apiVersion: 'audit.k8s.io/v1',
+  kind: 'Policy',
+  omitStages: ['RequestReceived', 'ResponseStarted'],
+  rules: [
+    { level: 'None', users: ['system:apiserver'] },
+    { level: 'Metadata', verbs: WRITES },
+    { level: 'Metadata', userGroups: ['system:serviceaccounts'] },
+  ],
+};
+
+export interface AuditEntry {
+  user: string;
+  verb: string;
+  /** The plural, with its subresource if any: `machines/status`. */
+  resource: string;
+  namespace?: string;
+  name?: string;
+  code: number;
+}
+
+export type AuditQuery = Partial<AuditEntry>;
+
+interface AuditEvent {
+  verb: string;
+  user: { username?: string };
+  objectRef?: { resource: string; subresource?: string; namespace?: string; name?: string };
+  responseStatus?: { code: number };
+}
+
+export function auditFile(directory: string): string {
+  return path.join(directory, 'logs/audit.log');
+}
+
+/** What the API server says that it was asked. An entry appears just after its reply, so await one that you expect. */
+export class AuditLog {
+  readonly #file: string;
+
+  constructor(directory: string) {
+    this.#file = auditFile(directory);
+  }
+
+  /** The entries that have every value of the query, oldest first. */
+  async requests(query: AuditQuery = {}): Promise<AuditEntry[]> {
+    const wanted = Object.entries(query) as [keyof AuditEntry, unknown][];
+    const completeLines = (await readFile(this.#file, 'utf8')).split('\n').slice(0, -1);
+    return completeLines
+      .filter((line) => line.includes(query.namespace ?? query.user ?? ''))
+      .map((line) => toEntry(JSON.parse(line) as AuditEvent))
+      .filter((entry) => wanted.every(([field, value]) => value === undefined || entry[field] === value));
+  }
+
+  /** Attempts to write, refused ones included. */
+  async writes(query: AuditQuery = {}): Promise<AuditEntry[]> {
+    return (await this.requests(query)).filter(({ verb }) => WRITES.includes(verb));
+  }
+}
+
+function toEntry({ verb, user, objectRef, responseStatus }: AuditEvent): AuditEntry {
+  return {
+    user: user.username ?? '',
+    verb,
+    resource: [objectRef?.resource, objectRef?.subresource].filter(Boolean).join('/'),
+    namespace: objectRef?.namespace,
+    name: objectRef?.name,
+    code: responseStatus?.code ?? 0,
+  };
+}

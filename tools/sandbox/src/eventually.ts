@@ -1,0 +1,32 @@
+import { describeError, formatDuration, sleep, systemClock } from '@pentad/shared-runtime';
+
+export interface EventuallyOptions {
+  /** Generous by default: it bounds a failure, and a loaded machine must never reach it. */
+  timeoutMs?: number;
+  /** Ends the wait at once, with the signal's reason. */
+  signal?: AbortSignal;
+  /** More to say when the time is up. */
+  explain?: () => string;
+}
+
+/** Repeats `check` until it neither throws nor returns `false`, and returns what it returned. */
+export async function eventually<T>(
+  check: () => T | Promise<T>,
+  { timeoutMs = 45_000, signal, explain }: EventuallyOptions = {},
+): Promise<Exclude<T, false>> {
+  const startedAt = systemClock.now();
+  for (let pauseMs = 2; ; pauseMs = Math.min(pauseMs * 1.5, 100)) {
+    let failure: unknown = `${check.toString()} stayed false`;
+    try {
+      const value = await check();
+      if (value !== false) return value as Exclude<T, false>;
+    } catch (error) {
+      failure = error;
+    }
+    if (systemClock.now() - startedAt > timeoutMs) {
+      const message = `gave up after ${formatDuration(timeoutMs)}: ${describeError(failure)}\n${explain?.() ?? ''}`;
+      throw new Error(message.trim(), { cause: failure });
+    }
+    await sleep(systemClock, pauseMs, signal);
+  }
+}

@@ -1,0 +1,25 @@
+import { randomInt } from 'node:crypto';
+import { once } from 'node:events';
+import { createServer, type AddressInfo, type Server } from 'node:net';
+
+export const LOOPBACK = '127.0.0.1';
+
+/** A port for another program to listen on. It lies below the range that outgoing connections take theirs from. */
+export async function freePort(): Promise<number> {
+  for (;;) {
+    const server = createServer();
+    try {
+      const port = await listen(server, randomInt(10_300, 32_768));
+      await once(server.close(), 'close');
+      return port;
+    } catch (error) {
+      if ((error as NodeJS.ErrnoException).code !== 'EADDRINUSE') throw error;
+    }
+  }
+}
+
+/** Listens on loopback and returns the port. */
+export async function listen(server: Server, port = 0): Promise<number> {
+  await once(server.listen(port, LOOPBACK), 'listening');
+  return (server.address() as AddressInfo).port;
+}

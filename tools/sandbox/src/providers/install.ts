@@ -1,0 +1,62 @@
+import { copyFile } from 'node:fs/promises';
+import path from 'node:path';
+import type { Provider } from '@pentad/shared-runtime';
+import { buildPackage } from '@pentad/toolchain/bundle';
+import { loadProvider, providerDirectory } from '@pentad/toolchain/providers';
+import type { ClusterAdmin } from '../cluster/cluster.ts';
+import { freePort, LOOPBACK } from '../process/ports.ts';
+import { accountOf, admissionOf, crdsOf } from './manifests.ts';
+import { loadSetup, type ProviderSetup } from './setup.ts';
+
+/** What it takes to launch an installed provider. Plain JSON. */
+export interface InstalledProvider {
+  name: string;
+  /** Its own namespace, which holds its Lease. */
+  namespace: string;
+  /** Its ServiceAccount, as the audit log spells it. */
+  user: string;
+  token: string;
+  /** A copy of its `dist/`, which a build elsewhere cannot change under a running test. */
+  dist: string;
+  /** Where the API server expects its webhooks, if it has any. */
+  webhookPort?: number;
+  args: string[];
+  env: Record<string, string>;
+}
+
+export interface BuiltProvider {
+  provider: Provider;
+  setup: ProviderSetup;
+  bundles: string[];
+}
+
+export async function buildProvider(name: string): Promise<BuiltProvider> {
+  const [provider, setup, bundles] = await Promise.all([
+    loadProvider(name),
+    loadSetup(name),
+    buildPackage(providerDirectory(name)),
+  ]);
+  return { provider, setup, bundles };
+}
+
+/** Installs all but the running program: CRDs, account, roles and webhook registrations. */
+export async function installProvider(cluster: ClusterAdmin, built: BuiltProvider): Promise<InstalledProvider> {
+  const { provider, setup, bundles } = built;
+  const { namespace, serviceAccount, args = [] } = provider.install;
+  const dist = cluster.directory();
+  for (const file of bundles) await copyFile(file, path.join(dist, path.basename(file)));
+  const webhookPort = await freePort();
+  const endpoint = { url: `https://${LOOPBACK}:${webhookPort}`, ca: cluster.access.tls.ca };
+  await cluster.apply([...accountOf(provider), ...admissionOf(provider, endpoint)]);
+  await cluster.installCrds([...crdsOf(provider, endpoint), ...((await setup.crds?.()) ?? [])]);
+  return {
+    name: provider.name,
+    namespace,
+    user: `system:serviceaccount:${namespace}:${serviceAccount}`,
+    token: await cluster.serviceAccountToken({ namespace, name: serviceAccount }),
+    dist,
+    webhookPort: provider.servesWebhooks ? webhookPort : undefined,
+    args: [...args, ...(setup.args ?? [])],
+    env: { ...setup.env },
+  };
+}

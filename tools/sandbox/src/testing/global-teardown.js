@@ -1,0 +1,3 @@
+export default async function stopHost() {
+  await globalThis.stopSandboxHost();
+}

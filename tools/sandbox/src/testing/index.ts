@@ -1,0 +1,2 @@
+export * from '../index.ts';
+export { usePrivateSandbox, useSandbox } from './use-sandbox.ts';
