@@ -16,11 +16,26 @@ export { loadClusterConfig, podNamespace } from './client/config.ts';
 export * from './client/kubeconfig.ts';
 export type { Selection } from './client/paths.ts';
 
-// Reconciling
+// Watching and reconciling
+export { Cache, type InformerOptions } from './cache/cache.ts';
+export type { Informer } from './cache/informer.ts';
+export type { Change } from './cache/store.ts';
 export * from './conditions/condition.ts';
+export type { Conditions } from './conditions/conditions.ts';
+export * from './conditions/lists.ts';
+export type { Controller } from './controller/controller.ts';
+export * from './controller/errors.ts';
+export type * from './controller/reconciler.ts';
+export * from './controller/watches.ts';
+export type { EventReport } from './events/correlator.ts';
+export type { EventRecorder } from './events/recorder.ts';
+export * from './manager/manager.ts';
+export * from './patch/merge-patch.ts';
+export { edit } from './patch/patcher.ts';
 
 // Webhooks
 export * from './webhook/admission.ts';
+export { CONVERSION_PATH, convert } from './webhook/conversion.ts';
 
 // Declaring and running a provider
 export * from './flags/flag.ts';
@@ -29,9 +44,13 @@ export { Metrics } from './metrics/metrics.ts';
 export type * from './provider/install.ts';
 export * from './provider/provider.ts';
 export { allow, allowReconciling, READ, type Rule } from './provider/rules.ts';
+export * from './provider/run.ts';
 
 // Cluster API
+export * from './cluster-api/conventions.ts';
 export * from './cluster-api/kinds.ts';
+export * from './cluster-api/names.ts';
+export type { WorkloadClients } from './cluster-api/workload-clients.ts';
 
 // Outside services
 export * from './http/body.ts';

@@ -41,6 +41,7 @@ function parseAddress(text: string): ListenAddress | undefined {
   if (port === undefined || (bracketed !== undefined && !isIP(bracketed))) {
     throw new Error(`"${text}" is not an address such as :8080, 127.0.0.1:8080 or [::1]:8080`);
   }
+  if (Number(port) === 0) return undefined;
   return { host: bracketed ?? (plain === '' ? undefined : plain), port: parseInteger(port, 0, 65535) };
 }
 

@@ -1,0 +1,188 @@
+import { randomUUID } from 'node:crypto';
+import { keyOf, refOf, type KubeObject, type ObjectRef } from '../api/object.ts';
+import { pause, type Clock } from '../base/clock.ts';
+import { deadline, whenAborted } from '../base/deadline.ts';
+import type { Logger } from '../base/logger.ts';
+import type { Change } from '../cache/store.ts';
+import { WATCH_FILTER_LABEL } from '../cluster-api/names.ts';
+import type { EventRecorder } from '../events/recorder.ts';
+import type { Metrics } from '../metrics/metrics.ts';
+import { WorkQueue, type Priority, type WorkItem } from '../queue/work-queue.ts';
+import { ControllerMetrics } from './controller-metrics.ts';
+import { Echoes } from './echoes.ts';
+import { outcomeOf, programmingErrorIn, type Outcome, type Setback } from './outcome.ts';
+import type { Reconciler } from './reconciler.ts';
+import { ObjectRun } from './run.ts';
+
+export interface ControllerContext {
+  clock: Clock;
+  log: Logger;
+  metrics: Metrics;
+  events: EventRecorder;
+  /** Absent or 0: no resync. */
+  syncPeriodMs?: number;
+  watchFilter?: string;
+  /** Throws when this process may no longer act. */
+  verifyLeadership?: () => void;
+}
+
+const CONFLICT_BACKOFF = { baseMs: 5, maxMs: 1000 };
+
+/** Turns changes into queued keys, keys into runs, and outcomes back into the queue. */
+export class Controller<T extends KubeObject = KubeObject> {
+  readonly name: string;
+  readonly #reconciler: Reconciler<T>;
+  readonly #context: ControllerContext;
+  readonly #concurrency: number;
+  readonly #queue: WorkQueue;
+  readonly #metrics: ControllerMetrics;
+  readonly #echoes = new Echoes();
+  readonly #lastSetbacks = new Map<string, Setback>();
+  readonly #running = new Set<Promise<void>>();
+  #signal: AbortSignal | undefined;
+  #dispatching = false;
+
+  constructor(reconciler: Reconciler<T>, context: ControllerContext) {
+    const { clock } = context;
+    const { name = reconciler.for.kind.kind.toLowerCase(), concurrency = 1, backoff } = reconciler;
+    this.name = name;
+    this.#reconciler = reconciler;
+    this.#context = context;
+    this.#concurrency = concurrency;
+    const onDue = (): void => {
+      this.#metrics.added();
+      this.#dispatchSoon();
+    };
+    this.#queue = new WorkQueue({ clock, backoff, onDue });
+    this.#metrics = new ControllerMetrics(context.metrics, { name, concurrency, queue: this.#queue, clock });
+    reconciler.for.subscribe((change, initial) => this.#changed(change, initial));
+    for (const watch of reconciler.watches ?? []) watch((ref, priority) => this.enqueue(ref, priority));
+  }
+
+  /** Asks for a run, for a reason that no informer sees. */
+  enqueue(ref: ObjectRef, priority: Priority = 'normal'): void {
+    this.#queue.add(this.#reconciler.for.kind.namespaced ? keyOf(ref) : ref.name, { priority });
+  }
+
+  /** Works until the signal fires, then waits for the runs in progress to settle. */
+  async run(signal: AbortSignal): Promise<void> {
+    this.#signal = signal;
+    this.#dispatchSoon();
+    await Promise.all([whenAborted(signal), this.#resync(signal)]);
+    this.#queue.close();
+    await Promise.all(this.#running);
+  }
+
+  #changed(change: Change<T>, initial: boolean): void {
+    const { metadata } = change.object;
+    const key = keyOf(metadata);
+    if (change.type === 'update') {
+      if (this.#reconciler.when?.(change.old, change.object) === false) return;
+      const sameSpec = change.old.metadata.generation === metadata.generation;
+      if (sameSpec && !this.#echoes.isNews(key, metadata.resourceVersion)) return;
+    }
+    if (change.type === 'delete') this.#forget(key);
+    this.#queue.add(key, { priority: initial ? 'low' : 'normal' });
+  }
+
+  async #resync(signal: AbortSignal): Promise<void> {
+    const { clock, syncPeriodMs } = this.#context;
+    while (syncPeriodMs && !signal.aborted) {
+      await pause(clock, syncPeriodMs * (0.9 + Math.random() / 5), signal);
+      for (const { metadata } of this.#reconciler.for.list()) this.enqueue(metadata, 'low');
+    }
+  }
+
+  /** Deferred, so that the several adds which one event causes make one run. */
+  #dispatchSoon(): void {
+    if (this.#dispatching) return;
+    this.#dispatching = true;
+    queueMicrotask(() => {
+      this.#dispatching = false;
+      const signal = this.#signal;
+      while (signal && !signal.aborted && this.#running.size < this.#concurrency) {
+        const item = this.#queue.take();
+        if (!item) break;
+        const work = this.#process(item, signal).finally(() => {
+          this.#running.delete(work);
+          this.#dispatchSoon();
+        });
+        this.#running.add(work);
+      }
+    });
+  }
+
+  async #process(item: WorkItem, signal: AbortSignal): Promise<void> {
+    const { key } = item;
+    const ref = refOf(key);
+    const log = this.#context.log.child({ controller: this.name, ...ref, reconcileID: randomUUID() });
+    this.#metrics.started(item);
+    // Runs that need no I/O would otherwise follow each other without ever letting a timer or a socket in.
+    await new Promise(setImmediate);
+    const outcome = await this.#reconcile(key, log, signal).catch((error: unknown) => outcomeOf(error, signal));
+    if (outcome.type === 'failed') {
+      const { error, setback } = outcome;
+      log.error({ error, reason: setback.reason, stack: programmingErrorIn(error)?.stack }, 'reconcile failed');
+    }
+    this.#metrics.ended(key, outcome);
+    this.#requeue(item, outcome);
+    this.#queue.done(key);
+  }
+
+  async #reconcile(key: string, log: Logger, parent: AbortSignal): Promise<Outcome> {
+    const { clock, events, verifyLeadership } = this.#context;
+    verifyLeadership?.();
+    if (parent.aborted) return { type: 'aborted' };
+    const object = this.#reconciler.for.get(refOf(key));
+    if (!object) {
+      this.#reconciler.forget?.(key);
+      return { type: 'gone' };
+    }
+    if (!this.#isOurs(object)) return { type: 'done' };
+
+    using limit = deadline(clock, { timeoutMs: this.#reconciler.timeoutMs, subject: 'the reconcile', parent });
+    const lastSetback = this.#lastSetbacks.get(key);
+    const run = new ObjectRun(this.#reconciler, object, { clock, log, events, signal: limit.signal, lastSetback });
+    this.#echoes.runStarted(key);
+    try {
+      return await run.execute();
+    } finally {
+      if (this.#echoes.runEnded(key, run.ownVersions)) this.#queue.add(key);
+    }
+  }
+
+  #isOurs(object: T): boolean {
+    const wanted = this.#reconciler.watchFilter === false ? undefined : this.#context.watchFilter;
+    if (wanted && object.metadata.labels?.[WATCH_FILTER_LABEL] !== wanted) return false;
+    return !this.#reconciler.ignore?.(object);
+  }
+
+  #requeue({ key, priority }: WorkItem, outcome: Outcome): void {
+    switch (outcome.type) {
+      case 'done':
+        this.#queue.resetFailures(key);
+        if (outcome.setback) this.#lastSetbacks.set(key, outcome.setback);
+        else this.#lastSetbacks.delete(key);
+        if (outcome.requeueAfterMs !== undefined) this.#queue.add(key, { priority, afterMs: outcome.requeueAfterMs });
+        break;
+      case 'failed':
+        this.#lastSetbacks.set(key, outcome.setback);
+        if (!outcome.terminal) this.#queue.retry(key, priority);
+        break;
+      case 'conflict':
+        this.#queue.retry(key, priority, CONFLICT_BACKOFF);
+        break;
+      case 'gone':
+        this.#forget(key);
+        break;
+      case 'aborted':
+        break;
+    }
+  }
+
+  #forget(key: string): void {
+    this.#queue.forget(key);
+    this.#echoes.forget(key);
+    this.#lastSetbacks.delete(key);
+  }
+}

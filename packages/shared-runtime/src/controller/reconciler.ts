@@ -1,0 +1,85 @@
+import type { KubeObject } from '../api/object.ts';
+import type { Backoff } from '../base/backoff.ts';
+import type { Clock } from '../base/clock.ts';
+import type { Logger } from '../base/logger.ts';
+import type { Informer } from '../cache/informer.ts';
+import type { Client } from '../client/client.ts';
+import type { ConditionOptions, Conditions } from '../conditions/conditions.ts';
+import type { EventReport } from '../events/correlator.ts';
+import type { ChangeFilter, Watch } from './watches.ts';
+
+/** What a reconciler has for one run over one object. */
+export interface Run<T extends KubeObject> {
+  /** The run's own copy. Whatever changes in it is written when the run ends, also when it throws. */
+  readonly object: T;
+  readonly conditions: Conditions;
+  /** For the object's cluster. Its calls end when `signal` fires. */
+  readonly client: Client;
+  /** Fires on shutdown, lost leadership or timeout. */
+  readonly signal: AbortSignal;
+  readonly clock: Clock;
+  readonly log: Logger;
+  /** Writes the changes so far. Call it before a slow or irreversible step. */
+  flush(): Promise<void>;
+  /** Stores the controller's finalizer, if it is `deferred` and not there yet. */
+  addFinalizer(): Promise<void>;
+  /** For what no condition shows. Record transitions only: a converged object must cost no write. */
+  event(report: EventReport): void;
+}
+
+export interface Requeue {
+  requeueAfterMs: number;
+}
+
+// eslint-disable-next-line @typescript-eslint/no-invalid-void-type -- most steps return nothing
+export type Step<T extends KubeObject> = (run: Run<T>) => Promise<Requeue | void> | Requeue | void;
+
+export interface Finalizer<T extends KubeObject> {
+  name: string;
+  /** Runs instead of `reconcile` once deletion has begun. Returning no `Requeue` releases the object. */
+  cleanup: Step<T>;
+  /** The reconciler calls `run.addFinalizer()` itself, before its first side effect, instead of always having it. */
+  deferred?: boolean;
+}
+
+export interface StatusOptions extends ConditionOptions {
+  /** Whether a run that does not fail sets `status.observedGeneration`. True by default. */
+  observedGeneration?: boolean;
+  /** Whether the runtime records an Event when the outcome of a run changes. True by default. */
+  events?: boolean;
+}
+
+/**
+ * A controller: the kind that it is for, what else wakes it, and its domain steps. The runtime fetches the object,
+ * honours pause, keeps the finalizer, reports the outcome, writes the changes and requeues.
+ */
+export interface Reconciler<T extends KubeObject> {
+  for: Informer<T>;
+  /** For logs and metrics. The lower-case kind by default. */
+  name?: string;
+  /** Which updates of its own kind wake it. By default all, except the echo of a run's own writes. */
+  when?: ChangeFilter<T>;
+  watches?: readonly Watch[];
+  /** Objects that are none of its business, and are left untouched. */
+  ignore?(object: T): boolean;
+  /** False for a controller that `--watch-filter` does not apply to. */
+  watchFilter?: boolean;
+  /** Why the object is paused, if it is. A paused object is neither reconciled nor cleaned up. */
+  paused?(object: T): string | undefined;
+  /** Runs instead of `reconcile` and `cleanup` while it is. */
+  whilePaused?: Step<T>;
+  /**
+   * Of the conditions that it owns, the runtime keeps `Ready`, `Paused` and `Deleting`; a step may set `Ready` itself.
+   * Without this, outcomes show as Events alone.
+   */
+  status?: StatusOptions;
+  finalizer?: Finalizer<T>;
+  reconcile: Step<T>;
+  /** Called when an object is gone, to drop whatever the provider keeps in memory for its key. */
+  forget?(key: string): void;
+  /** 1 by default. */
+  concurrency?: number;
+  /** None by default. */
+  timeoutMs?: number;
+  backoff?: Backoff;
+}

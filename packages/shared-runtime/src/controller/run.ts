@@ -1,0 +1,153 @@
+import { addFinalizer, hasFinalizer, isDeleting, removeFinalizer, type KubeObject } from '../api/object.ts';
+import type { Clock } from '../base/clock.ts';
+import { describeIssues } from '../base/errors.ts';
+import { setValueAt } from '../base/json.ts';
+import type { Logger } from '../base/logger.ts';
+import type { Client } from '../client/client.ts';
+import { Conditions } from '../conditions/conditions.ts';
+import type { EventReport } from '../events/correlator.ts';
+import type { EventRecorder } from '../events/recorder.ts';
+import { Patcher } from '../patch/patcher.ts';
+import { Stalled } from './errors.ts';
+import { outcomeOf, READY, withFlushError, type Outcome, type Setback } from './outcome.ts';
+import type { Reconciler, Requeue, Run, Step } from './reconciler.ts';
+
+export interface RunContext {
+  clock: Clock;
+  log: Logger;
+  events: EventRecorder;
+  signal: AbortSignal;
+  /** The setback of the run before, which an object with no conditions cannot remember itself. */
+  lastSetback: Setback | undefined;
+}
+
+const PAUSED = 'Paused';
+const DELETING = 'Deleting';
+
+/** One run over one object: everything that happens around a reconciler's own steps. */
+export class ObjectRun<T extends KubeObject> implements Run<T> {
+  readonly object: T;
+  readonly conditions: Conditions;
+  readonly client: Client;
+  readonly signal: AbortSignal;
+  readonly clock: Clock;
+  readonly log: Logger;
+  readonly #reconciler: Reconciler<T>;
+  readonly #context: RunContext;
+  readonly #patcher: Patcher<T>;
+
+  constructor(reconciler: Reconciler<T>, cached: T, context: RunContext) {
+    this.#reconciler = reconciler;
+    this.#context = context;
+    this.#patcher = new Patcher(reconciler.for.kind, cached);
+    this.object = this.#patcher.object;
+    this.conditions = new Conditions(this.#patcher, reconciler.status ?? { owned: [] }, context.clock);
+    this.client = reconciler.for.client.with({ signal: context.signal });
+    this.signal = context.signal;
+    this.clock = context.clock;
+    this.log = context.log;
+  }
+
+  get ownVersions(): readonly string[] {
+    return this.#patcher.ownVersions;
+  }
+
+  // Not tied to the run's signal: what a step has learnt must be saved even while the process stops.
+  readonly flush = (): Promise<void> => this.#patcher.flush(this.#reconciler.for.client);
+
+  readonly addFinalizer = async (): Promise<void> => {
+    const { finalizer } = this.#reconciler;
+    if (!finalizer) throw new TypeError('the controller declares no finalizer');
+    if (hasFinalizer(this.object, finalizer.name)) return;
+    addFinalizer(this.object, finalizer.name);
+    await this.flush();
+  };
+
+  readonly event = (report: EventReport): void => this.#context.events.record(this.object, report);
+
+  async execute(): Promise<Outcome> {
+    const outcome = await this.#steps().then(
+      (requeue): Outcome => ({ type: 'done', requeueAfterMs: requeue?.requeueAfterMs }),
+      (error: unknown) => outcomeOf(error, this.signal),
+    );
+    if (outcome.type === 'gone') return outcome;
+    const setback = 'setback' in outcome ? outcome.setback : undefined;
+    try {
+      if (setback) this.#showSetback(setback);
+      if (outcome.type === 'done') this.#showGeneration();
+      await this.flush();
+    } catch (error) {
+      return withFlushError(outcome, error);
+    }
+    if (this.#patcher.gone) return { type: 'gone' };
+    this.#announce(setback);
+    return outcome;
+  }
+
+  async #steps(): Promise<Requeue | undefined> {
+    const { finalizer, reconcile, whilePaused, for: informer } = this.#reconciler;
+    const deleting = isDeleting(this.object);
+    if (deleting && !(finalizer && hasFinalizer(this.object, finalizer.name))) return undefined;
+    if (this.#showPause()) return whilePaused && this.#take(whilePaused);
+
+    if (deleting && finalizer) {
+      if (this.conditions.owns(DELETING)) this.conditions.setTrue(DELETING);
+      const requeue = await this.#take(finalizer.cleanup);
+      if (!requeue) removeFinalizer(this.object, finalizer.name);
+      return requeue;
+    }
+
+    const problem = informer.kind.schema?.safeParse(this.object).error;
+    if (problem) throw new Stalled('InvalidSpec', describeIssues(problem));
+    if (finalizer && !finalizer.deferred) await this.addFinalizer();
+    const requeue = await this.#take(reconcile);
+    if (this.conditions.owns(READY) && !this.conditions.reported(READY)) this.conditions.setTrue(READY);
+    return requeue;
+  }
+
+  async #take(step: Step<T>): Promise<Requeue | undefined> {
+    return (await step(this)) ?? undefined;
+  }
+
+  #showPause(): boolean {
+    const message = this.#reconciler.paused?.(this.object);
+    if (this.conditions.owns(PAUSED)) {
+      if (message === undefined) this.conditions.set({ type: PAUSED, status: 'False', reason: 'NotPaused' });
+      else this.conditions.setTrue(PAUSED, PAUSED, message);
+    }
+    return message !== undefined;
+  }
+
+  #showSetback({ conditions, reason, message, severity }: Setback): void {
+    for (const type of conditions) {
+      if (type !== READY || this.conditions.owns(READY))
+        this.conditions.set({ type, status: 'False', reason, message, severity });
+    }
+  }
+
+  #showGeneration(): void {
+    const { status } = this.#reconciler;
+    if (!status || status.observedGeneration === false || isDeleting(this.object)) return;
+    if (this.#reconciler.paused?.(this.object) !== undefined) return;
+    setValueAt(this.object, ['status', 'observedGeneration'], this.object.metadata.generation);
+  }
+
+  /** Records an Event if the outcome differs from the last one, and only once the conditions are stored. */
+  #announce(setback: Setback | undefined): void {
+    const shown = this.conditions.isTrue(PAUSED) ? PAUSED : READY;
+    const news = setback ?? this.conditions.reported(shown);
+    if (!news) return;
+    const { reason, message = '', severity = 'Info' } = news;
+    const types = (setback?.conditions ?? [shown]).filter((type) => this.conditions.owns(type));
+    const { lastSetback } = this.#context;
+    const isNew =
+      types.length > 0
+        ? types.some((type) => this.conditions.changed(type))
+        : lastSetback?.reason !== reason || lastSetback.message !== message;
+    if (!isNew) return;
+    const text = message || `${this.object.kind} is now ${reason}`;
+    if (severity !== 'Error') this.log.info({ reason }, text);
+    if (this.#reconciler.status?.events === false) return;
+    this.event({ type: severity === 'Info' ? 'Normal' : 'Warning', reason, message: text });
+  }
+}

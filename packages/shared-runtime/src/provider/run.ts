@@ -1,0 +1,101 @@
+import { collectDefaultMetrics } from 'prom-client';
+import { describeError, SetupError } from '../base/errors.ts';
+import { createLogger, type Logger } from '../base/logger.ts';
+import { programmingErrorIn } from '../controller/outcome.ts';
+import type { Flags } from '../flags/flag.ts';
+import { describeFlags, parseFlags } from '../flags/parse.ts';
+import type { StandardFlagValues } from '../flags/standard.ts';
+import { Manager } from '../manager/manager.ts';
+import { loggerFor, managerOptions } from './options.ts';
+import type { FlagsOf, Provider } from './provider.ts';
+
+/** Something else that the program can do than control a cluster. */
+export interface Command {
+  /** What follows the command's name in `--help`. */
+  usage: string;
+  description: string;
+  /** Resolves to the exit code. A `SetupError` is printed as one line, and exits with 1. */
+  run(args: string[]): Promise<number>;
+}
+
+export interface Program<Values> {
+  /** Adds the controllers. Nothing runs until it has returned. */
+  setup(manager: Manager, flags: Values): void | Promise<void>;
+  /** Derives standard flags from the provider's own, before the manager is made. */
+  adjustFlags?(flags: Values, given: ReadonlySet<string>): Values;
+  commands?: Record<string, Command>;
+}
+
+/** A provider's whole `main`: flags, signals, the manager and the exit code. */
+export async function runProvider<Own extends Flags>(
+  provider: Provider<Own>,
+  program: Program<FlagsOf<Provider<Own>>>,
+): Promise<never> {
+  const [first = '', ...rest] = process.argv.slice(2);
+  const command = new Map(Object.entries(program.commands ?? {})).get(first);
+  let exitCode = 0;
+  try {
+    if (command) exitCode = await command.run(rest);
+    else await control(provider, program);
+  } catch (error) {
+    const stack = error instanceof SetupError ? undefined : programmingErrorIn(error)?.stack;
+    process.stderr.write(`${provider.name}: ${stack ?? describeError(error)}\n`);
+    exitCode = 1;
+  }
+  // Writes to a pipe are asynchronous, and exiting would cut them off.
+  await Promise.all([process.stdout, process.stderr].map((stream) => new Promise((done) => stream.write('', done))));
+  process.exit(exitCode);
+}
+
+async function control<Own extends Flags>(
+  provider: Provider<Own>,
+  program: Program<FlagsOf<Provider<Own>>>,
+): Promise<void> {
+  const { values, given, ignored, positionals } = parseFlags(provider.flagSet, process.argv.slice(2));
+  const parsed = values as FlagsOf<Provider<Own>>;
+  const flags = program.adjustFlags?.(parsed, given) ?? parsed;
+  const standard = flags as StandardFlagValues;
+  if (standard.help || standard.version) {
+    process.stdout.write(standard.help ? helpText(provider, program.commands) : `${provider.version}\n`);
+    return;
+  }
+  if (positionals.length > 0) {
+    throw new SetupError(
+      `unexpected argument "${positionals.join(' ')}"; a boolean flag takes its value as --name=false`,
+    );
+  }
+  const log = loggerFor(standard, given);
+  const stop = stopOnSignals(log);
+  if (ignored.length > 0) log.warn({ flags: ignored }, 'ignoring flags that have no meaning here');
+  const manager = new Manager(await managerOptions(provider, standard, { log, env: process.env }));
+  collectDefaultMetrics({ register: manager.metrics.registry, eventLoopMonitoringPrecision: 100 });
+  await program.setup(manager, flags);
+  log.info({ version: provider.version }, `starting ${provider.name}`);
+  await manager.run(stop);
+  log.info('stopped');
+}
+
+function helpText<Own extends Flags>(provider: Provider<Own>, commands: Record<string, Command> = {}): string {
+  const { name, version, description, flagSet } = provider;
+  const usages = Object.entries(commands).map(
+    ([word, command]) => `  ${name} ${word} ${command.usage}\n      ${command.description}\n`,
+  );
+  const usage = `Usage:\n  ${name} [flags]\n      Run the controller.\n${usages.join('')}`;
+  return `${name} ${version}\n${description}\n\n${usage}\n${describeFlags(flagSet)}`;
+}
+
+/** Fires on the first SIGTERM or SIGINT. A second one, or an error that nothing caught, exits with 1 at once. */
+export function stopOnSignals(log: Logger = createLogger()): AbortSignal {
+  const stop = new AbortController();
+  const die = (error: unknown): never => {
+    log.fatal({ error, stack: programmingErrorIn(error)?.stack }, 'exiting at once');
+    process.exit(1);
+  };
+  const onSignal = (signal: NodeJS.Signals): void => {
+    if (stop.signal.aborted) die(new Error(`a second ${signal}`));
+    log.info({ signal }, 'stopping');
+    stop.abort(new Error('the program is stopping'));
+  };
+  process.on('SIGTERM', onSignal).on('SIGINT', onSignal).on('uncaughtException', die).on('unhandledRejection', die);
+  return stop.signal;
+}

@@ -1,0 +1,146 @@
+import { createPrivateKey, X509Certificate } from 'node:crypto';
+import { readFile } from 'node:fs/promises';
+import type { IncomingMessage } from 'node:http';
+import { createServer, type Server } from 'node:https';
+
+import { needsConversion, type Resource } from '../api/resource.ts';
+import { pause, type Clock } from '../base/clock.ts';
+import { describeError, SetupError } from '../base/errors.ts';
+import { jsonEqual } from '../base/json.ts';
+import type { ListenAddress } from '../flags/flag.ts';
+import { readLimited, TooLargeError } from '../http/body.ts';
+import type { Metrics } from '../metrics/metrics.ts';
+import { listen, NOT_FOUND, pathOf, send, type Listener, type Reply, type TlsPolicy } from '../serve/listener.ts';
+import { reviewAdmission, type AdmissionContext } from './admission-review.ts';
+import type { AdmissionWebhook } from './admission.ts';
+import { CONVERSION_PATH, reviewConversion } from './conversion.ts';
+
+export interface WebhookSettings {
+  address: ListenAddress;
+  certFile: string;
+  keyFile: string;
+  admission: readonly AdmissionWebhook[];
+  featureGates?: Readonly<Record<string, boolean>>;
+}
+
+export interface WebhookServerOptions extends WebhookSettings, Omit<AdmissionContext, 'featureGates'> {
+  resources: readonly Resource[];
+  tls?: TlsPolicy;
+  clock: Clock;
+  metrics: Metrics;
+}
+
+interface KeyPair {
+  cert: string;
+  key: string;
+}
+
+interface Route {
+  maxBytes: number;
+  review(body: unknown): unknown;
+}
+
+const RELOAD_PERIOD_MS = 10_000;
+// Two objects of the API server's largest size, and the envelope.
+const MAX_ADMISSION_BYTES = 7 * 2 ** 20;
+// A conversion carries a whole page of a list.
+const MAX_CONVERSION_BYTES = 256 * 2 ** 20;
+
+/** Serves admission and conversion reviews over HTTPS, following the certificate as it is renewed. */
+export async function serveWebhooks(options: WebhookServerOptions): Promise<Listener> {
+  const routes = routesOf(options);
+  const pair = await readKeyPair(options).catch((cause: unknown) => {
+    const advice = 'set --webhook-cert-dir, or turn webhooks off with --webhook-port=0';
+    throw new SetupError(`cannot load the webhook certificate (${advice})`, { cause });
+  });
+  const server = createServer({ ...options.tls, ...pair, keepAliveTimeout: 120_000 }, (request, response) => {
+    const path = pathOf(request);
+    const route = routes.get(path);
+    if (!route) send(response, NOT_FOUND);
+    else void measured(options.metrics, path, () => answer(route, request)).then((reply) => send(response, reply));
+  });
+  const listener = await listen(server, options.address, 'webhooks');
+  const stop = new AbortController();
+  const reloading = followKeyPair(server, { ...options, pair }, stop.signal);
+  return {
+    port: listener.port,
+    async [Symbol.asyncDispose]() {
+      stop.abort();
+      await Promise.all([reloading, listener[Symbol.asyncDispose]()]);
+    },
+  };
+}
+
+function routesOf({ admission, resources, client, log, featureGates = {} }: WebhookServerOptions): Map<string, Route> {
+  const routes = new Map<string, Route>();
+  for (const webhook of admission) {
+    const review = (body: unknown): unknown => reviewAdmission(webhook, body, { client, log, featureGates });
+    routes.set(webhook.path, { maxBytes: MAX_ADMISSION_BYTES, review });
+  }
+  if (resources.some(needsConversion)) {
+    routes.set(CONVERSION_PATH, {
+      maxBytes: MAX_CONVERSION_BYTES,
+      review: (body) => reviewConversion(resources, body),
+    });
+  }
+  return routes;
+}
+
+async function answer(route: Route, request: IncomingMessage): Promise<Reply> {
+  if (request.method !== 'POST') return { status: 405, body: 'a review must be POSTed' };
+  try {
+    const chunks = request.iterator({ destroyOnReturn: false });
+    const body = await readLimited(chunks, { maxBytes: route.maxBytes, subject: 'the review' });
+    const review: unknown = await route.review(JSON.parse(body.toString()));
+    return { status: 200, body: JSON.stringify(review), contentType: 'application/json' };
+  } catch (error) {
+    request.resume();
+    return { status: error instanceof TooLargeError ? 413 : 400, body: describeError(error) };
+  }
+}
+
+async function measured(metrics: Metrics, webhook: string, work: () => Promise<Reply>): Promise<Reply> {
+  const stopTimer = metrics.webhookSeconds.startTimer({ webhook });
+  metrics.webhooksInFlight.inc({ webhook });
+  const reply = await work();
+  metrics.webhooksInFlight.dec({ webhook });
+  metrics.webhookRequests.inc({ webhook, code: reply.status });
+  stopTimer();
+  return reply;
+}
+
+async function readKeyPair({ certFile, keyFile, metrics }: WebhookServerOptions, known?: KeyPair): Promise<KeyPair> {
+  metrics.certificateReads.inc();
+  try {
+    const [cert, key] = await Promise.all([readFile(certFile, 'utf8'), readFile(keyFile, 'utf8')]);
+    if (known && jsonEqual(known, { cert, key })) return known;
+    if (cert.trim() === '' || key.trim() === '') throw new Error(`${certFile} or ${keyFile} is empty`);
+    const mismatched = !new X509Certificate(cert).checkPrivateKey(createPrivateKey(key));
+    if (mismatched) throw new Error(`${keyFile} is not the key of ${certFile}`);
+    return { cert, key };
+  } catch (error) {
+    metrics.certificateErrors.inc();
+    throw error;
+  }
+}
+
+/** Polls, because a mounted Secret changes by a swap of symlinks that file watches miss. */
+async function followKeyPair(
+  server: Server,
+  options: WebhookServerOptions & { pair: KeyPair },
+  signal: AbortSignal,
+): Promise<void> {
+  const { clock, log, tls } = options;
+  let current = options.pair;
+  for (await pause(clock, RELOAD_PERIOD_MS, signal); !signal.aborted; await pause(clock, RELOAD_PERIOD_MS, signal)) {
+    try {
+      const pair = await readKeyPair(options, current);
+      if (pair === current) continue;
+      server.setSecureContext({ ...tls, ...pair });
+      current = pair;
+      log.info('loaded a new webhook certificate');
+    } catch (error) {
+      log.warn({ error }, 'cannot load the webhook certificate again; keeping the last one');
+    }
+  }
+}
