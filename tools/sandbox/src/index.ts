@@ -2,7 +2,7 @@ export type { ClusterAccess, Login } from './cluster/access.ts';
 export type { AuditEntry, AuditQuery } from './cluster/audit.ts';
 export { servingCertificate, type ServingCertificate } from './cluster/certificates.ts';
 export { ClusterAdmin, type Manifests } from './cluster/cluster.ts';
-export { ADMIN_USER, ControlPlane } from './cluster/control-plane.ts';
+export { ADMIN_USER, ControlPlane, CORE_USER } from './cluster/control-plane.ts';
 export { CORE_CRDS, standInCrd } from './core/crds.ts';
 export type { Narrator } from './demo/narrator.ts';
 export type { DemoContext, DemoStory } from './demo/story.ts';

@@ -1,6 +1,7 @@
 import { jsonEqual, Lease, Namespace, type CrdManifest } from '@pentad/shared-runtime';
 import { ControlPlane, type ControlPlaneOptions } from './cluster/control-plane.ts';
 import { CORE_CRDS } from './core/crds.ts';
+import { startCore } from './core/stand-in.ts';
 import { buildProvider, installProvider, type BuiltProvider, type InstalledProvider } from './providers/install.ts';
 import { Sandbox, type Contents } from './sandbox.ts';
 
@@ -31,6 +32,7 @@ export class PrivateSandbox extends Sandbox {
     const sandbox = new PrivateSandbox(await ControlPlane.start(options), options);
     try {
       await sandbox.#install(new Map(await building), options.crds ?? []);
+      if (options.core !== false) sandbox.defer(await startCore(sandbox.access));
       return sandbox;
     } catch (error) {
       await sandbox.stop();

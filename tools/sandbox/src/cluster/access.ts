@@ -13,6 +13,8 @@ export interface ClusterAccess {
   server: string;
   /** The administrator's. */
   token: string;
+  /** That of the stand-in for Cluster API core, so that the audit log tells its writes apart. */
+  coreToken: string;
   /** Good for any server on loopback, so webhooks and the fault proxy use it too. */
   tls: ServingCertificate;
   /** Holds its data and logs, and goes when it stops. */

@@ -14,6 +14,7 @@ import {
   type ObjectRef,
 } from '@pentad/shared-runtime';
 import * as z from 'zod';
+import { MANUAL_PREFIX } from '../core/scope.ts';
 import { eventually } from '../eventually.ts';
 import { run, type RunResult } from '../process/child.ts';
 import { connect, kubeconfigText, type ClusterAccess, type Login } from './access.ts';
@@ -21,9 +22,6 @@ import { AuditLog } from './audit.ts';
 
 /** YAML text with any number of documents, or the same already parsed. */
 export type Manifests = string | readonly unknown[];
-
-/** The stand-in for Cluster API core leaves namespaces that start with this to the test. */
-export const MANUAL_PREFIX = 'manual-';
 
 const manifestSchema = z.looseObject({
   apiVersion: z.string(),

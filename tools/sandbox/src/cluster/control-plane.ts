@@ -10,6 +10,7 @@ import { AUDIT_POLICY, auditFile } from './audit.ts';
 import { servingCertificate } from './certificates.ts';
 
 export const ADMIN_USER = 'sandbox-admin';
+export const CORE_USER = 'sandbox-cluster-api';
 
 const CONTROLLERS = [
   'garbage-collector-controller',
@@ -35,7 +36,8 @@ export class ControlPlane implements AsyncDisposable {
   static async start(options: ControlPlaneOptions = {}): Promise<ControlPlane> {
     const scratch = scratchDirectory();
     const server = `https://${LOOPBACK}:${await freePort()}`;
-    const access = { server, token: randomUUID(), tls: await servingCertificate(), directory: scratch.path };
+    const tokens = { token: randomUUID(), coreToken: randomUUID() };
+    const access = { server, ...tokens, tls: await servingCertificate(), directory: scratch.path };
     const plane = new ControlPlane(access, scratch, { ...options, etcdUrl: `http://${LOOPBACK}:${await freePort()}` });
     try {
       await writeConfiguration(access);
@@ -153,12 +155,13 @@ function acceptPlainText(error: unknown): void {
 }
 
 async function writeConfiguration(access: ClusterAccess): Promise<void> {
+  const superuser = (token: string, name: string): string => `${token},${name},${name},system:masters\n`;
   const files = {
     'ca.crt': access.tls.ca,
     'tls.crt': access.tls.cert,
     'tls.key': access.tls.key,
     'token-signing.key': (await generatePrivateKey('p256')).export({ type: 'sec1', format: 'pem' }),
-    'tokens.csv': `${access.token},${ADMIN_USER},${ADMIN_USER},system:masters\n`,
+    'tokens.csv': superuser(access.token, ADMIN_USER) + superuser(access.coreToken, CORE_USER),
     'audit-policy.json': JSON.stringify(AUDIT_POLICY),
     kubeconfig: kubeconfigText(access, {}),
   };

@@ -1,0 +1,140 @@
+import {
+  beside,
+  changed,
+  CLUSTER_NAME_LABEL,
+  Cluster,
+  indexByCluster,
+  isOwnedBy,
+  Machine,
+  MachinePool,
+  machineSpecOf,
+  ownerReference,
+  pauseReason,
+  Waiting,
+  watch,
+  type Kind,
+  type MachineAddress,
+  type Manager,
+  type Run,
+} from '@pentad/shared-runtime';
+import { field, isDone, listField, textField, type Provided } from './contract.ts';
+import type { References } from './references.ts';
+import { isLeftToTheTest } from './scope.ts';
+
+const BOOTSTRAP = 'BootstrapConfigReady';
+const INFRASTRUCTURE = 'InfrastructureReady';
+
+/** What a Machine and a MachinePool do differently. */
+interface Variant<T extends Machine | MachinePool> {
+  kind: Kind<T>;
+  role: 'infrastructure' | 'pool';
+  /** Copies from infrastructure that is done, and says whether that makes the owner provisioned. */
+  copy: (owner: T, infrastructure: Provided) => boolean;
+}
+
+export function controlMachines(manager: Manager, references: References): void {
+  control(manager, references, { kind: Machine, role: 'infrastructure', copy: copyInstance });
+  control(manager, references, { kind: MachinePool, role: 'pool', copy: copyInstances });
+}
+
+function control<T extends Machine | MachinePool>(manager: Manager, references: References, variant: Variant<T>): void {
+  const clusters = manager.informer(Cluster);
+  const machines = manager.informer(variant.kind);
+  const clusterOf = (machine: T): Cluster | undefined => clusters.get(beside(machine, machine.spec.clusterName));
+  const machinesOf = indexByCluster(machines);
+  manager.control({
+    for: machines,
+    concurrency: 10,
+    ignore: isLeftToTheTest,
+    watches: [
+      watch(
+        clusters,
+        ({ metadata }) => machinesOf(metadata),
+        changed(({ spec }) => spec?.paused),
+      ),
+      references.watch(machines, (machine) => {
+        const { bootstrap, infrastructureRef } = machineSpecOf(machine);
+        return [bootstrap.configRef, infrastructureRef];
+      }),
+    ],
+    paused: (machine) => pauseReason(machine, clusterOf(machine)),
+    status: { owned: [BOOTSTRAP, INFRASTRUCTURE, 'Paused', 'Deleting'], events: false },
+    finalizer: {
+      name: `${variant.kind.kind.toLowerCase()}.cluster.x-k8s.io`,
+      async cleanup(run) {
+        const { bootstrap, infrastructureRef } = machineSpecOf(run.object);
+        (run.object.status ??= {}).phase = 'Deleting';
+        await references.remove(run, infrastructureRef);
+        await references.remove(run, bootstrap.configRef);
+      },
+    },
+    async reconcile(run) {
+      join(run.object, clusterOf(run.object));
+      await followBootstrap(run, references);
+      await followInfrastructure(run, references, variant);
+      const status = (run.object.status ??= {});
+      const { bootstrapDataSecretCreated, infrastructureProvisioned } = status.initialization ?? {};
+      const waiting = bootstrapDataSecretCreated ? 'Provisioning' : 'Pending';
+      status.phase = infrastructureProvisioned ? 'Provisioned' : waiting;
+    },
+  });
+}
+
+function join(machine: Machine | MachinePool, cluster: Cluster | undefined): void {
+  const { metadata, spec } = machine;
+  (metadata.labels ??= {})[CLUSTER_NAME_LABEL] = spec.clusterName;
+  if (!cluster) throw new Waiting('WaitingForCluster', `Waiting for the Cluster ${spec.clusterName}`);
+  if (!isOwnedBy(machine, cluster)) (metadata.ownerReferences ??= []).push(ownerReference(cluster));
+}
+
+function initializationOf(machine: Machine | MachinePool): NonNullable<Machine['status']>['initialization'] & object {
+  return ((machine.status ??= {}).initialization ??= {});
+}
+
+async function followBootstrap(run: Run<Machine | MachinePool>, references: References): Promise<void> {
+  const { bootstrap } = machineSpecOf(run.object);
+  const { clusterName } = run.object.spec;
+  const reference = bootstrap.configRef;
+  const config =
+    reference && (await references.adopt(run, { reference, role: 'bootstrap', condition: BOOTSTRAP, clusterName }));
+  // A Machine's data is fixed once it is set. A pool follows its config.
+  const open = bootstrap.dataSecretName === undefined || run.object.kind === MachinePool.kind;
+  if (open && config && isDone(config, 'bootstrap')) {
+    bootstrap.dataSecretName = textField(config, 'status.dataSecretName') ?? bootstrap.dataSecretName;
+  }
+  if (bootstrap.dataSecretName === undefined) return;
+  initializationOf(run.object).bootstrapDataSecretCreated = true;
+  if (!reference) run.conditions.setTrue(BOOTSTRAP, 'DataSecretProvided');
+}
+
+async function followInfrastructure<T extends Machine | MachinePool>(
+  run: Run<T>,
+  references: References,
+  { role, copy }: Variant<T>,
+): Promise<void> {
+  const reference = machineSpecOf(run.object).infrastructureRef;
+  if (!reference) return;
+  const { clusterName } = run.object.spec;
+  const infrastructure = await references.adopt(run, { reference, role, condition: INFRASTRUCTURE, clusterName });
+  if (infrastructure && isDone(infrastructure, role) && copy(run.object, infrastructure)) {
+    initializationOf(run.object).infrastructureProvisioned = true;
+  }
+}
+
+function copyInstance(machine: Machine, instance: Provided): boolean {
+  const providerID = textField(instance, 'spec.providerID');
+  if (providerID === undefined) return false;
+  const domain = textField(instance, `${instance.contract === 'v1beta1' ? 'spec' : 'status'}.failureDomain`);
+  machine.spec.providerID = providerID;
+  machine.spec.failureDomain = domain ?? machine.spec.failureDomain;
+  (machine.status ??= {}).addresses = listField<MachineAddress>(instance, 'status.addresses');
+  return true;
+}
+
+function copyInstances(pool: MachinePool, instances: Provided): boolean {
+  const ids = listField<string>(instances, 'spec.providerIDList') ?? [];
+  const replicas = Number(field(instances, 'status.replicas') ?? 0);
+  (pool.status ??= {}).replicas = replicas;
+  if (ids.length > 0 || replicas === 0) pool.spec.providerIDList = ids.length > 0 ? ids : undefined;
+  return true;
+}
