@@ -33,7 +33,7 @@ export function applyJsonPatch(config: readonly ConfigDocument[], patch: JsonPat
   const operations = patch.operations.map((input, index) => {
     const { data: operation } = operationSchema.safeParse(input);
     if (!operation) throw new TalosError(`${patch.labelOf(index)}: an operation needs op and path, both text`);
-    within(`${patch.labelOf(index)}: ${shorten(operation.path)}`, () => {
+    within(`${patch.labelOf(index)}: ${shorten(operation.path) || '""'}`, () => {
       countSize(toNode(operation.value));
       const written = applyOperation(body, operation);
       // Repeated copies could double the document each time.

@@ -28,7 +28,7 @@ function merge({ base, patch }: Sides<unknown>, type: Type, path: Path): unknown
   if (type.replace) return type.form === 'map' && Object.keys(asObject(patch)).length === 0 ? base : patch;
   if (type.form === 'list') return mergeLists({ base: asList(base), patch: asList(patch) }, type, path);
   if (base === undefined || base === null) return patch;
-  if (type.form === 'scalar') return patch === type.zero ? base : patch;
+  if (type.form === 'scalar') return patch === type.zero && !type.keepsZero ? base : patch;
   if (type.form === 'any') return mergeUntyped({ base, patch }, path);
   return mergeObjects({ base: asObject(base), patch: asObject(patch) }, type, path);
 }

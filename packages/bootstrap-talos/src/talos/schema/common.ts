@@ -43,9 +43,19 @@ export const uint32 = integer(0, 0xffff_ffff);
 export const address = textThat('an IP address', (value) => isIP(value) !== 0);
 export const prefix = textThat('an IP address with a prefix length', isPrefix);
 export const size = textThat('a size such as 10GiB', (value) => /^-?[\d.,]+ ?(?:%|(?:[kmgtpe]i?)?b?)$/i.test(value));
-export const duration = textThat('a duration with a unit, such as 90s', (value) =>
-  /^[-+]?(?:0|(?:(?:\d+(?:\.\d*)?|\.\d+)(?:ns|us|µs|ms|s|m|h))+)$/.test(value),
-);
+export const addressAndPort = textThat('an IP address and a port', (value) => {
+  const [, v6 = '', v4 = '', port] = /^(?:\[(.*)\]|(.*)):(\d+)$/.exec(value) ?? [];
+  return (isIP(v6) === 6 || isIP(v4) === 4) && Number(port) <= 0xffff;
+});
+export const duration: ScalarType = {
+  ...text,
+  expected: 'a duration with a unit, such as 90s',
+  read(node) {
+    if (!/^[-+]?(?:0|(?:(?:\d+(?:\.\d*)?|\.\d+)(?:ns|us|µs|ms|s|m|h))+)$/.test(node.text)) return undefined;
+    if (typeof resolveScalar(node) === 'number') return undefined;
+    return /[1-9]/.test(node.text) ? node.text : '';
+  },
+};
 export const base64 = textThat('base64', (value) => {
   const joined = value.replace(/[\r\n]/g, '');
   return joined.length % 4 === 0 && /^[A-Za-z\d+/]*={0,2}$/.test(joined);

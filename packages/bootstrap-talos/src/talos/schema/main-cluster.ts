@@ -6,7 +6,7 @@ export const resources = { requests: freeForm, limits: freeForm };
 const staticPod: Fields = {
   image: text,
   extraArgs,
-  extraVolumes: [{ hostPath: always(text), mountPath: always(text), readonly: flag }],
+  extraVolumes: [{ hostPath: always(text), mountPath: always(text), readonly: { ...flag, zero: false } }],
   env: textMap,
   resources,
 };

@@ -1,4 +1,17 @@
-import { address, choice, duration, flag, int, portRange, prefix, text, uint16, uint32, uint8 } from './common.ts';
+import {
+  address,
+  addressAndPort,
+  choice,
+  duration,
+  flag,
+  int,
+  portRange,
+  prefix,
+  text,
+  uint16,
+  uint32,
+  uint8,
+} from './common.ts';
 import { hostDNS } from './main-machine.ts';
 import { kubeSpan } from './main-network.ts';
 import { always, anything, embedded, erasable, map, optional, replaced, type Fields } from './types.ts';
@@ -70,7 +83,7 @@ export const networkKinds: Record<string, Fields> = {
   HTTPProbeConfig: { ...probe, url: text },
   HostnameConfig: { auto: choice(['stable', 'off']), hostname: text },
   KubeSpanConfig: kubeSpan,
-  KubeSpanEndpointsConfig: { extraAnnouncedEndpoints: always([text]) },
+  KubeSpanEndpointsConfig: { extraAnnouncedEndpoints: always([addressAndPort]) },
   Layer2VIPConfig: { name: text, link: always(text) },
   LinkAliasConfig: { name: text, selector: embedded({ match: erasable(text) }) },
   LinkConfig: link,

@@ -3,7 +3,7 @@ import { encryption as systemEncryption, encryptionKey } from './main-machine.ts
 import { always, embedded, erasable, optional, type Fields } from './types.ts';
 
 const selector = embedded({ match: erasable(text) });
-const sizes = { minSize: erasable(size), maxSize: erasable(size) };
+const sizes = { minSize: erasable(size), maxSize: size };
 const mount = { disableAccessTime: flag, secure: flag };
 const schedule = { enabled: flag, interval: duration };
 const upkeep = { trim: schedule, scrub: schedule };

@@ -15,8 +15,9 @@ export interface ScalarType extends Rules {
   expected: string;
   /** Answers `undefined` for a scalar that does not fit. */
   read: (node: ScalarNode) => unknown;
-  /** The value that a patch cannot set over another. It is written only if `always` or `keepsZero` says so. */
-  zero?: string | number;
+  /** The value that means "not set": a patch cannot put it over another, and only `always` has it written. */
+  zero?: string | number | false;
+  /** Zero is a value like any other, as in Talos's pointer fields. */
   keepsZero?: true;
   /** A list of such scalars is accepted as well. */
   orList?: true;
