@@ -60,6 +60,7 @@ const REFUSALS: [rule: string, path: string, patches: string[], message: string]
   ['delete under an unset parent', 'machine.time.servers', ['{$patch: delete}'], 'nothing to delete'],
   ['delete of an absent item', INTERFACES, ['[{interface: a}]', '[{interface: b, $patch: delete}]'], 'no item has'],
   ['delete inside an item', INTERFACES, ['[{interface: a, mtu: 1}]', '[{interface: a, mtu: {$patch: delete}}]'], 'inside a list item'],
+  ['delete inside a deleted item', INTERFACES, ['[{interface: a}]', '[{interface: a, mtu: {$patch: delete}, $patch: delete}]'], 'inside a list item'],
   ['a duration with no unit', 'machine.time.bootTimeout', ['0'], 'must be a duration'],
   ['an endpoint with no port', 'KubeSpanEndpointsConfig.extraAnnouncedEndpoints', ['[192.0.2.1]'], 'and a port'],
 ];

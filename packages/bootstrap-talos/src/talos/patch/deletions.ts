@@ -26,6 +26,8 @@ export function splitDeletions(document: MappingNode): { deletions: Deletion[]; 
       return items.length === 0 && node.items.length > 0 ? undefined : { kind: 'list', items };
     }
     if (isDeletion(node)) {
+      // Talos refuses a deletion inside an item even when the item itself is to go.
+      if (typeof path.at(-1) === 'number') stripEntries(node, path);
       if (deletions.push(toDeletion(node, path)) > LIMITS.operations)
         refuse([], `has more than ${LIMITS.operations} deletions`);
       return undefined;
