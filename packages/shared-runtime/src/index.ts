@@ -19,6 +19,7 @@ export type { Selection } from './client/paths.ts';
 // Watching and reconciling
 export { Cache, type InformerOptions } from './cache/cache.ts';
 export type { Informer } from './cache/informer.ts';
+export { SecretReader } from './cache/secret-reader.ts';
 export type { Change } from './cache/store.ts';
 export * from './conditions/condition.ts';
 export type { Conditions } from './conditions/conditions.ts';
@@ -67,6 +68,7 @@ export * from './base/deadline.ts';
 export * from './base/duration.ts';
 export * from './base/errors.ts';
 export * from './base/json.ts';
+export * from './base/keyed-lock.ts';
 export * from './base/logger.ts';
 export * from './base/lru.ts';
 export * from './base/rate-limiter.ts';

@@ -13,7 +13,7 @@ export { freePort, listen, LOOPBACK } from './process/ports.ts';
 export { scratchDirectory, type Scratch } from './process/scratch.ts';
 export type { ControllerProcess, LaunchOptions } from './providers/controller-process.ts';
 export type { InstalledProvider } from './providers/install.ts';
-export type { ProviderSetup, ServiceContext, Services } from './providers/setup.ts';
+export { loadSetup, type ProviderSetup, type ServiceContext, type Services } from './providers/setup.ts';
 export { FaultProxy } from './proxy/fault-proxy.ts';
 export type { Fault, Refusal } from './proxy/faults.ts';
 export type { ProxiedRequest, RequestMatch } from './proxy/request.ts';

@@ -9,6 +9,8 @@ const UNIT_MS: Record<string, number> = {
   h: 3_600_000,
 };
 const TERM = String.raw`(\d+(?:\.\d*)?|\.\d+)(ns|us|µs|μs|ms|s|m|h)`;
+// Go counts nanoseconds in 63 bits.
+const LONGEST_MS = 2 ** 63 / 1e6;
 const DURATION = new RegExp(`^[+-]?(?:0|(?:${TERM})+)$`);
 
 /** Reads a Go duration such as `1h30m` or `500ms`, in milliseconds. */
@@ -18,6 +20,7 @@ export function parseDuration(text: string): number {
   for (const [, amount, unit = ''] of text.matchAll(new RegExp(TERM, 'g'))) {
     totalMs += Number(amount) * (UNIT_MS[unit] ?? 0);
   }
+  if (totalMs > LONGEST_MS) throw new Error(`"${text}" is longer than 292 years, the limit of a duration`);
   return text.startsWith('-') && totalMs > 0 ? -totalMs : totalMs;
 }
 

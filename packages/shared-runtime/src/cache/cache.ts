@@ -48,7 +48,7 @@ export class Cache {
     if (BULKY_KINDS.includes(resourceName(kind)) && !options.labels && !options.fields) {
       throw new Error(`caching all ${kind.plural} is not allowed: select some, or watch their metadata`);
     }
-    return this.#obtain(kind, options, false) as Informer<T>;
+    return this.#obtain(kind, options, false);
   }
 
   /** An informer that receives and keeps only `metadata`. Read the rest live, when it is needed. */
@@ -82,7 +82,7 @@ export class Cache {
     }
   }
 
-  #obtain(kind: Kind, options: InformerOptions, metadataOnly: boolean): Informer {
+  #obtain<T extends KubeObject>(kind: Kind<T>, options: InformerOptions, metadataOnly: boolean): Informer<T> {
     const { client, clock, log, metrics } = this.#options;
     const { labels, fields, optional = false } = options;
     const resource = resourceName(kind);
@@ -92,7 +92,7 @@ export class Cache {
       .join();
     const identity = [resource, kind.version, scope, optional].join(' ');
     const existing = this.#informers.get(identity);
-    if (existing) return existing;
+    if (existing) return existing as Informer<T>;
 
     const pageSize = BULKY_KINDS.includes(resource) ? BULKY_PAGE_SIZE : undefined;
     const selection = { namespace, labels, fields, metadataOnly, pageSize };

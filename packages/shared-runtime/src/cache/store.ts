@@ -9,7 +9,8 @@ export type Change<T> =
 export type IndexFunction<T> = (object: T) => readonly string[];
 
 interface Index<T> {
-  valuesOf: IndexFunction<T>;
+  // As a method, so that a store of any kind can stand in for one of `KubeObject`.
+  valuesOf(object: T): readonly string[];
   keysByValue: Map<string, Set<string>>;
 }
 
@@ -135,12 +136,15 @@ export class Store<T extends KubeObject> {
   }
 }
 
-function link<T>({ valuesOf, keysByValue }: Index<T>, key: string, object: T): void {
-  for (const value of valuesOf(object)) keysByValue.set(value, (keysByValue.get(value) ?? new Set<string>()).add(key));
+function link<T>(index: Index<T>, key: string, object: T): void {
+  const { keysByValue } = index;
+  for (const value of index.valuesOf(object))
+    keysByValue.set(value, (keysByValue.get(value) ?? new Set<string>()).add(key));
 }
 
-function unlink<T>({ valuesOf, keysByValue }: Index<T>, key: string, object: T): void {
-  for (const value of valuesOf(object)) {
+function unlink<T>(index: Index<T>, key: string, object: T): void {
+  const { keysByValue } = index;
+  for (const value of index.valuesOf(object)) {
     const keys = keysByValue.get(value);
     keys?.delete(key);
     if (keys?.size === 0) keysByValue.delete(value);

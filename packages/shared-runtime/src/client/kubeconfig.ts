@@ -42,34 +42,40 @@ const userSchema = z.object({
   exec: z.unknown().optional(),
   'auth-provider': z.unknown().optional(),
 });
-const name = z.coerce.string();
+const name = z.union([z.string(), z.number()]).transform(String);
+const contextSchema = z.object({ cluster: name, user: name.nullish() });
+// Only the entries in use are checked: a personal kubeconfig often holds broken ones.
 const kubeconfigSchema = z.object({
   'current-context': name.nullish(),
-  clusters: z.array(z.object({ name, cluster: clusterSchema })).nullish(),
-  users: z.array(z.object({ name, user: userSchema.nullish() })).nullish(),
-  contexts: z.array(z.object({ name, context: z.object({ cluster: name, user: name.nullish() }) })).nullish(),
+  clusters: z.array(z.object({ name, cluster: z.unknown() })).nullish(),
+  users: z.array(z.object({ name, user: z.unknown().optional() })).nullish(),
+  contexts: z.array(z.object({ name, context: z.unknown() })).nullish(),
 });
 
 /** Paths in a kubeconfig are relative to the folder of the file that they stand in. */
 type Located<T> = T & { folder: string };
 type Kubeconfig = Located<z.output<typeof kubeconfigSchema>>;
 interface Context {
+  name: string;
   cluster: Located<z.output<typeof clusterSchema>>;
   user: Located<z.output<typeof userSchema>>;
 }
 
 /** Loads kubeconfig files that the operator chose. As in kubectl, the first to define a name wins. */
 export async function loadKubeconfig(files: readonly string[]): Promise<ClusterConfig> {
-  const load = async (): Promise<Context> => {
+  const load = async (name?: string): Promise<Context> => {
     const read = async (file: string): Promise<Kubeconfig> => parse(await readFile(file, 'utf8'), path.dirname(file));
-    return currentContext(await Promise.all(files.map(read)));
+    return currentContext(await Promise.all(files.map(read)), name);
   };
   try {
     const context = await load();
     const { exec, 'auth-provider': authProvider } = context.user;
     const plugin = (exec ?? authProvider) ? await credentialPlugin({ exec, authProvider }) : undefined;
     const credentials = async (): Promise<Credentials> => {
-      const own = await credentialsOf(await load());
+      // The file may be switched to another cluster, whose credentials must never be sent to this one.
+      const latest = await load(context.name);
+      if (latest.cluster.server !== context.cluster.server) throw new Error('the kubeconfig now names another server');
+      const own = await credentialsOf(latest);
       return plugin ? plugin(own) : own;
     };
     await credentials();
@@ -97,8 +103,8 @@ function parse(source: string, folder: string): Kubeconfig {
   return { ...parseWith(kubeconfigSchema, document, 'the kubeconfig'), folder };
 }
 
-function currentContext(files: readonly Kubeconfig[]): Context {
-  const current = files.map((file) => file['current-context']).find(Boolean);
+function currentContext(files: readonly Kubeconfig[], chosen?: string): Context {
+  const current = chosen ?? files.map((file) => file['current-context']).find(Boolean);
   if (!current) throw new Error('the kubeconfig has no current-context');
   const lookUp = <Entry extends { name: string }>(
     section: string,
@@ -111,12 +117,14 @@ function currentContext(files: readonly Kubeconfig[]): Context {
     }
     throw new Error(`the kubeconfig has no ${section} "${wanted}"`);
   };
-  const { context } = lookUp('context', current, (file) => file.contexts);
+  const entry = lookUp('context', current, (file) => file.contexts);
+  const context = parseWith(contextSchema, entry.context, `the context "${current}"`);
   const cluster = lookUp('cluster', context.cluster, (file) => file.clusters);
   const user = context.user ? lookUp('user', context.user, (file) => file.users) : undefined;
   return {
-    cluster: { ...cluster.cluster, folder: cluster.folder },
-    user: { ...user?.user, folder: user?.folder ?? '' },
+    name: current,
+    cluster: { ...parseWith(clusterSchema, cluster.cluster, `the cluster "${cluster.name}"`), folder: cluster.folder },
+    user: { ...parseWith(userSchema, user?.user ?? {}, `the user "${user?.name ?? ''}"`), folder: user?.folder ?? '' },
   };
 }
 

@@ -59,10 +59,10 @@ export class Transport {
   readonly #limiter: RateLimiter | undefined;
   readonly #warnings = new LruMap<string, true>(256);
   readonly #pools = new Set<Dispatcher>();
+  readonly #closing = new AbortController();
   #current: Session | undefined;
   #refreshing: Promise<Session> | undefined;
   #refreshAt = -Infinity;
-  #closed = false;
 
   constructor(config: ClusterConfig, options: TransportOptions) {
     this.#config = config;
@@ -95,22 +95,28 @@ export class Transport {
 
   /** Sends later requests over new connections. A dead HTTP/2 connection would swallow them all. */
   distrustConnections(): void {
-    if (this.#current && !this.#closed) this.#current = { ...this.#current, pool: this.#replacePool(this.#current) };
+    if (this.#current && !this.#closing.signal.aborted)
+      this.#current = { ...this.#current, pool: this.#replacePool(this.#current) };
   }
 
   async close(): Promise<void> {
-    this.#closed = true;
+    this.#closing.abort(new Error('the client is closed'));
     await Promise.all([...this.#pools].map((pool) => pool.destroy()));
   }
 
   async #retrying<T>(request: ApiRequest, attempt: () => Promise<T>): Promise<T> {
+    const closing = this.#closing.signal;
     for (let retries = 0; ; retries++) {
       try {
         return await attempt();
       } catch (error) {
-        const delayMs = this.#closed ? undefined : retryDelay(error, request.method, retries);
+        const delayMs = closing.aborted ? undefined : retryDelay(error, request.method, retries);
         if (delayMs === undefined) throw error;
-        await sleep(this.#options.clock, delayMs, request.signal);
+        await sleep(
+          this.#options.clock,
+          delayMs,
+          request.signal ? AbortSignal.any([request.signal, closing]) : closing,
+        );
       }
     }
   }
@@ -168,7 +174,7 @@ export class Transport {
       this.#options.log.warn({ error }, 'cannot read the credentials again; keeping the last ones');
       return this.#current;
     });
-    if (this.#closed) throw new Error('the client is closed');
+    this.#closing.signal.throwIfAborted();
     const kept = this.#current && jsonEqual(this.#current.tls, credentials.tls) ? this.#current.pool : undefined;
     this.#current = { ...credentials, pool: kept ?? this.#replacePool(credentials) };
     this.#refreshAt = this.#options.clock.now() + CREDENTIALS_LIFETIME_MS;

@@ -16,3 +16,18 @@ export const CLUSTER_SECRET_TYPE = 'cluster.x-k8s.io/secret';
 export function kubeconfigSecretName(clusterName: string): string {
   return `${clusterName}-kubeconfig`;
 }
+
+/** Go providers link in core's gates, so users' arguments may name any of them. */
+export const CORE_FEATURE_GATES: readonly string[] = [
+  'ClusterResourceSet',
+  'ClusterTopology',
+  'InPlaceUpdates',
+  'KubeadmBootstrapFormatIgnition',
+  'MachinePool',
+  'MachineSetPreflightChecks',
+  'MachineTaintPropagation',
+  'MachineWaitForVolumeDetachConsiderVolumeAttachments',
+  'PriorityQueue',
+  'ReconcilerRateLimiting',
+  'RuntimeSDK',
+];

@@ -30,14 +30,19 @@ export function isConditionTrue(conditions: readonly Condition[] | undefined, ty
   return findCondition(conditions, type)?.status === 'True';
 }
 
-const FIRST = ['Available', 'Ready'];
+/** The summaries, then those of Cluster API's own types that a provider's object may carry. */
+const FIRST = [
+  ...['Available', 'Ready', 'UpToDate', 'BootstrapConfigReady', 'InfrastructureReady'],
+  ...['ControlPlaneInitialized', 'ControlPlaneAvailable', 'WorkersAvailable', 'CertificatesAvailable', 'Initialized'],
+  ...['Updating', 'RollingOut', 'Remediating', 'ScalingDown', 'ScalingUp', 'MachinesReady', 'MachinesUpToDate'],
+];
 const LAST = ['Paused', 'Deleting'];
 
 function rank(type: string): number {
   return FIRST.includes(type) ? FIRST.indexOf(type) - FIRST.length : LAST.indexOf(type) + 1;
 }
 
-/** Cluster API's order: the summaries, the rest by name, then `Paused` and `Deleting`. */
+/** Cluster API's order: its own types, the rest by name, then `Paused` and `Deleting`. */
 export function sortConditions(conditions: readonly Condition[]): Condition[] {
   return conditions.toSorted(
     (a, b) => rank(a.type) - rank(b.type) || Number(a.type > b.type) - Number(a.type < b.type),

@@ -8,23 +8,28 @@ export interface ConditionList {
   render(report: ConditionReport, generation: number | undefined): Condition | undefined;
 }
 
-export function standardConditions(path = 'status.conditions'): ConditionList {
+/** Gives a condition the wording that one list has for it, or drops it from that list. */
+export type Translation = (report: ConditionReport) => ConditionReport | undefined;
+
+export function standardConditions(
+  path = 'status.conditions',
+  translate: Translation = (report) => report,
+): ConditionList {
   return {
     path: path.split('.'),
-    render: ({ type, status, reason, message = '' }, observedGeneration) => ({
-      type,
-      status,
-      reason,
-      message: truncate(message, 32_768),
-      observedGeneration,
-    }),
+    render(original, observedGeneration) {
+      const report = translate(original);
+      if (!report) return undefined;
+      const { type, status, reason, message = '' } = report;
+      return { type, status, reason, message: truncate(message, 32_768), observedGeneration };
+    },
   };
 }
 
-/** The shape of Cluster API's v1beta1 contract. `translate` can give a condition its old wording, or drop it. */
+/** The shape of Cluster API's v1beta1 contract. */
 export function legacyConditions(
   path = 'status.conditions',
-  translate: (report: ConditionReport) => ConditionReport | undefined = (report) => report,
+  translate: Translation = (report) => report,
 ): ConditionList {
   return {
     path: path.split('.'),

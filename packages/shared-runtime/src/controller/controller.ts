@@ -38,6 +38,8 @@ export class Controller<T extends KubeObject = KubeObject> {
   readonly #metrics: ControllerMetrics;
   readonly #echoes = new Echoes();
   readonly #lastSetbacks = new Map<string, Setback>();
+  /** Keys whose object has gone since their last run. */
+  readonly #deleted = new Set<string>();
   readonly #running = new Set<Promise<void>>();
   #signal: AbortSignal | undefined;
   #dispatching = false;
@@ -81,7 +83,10 @@ export class Controller<T extends KubeObject = KubeObject> {
       const sameSpec = change.old.metadata.generation === metadata.generation;
       if (sameSpec && !this.#echoes.isNews(key, metadata.resourceVersion)) return;
     }
-    if (change.type === 'delete') this.#forget(key);
+    if (change.type === 'delete') {
+      this.#forget(key);
+      this.#deleted.add(key);
+    }
     this.#queue.add(key, { priority: initial ? 'low' : 'normal' });
   }
 
@@ -134,10 +139,8 @@ export class Controller<T extends KubeObject = KubeObject> {
     verifyLeadership?.();
     if (parent.aborted) return { type: 'aborted' };
     const object = this.#reconciler.for.get(refOf(key));
-    if (!object) {
-      this.#reconciler.forget?.(key);
-      return { type: 'gone' };
-    }
+    if (this.#deleted.delete(key) || !object) this.#reconciler.forget?.(key);
+    if (!object) return { type: 'gone' };
     if (!this.#isOurs(object)) return { type: 'done' };
 
     using limit = deadline(clock, { timeoutMs: this.#reconciler.timeoutMs, subject: 'the reconcile', parent });

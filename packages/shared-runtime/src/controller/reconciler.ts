@@ -58,24 +58,24 @@ export interface Reconciler<T extends KubeObject> {
   /** For logs and metrics. The lower-case kind by default. */
   name?: string;
   /** Which updates of its own kind wake it. By default all, except the echo of a run's own writes. */
-  when?: ChangeFilter<T>;
+  when?: ChangeFilter<NoInfer<T>>;
   watches?: readonly Watch[];
   /** Objects that are none of its business, and are left untouched. */
-  ignore?(object: T): boolean;
+  ignore?(object: NoInfer<T>): boolean;
   /** False for a controller that `--watch-filter` does not apply to. */
   watchFilter?: boolean;
   /** Why the object is paused, if it is. A paused object is neither reconciled nor cleaned up. */
-  paused?(object: T): string | undefined;
+  paused?(object: NoInfer<T>): string | undefined;
   /** Runs instead of `reconcile` and `cleanup` while it is. */
-  whilePaused?: Step<T>;
+  whilePaused?: Step<NoInfer<T>>;
   /**
    * Of the conditions that it owns, the runtime keeps `Ready`, `Paused` and `Deleting`; a step may set `Ready` itself.
    * Without this, outcomes show as Events alone.
    */
   status?: StatusOptions;
-  finalizer?: Finalizer<T>;
-  reconcile: Step<T>;
-  /** Called when an object is gone, to drop whatever the provider keeps in memory for its key. */
+  finalizer?: Finalizer<NoInfer<T>>;
+  reconcile: Step<NoInfer<T>>;
+  /** Called when an object is gone, before any namesake runs, to drop whatever the provider keeps in memory for its key. */
   forget?(key: string): void;
   /** 1 by default. */
   concurrency?: number;

@@ -4,6 +4,7 @@ import { describeIssues } from '../base/errors.ts';
 import { setValueAt } from '../base/json.ts';
 import type { Logger } from '../base/logger.ts';
 import type { Client } from '../client/client.ts';
+import type { ConditionReport } from '../conditions/condition.ts';
 import { Conditions } from '../conditions/conditions.ts';
 import type { EventReport } from '../events/correlator.ts';
 import type { EventRecorder } from '../events/recorder.ts';
@@ -20,6 +21,8 @@ export interface RunContext {
   /** The setback of the run before, which an object with no conditions cannot remember itself. */
   lastSetback: Setback | undefined;
 }
+
+type News = Pick<ConditionReport, 'reason' | 'message' | 'severity'>;
 
 const PAUSED = 'Paused';
 const DELETING = 'Deleting';
@@ -77,7 +80,10 @@ export class ObjectRun<T extends KubeObject> implements Run<T> {
       if (outcome.type === 'done') this.#showGeneration();
       await this.flush();
     } catch (error) {
-      return withFlushError(outcome, error);
+      const unsaved = withFlushError(outcome, error);
+      // No condition can show this failure, which leaves an Event.
+      if (unsaved.type === 'failed' && !this.#isRepeat(unsaved.setback)) this.#tell(unsaved.setback);
+      return unsaved;
     }
     if (this.#patcher.gone) return { type: 'gone' };
     this.#announce(setback);
@@ -137,14 +143,17 @@ export class ObjectRun<T extends KubeObject> implements Run<T> {
     const shown = this.conditions.isTrue(PAUSED) ? PAUSED : READY;
     const news = setback ?? this.conditions.reported(shown);
     if (!news) return;
-    const { reason, message = '', severity = 'Info' } = news;
     const types = (setback?.conditions ?? [shown]).filter((type) => this.conditions.owns(type));
+    const isNew = types.length > 0 ? types.some((type) => this.conditions.changed(type)) : !this.#isRepeat(news);
+    if (isNew) this.#tell(news);
+  }
+
+  #isRepeat({ reason, message = '' }: News): boolean {
     const { lastSetback } = this.#context;
-    const isNew =
-      types.length > 0
-        ? types.some((type) => this.conditions.changed(type))
-        : lastSetback?.reason !== reason || lastSetback.message !== message;
-    if (!isNew) return;
+    return lastSetback?.reason === reason && lastSetback.message === message;
+  }
+
+  #tell({ reason, message = '', severity = 'Info' }: News): void {
     const text = message || `${this.object.kind} is now ${reason}`;
     if (severity !== 'Error') this.log.info({ reason }, text);
     if (this.#reconciler.status?.events === false) return;

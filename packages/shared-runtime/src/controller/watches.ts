@@ -16,7 +16,11 @@ export type Mapper<T> = (object: T) => Iterable<ObjectRef | KubeObject>;
 export type Watch = (enqueue: (ref: ObjectRef, priority: Priority) => void) => void;
 
 /** Reconciles what `map` names, for the old and the new state, so that a moved reference wakes both sides. */
-export function watch<T extends KubeObject>(informer: Informer<T>, map: Mapper<T>, when?: ChangeFilter<T>): Watch {
+export function watch<T extends KubeObject>(
+  informer: Informer<T>,
+  map: Mapper<NoInfer<T>>,
+  when?: ChangeFilter<NoInfer<T>>,
+): Watch {
   return (enqueue) =>
     informer.subscribe((change, initial) => {
       if (change.type === 'update' && when && !when(change.old, change.object)) return;

@@ -52,13 +52,17 @@ function parseList(text: string): string[] {
     .filter(Boolean);
 }
 
-function parseGates<Gate extends string>(text: string, defaults: Record<Gate, boolean>): Record<Gate, boolean> {
+function parseGates<Gate extends string>(
+  text: string,
+  defaults: Record<Gate, boolean>,
+  inert: readonly string[],
+): Record<Gate, boolean> {
   const gates: Record<string, boolean> = { ...defaults };
   for (const item of parseList(text)) {
     const [name = '', value, ...extra] = item.split('=').map((part) => part.trim());
     if (value === undefined || extra.length > 0)
       throw new Error(`"${item}" is not of the form Name=true or Name=false`);
-    if (!Object.hasOwn(defaults, name)) {
+    if (!Object.hasOwn(defaults, name) && !inert.includes(name)) {
       throw new Error(`unknown gate "${name}"; the gates are: ${Object.keys(defaults).join(', ') || 'none'}`);
     }
     gates[name] = parseBoolean(value);
@@ -137,13 +141,14 @@ export const flag = {
     repeatable: true,
     parse: parseList,
   }),
-  featureGates: <Gate extends string>(defaults: Record<Gate, boolean>): Flag<Record<Gate, boolean>> => ({
+  /** `inert` gates are accepted and change nothing. */
+  featureGates: <Gate extends string>(defaults: Record<Gate, boolean>, inert: readonly string[] = []): Flag<Record<Gate, boolean>> => ({
     description: 'Features to turn on or off.',
     defaultText: Object.entries<boolean>(defaults)
       .map(([name, enabled]) => `${name}=${enabled}`)
       .join(),
     placeholder: 'Name=bool,...',
     repeatable: true,
-    parse: (text) => parseGates(text, defaults),
+    parse: (text) => parseGates(text, defaults, inert),
   }),
 };

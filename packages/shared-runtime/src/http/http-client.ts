@@ -1,7 +1,7 @@
 import type { IncomingHttpHeaders } from 'node:http';
 import { Agent, type Dispatcher } from 'undici';
 import type { Clock } from '../base/clock.ts';
-import { deadline } from '../base/deadline.ts';
+import { abortable, deadline } from '../base/deadline.ts';
 import { limitSize } from './body.ts';
 import { createPool, trustedAuthorities, type TlsSettings } from './pool.ts';
 import { proxyFor, type Environment } from './proxy.ts';
@@ -71,7 +71,11 @@ export class HttpClient {
       subject: `the request for ${subject}`,
       parent: request.signal,
     });
-    const { statusCode, headers, body } = await this.#follow({ ...request, signal: limit.signal });
+    // undici looks at the signal only once it has a connection, which may never come.
+    const { statusCode, headers, body } = await abortable(
+      this.#follow({ ...request, signal: limit.signal }),
+      limit.signal,
+    );
     try {
       return await consume({ status: statusCode, headers, body: limitSize(body, { maxBytes, subject }) });
     } finally {

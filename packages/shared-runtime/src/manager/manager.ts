@@ -8,6 +8,7 @@ import type { Logger } from '../base/logger.ts';
 import type { Rate } from '../base/rate-limiter.ts';
 import { Cache, type InformerOptions } from '../cache/cache.ts';
 import type { Informer } from '../cache/informer.ts';
+import { SecretReader } from '../cache/secret-reader.ts';
 import { Client } from '../client/client.ts';
 import type { ClusterConfig } from '../client/kubeconfig.ts';
 import { WorkloadClients } from '../cluster-api/workload-clients.ts';
@@ -71,6 +72,7 @@ export class Manager {
   readonly #caches: Cache[] = [];
   readonly #tasks: Task[] = [];
   readonly #closers: (() => Promise<void> | void)[] = [];
+  #secrets: SecretReader | undefined;
   #waitingFor: string | undefined = 'the listeners are starting';
 
   constructor(options: ManagerOptions) {
@@ -131,6 +133,11 @@ export class Manager {
     this.#caches.push(cache);
     this.onClose(() => cache.client.close());
     return cache;
+  }
+
+  /** Needs the rights to get, list and watch Secrets. */
+  secrets(): SecretReader {
+    return (this.#secrets ??= new SecretReader(this.metadataInformer(Secret)));
   }
 
   /** Needs the rights to get, list and watch Secrets. */

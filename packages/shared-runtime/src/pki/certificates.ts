@@ -50,6 +50,7 @@ async function certify(request: CertificateRequest, authority?: CertifiedKey): P
   const issuerKeyId = issuer?.getExtension(x509.SubjectKeyIdentifierExtension)?.keyId;
   const hosts = request.hosts?.map((value) => ({ type: isIP(value) ? ('ip' as const) : ('dns' as const), value }));
   const extensions = [
+    // eslint-disable-next-line @typescript-eslint/no-unsafe-enum-assignment -- the enum is a set of bits
     new x509.KeyUsagesExtension(issuer ? digitalSignature : digitalSignature | keyCertSign, true),
     request.usages && new x509.ExtendedKeyUsageExtension(request.usages.map((usage) => USAGE_OIDS[usage])),
     issuer ? undefined : new x509.BasicConstraintsExtension(true, undefined, true),

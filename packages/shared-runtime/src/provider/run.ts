@@ -52,8 +52,7 @@ async function control<Own extends Flags>(
   program: Program<FlagsOf<Provider<Own>>>,
 ): Promise<void> {
   const { values, given, ignored, positionals } = parseFlags(provider.flagSet, process.argv.slice(2));
-  const parsed = values as FlagsOf<Provider<Own>>;
-  const flags = program.adjustFlags?.(parsed, given) ?? parsed;
+  const flags = program.adjustFlags?.(values, given) ?? values;
   const standard = flags as StandardFlagValues;
   if (standard.help || standard.version) {
     process.stdout.write(standard.help ? helpText(provider, program.commands) : `${provider.version}\n`);

@@ -1,5 +1,5 @@
 import * as z from 'zod';
-import type { KubeObject } from '../api/object.ts';
+import { isDeleting, type KubeObject } from '../api/object.ts';
 import { describeError, parseWith } from '../base/errors.ts';
 import { cloneJson, isJsonObject, jsonEqual, type JsonObject } from '../base/json.ts';
 import type { Logger } from '../base/logger.ts';
@@ -11,6 +11,8 @@ export interface AdmissionContext {
   client: Client;
   log: Logger;
   featureGates: Readonly<Record<string, boolean>>;
+  /** All the program's webhooks, among which a validator's defaulter is found. */
+  admission: readonly AdmissionWebhook[];
 }
 
 export const kubeObjectSchema = z.custom<KubeObject>(
@@ -41,21 +43,31 @@ export async function reviewAdmission(
   const oldObject = objects.oldObject ?? undefined;
   const object = objects.object ?? oldObject;
   if (!object) throw new Error('the review holds no object');
-  const { client, log, featureGates } = context;
+  const { client, log, featureGates, admission } = context;
   const request = { operation, object, oldObject, dryRun: dryRun ?? false, user: userInfo, client, featureGates };
-  const response = await (webhook.type === 'validating' ? validate(webhook, request) : mutate(webhook, request)).catch(
-    (error: unknown) => {
-      log.error({ error, webhook: webhook.path }, 'a webhook failed');
-      return { allowed: false, status: { code: 500, reason: 'InternalError', message: describeError(error) } };
-    },
-  );
+  const response = await (
+    webhook.type === 'validating' ? validate(webhook, request, admission) : mutate(webhook, request)
+  ).catch((error: unknown) => {
+    log.error({ error, webhook: webhook.path }, 'a webhook failed');
+    return { allowed: false, status: { code: 500, reason: 'InternalError', message: describeError(error) } };
+  });
   return { apiVersion: 'admission.k8s.io/v1', kind: 'AdmissionReview', response: { uid, ...response } };
 }
 
-async function validate(webhook: ValidatingWebhook, request: Request): Promise<JsonObject> {
+async function validate(
+  webhook: ValidatingWebhook,
+  request: Request,
+  all: readonly AdmissionWebhook[],
+): Promise<JsonObject> {
   // An object that today's rules would refuse must still be able to lose its finalizer.
   if (changesOnlyMetadata(request)) return { allowed: true };
-  const { errors = [], warnings } = await webhook.validate(request);
+  const { errors = [], warnings } = await webhook.validate({
+    ...request,
+    oldObject: await defaultedOld(
+      request,
+      all.filter(({ kind }) => kind === webhook.kind),
+    ),
+  });
   if (errors.length === 0) return { allowed: true, warnings };
   const { kind, group } = webhook.kind;
   const { name } = request.object.metadata;
@@ -69,11 +81,31 @@ async function validate(webhook: ValidatingWebhook, request: Request): Promise<J
   };
 }
 
+/** The stored object may lack defaults that the update was just given, which must not read as a change. */
+async function defaultedOld(request: Request, siblings: readonly AdmissionWebhook[]): Promise<KubeObject | undefined> {
+  const { operation, oldObject } = request;
+  const defaulter = siblings.find((webhook) => webhook.type === 'mutating');
+  if (operation !== 'UPDATE' || !oldObject || !defaulter?.operations.includes(operation)) return oldObject;
+  const object = cloneJson(oldObject);
+  try {
+    await defaulter.mutate({ ...request, object });
+    return object;
+  } catch {
+    // The update may be the very one that mends it.
+    return oldObject;
+  }
+}
+
 async function mutate(webhook: MutatingWebhook, request: Request): Promise<JsonObject> {
-  if (request.object.metadata.deletionTimestamp !== undefined && changesOnlyMetadata(request)) return { allowed: true };
+  const onlyMetadata = changesOnlyMetadata(request);
+  if (onlyMetadata && isDeleting(request.object)) return { allowed: true };
   const before = cloneJson(request.object);
   await webhook.mutate(request);
-  const patch = createJsonPatch(before, request.object);
+  // Defaults would turn the adding of a finalizer into a change of spec, which a validator might refuse.
+  const patch = createJsonPatch(
+    before,
+    onlyMetadata ? { ...before, metadata: request.object.metadata } : request.object,
+  );
   if (patch.length === 0) return { allowed: true };
   return { allowed: true, patchType: 'JSONPatch', patch: Buffer.from(JSON.stringify(patch)).toString('base64') };
 }

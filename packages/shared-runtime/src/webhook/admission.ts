@@ -8,7 +8,7 @@ export interface AdmissionRequest<T extends KubeObject> {
   operation: Operation;
   /** The object as it would be stored; on DELETE, the one being deleted. */
   object: T;
-  /** Present on UPDATE and DELETE. */
+  /** Present on UPDATE and DELETE. A validator gets it with the kind's defaults applied, as `object` has them. */
   oldObject?: T;
   dryRun: boolean;
   user: { username?: string; groups?: string[] };
@@ -48,7 +48,7 @@ interface Validator<T extends KubeObject> {
 }
 
 interface Defaulter<T extends KubeObject> {
-  /** Changes `request.object` in place. A second call must change nothing. */
+  /** Changes `request.object` in place. A second call must change nothing, and only CREATE may add random values. */
   mutate(request: AdmissionRequest<T>): void | Promise<void>;
 }
 

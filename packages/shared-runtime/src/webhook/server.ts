@@ -74,7 +74,7 @@ export async function serveWebhooks(options: WebhookServerOptions): Promise<List
 function routesOf({ admission, resources, client, log, featureGates = {} }: WebhookServerOptions): Map<string, Route> {
   const routes = new Map<string, Route>();
   for (const webhook of admission) {
-    const review = (body: unknown): unknown => reviewAdmission(webhook, body, { client, log, featureGates });
+    const review = (body: unknown): unknown => reviewAdmission(webhook, body, { client, log, featureGates, admission });
     routes.set(webhook.path, { maxBytes: MAX_ADMISSION_BYTES, review });
   }
   if (resources.some(needsConversion)) {
@@ -132,7 +132,9 @@ async function followKeyPair(
 ): Promise<void> {
   const { clock, log, tls } = options;
   let current = options.pair;
-  for (await pause(clock, RELOAD_PERIOD_MS, signal); !signal.aborted; await pause(clock, RELOAD_PERIOD_MS, signal)) {
+  for (;;) {
+    await pause(clock, RELOAD_PERIOD_MS, signal);
+    if (signal.aborted) return;
     try {
       const pair = await readKeyPair(options, current);
       if (pair === current) continue;

@@ -18,7 +18,7 @@ export function clearReady(directory: string): void {
 export async function keepOpen({ sandbox, narrator, services, hold }: Stage, chosen?: string): Promise<never> {
   const directory = chosen ?? sandbox.directory();
   const file = (name: string): string => path.join(directory, name);
-  const variables = [
+  const variables: [string, string][] = [
     ['KUBECONFIG', file('kubeconfig')],
     ...[...services.values()].flatMap(({ exports = {} }) => Object.entries(exports)),
   ];

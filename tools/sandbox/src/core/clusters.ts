@@ -104,7 +104,8 @@ function copyEndpoint(cluster: Cluster, from: Provided): void {
 }
 
 function failureDomainsOf(infrastructure: Provided): FailureDomains {
-  if (infrastructure.contract === 'v1beta2') return listField(infrastructure, 'status.failureDomains');
+  if (infrastructure.contract === 'v1beta2')
+    return listField(infrastructure, 'status.failureDomains') as FailureDomains;
   const byName = field(infrastructure, 'status.failureDomains');
   if (!isJsonObject(byName)) return undefined;
   return Object.keys(byName)

@@ -49,9 +49,9 @@ export function textField(provided: Provided, path: string): string | undefined 
   return typeof value === 'string' && value !== '' ? value : undefined;
 }
 
-export function listField<Item>(provided: Provided, path: string): Item[] | undefined {
+export function listField(provided: Provided, path: string): unknown[] | undefined {
   const value = field(provided, path);
-  return isList(value) ? (value as Item[]) : undefined;
+  return isList(value) ? value : undefined;
 }
 
 /** There is no fallback from one contract's flag to the other's. */
@@ -61,5 +61,8 @@ export function isDone(provided: Provided, role: Role): boolean {
 
 /** The condition that core shows on the owner. */
 export function summaryOf(provided: Provided, role: Role): Condition | undefined {
-  return findCondition(listField(provided, 'status.conditions'), role === 'controlPlane' ? 'Available' : 'Ready');
+  return findCondition(
+    listField(provided, 'status.conditions') as Condition[] | undefined,
+    role === 'controlPlane' ? 'Available' : 'Ready',
+  );
 }

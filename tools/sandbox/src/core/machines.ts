@@ -127,12 +127,12 @@ function copyInstance(machine: Machine, instance: Provided): boolean {
   const domain = textField(instance, `${instance.contract === 'v1beta1' ? 'spec' : 'status'}.failureDomain`);
   machine.spec.providerID = providerID;
   machine.spec.failureDomain = domain ?? machine.spec.failureDomain;
-  (machine.status ??= {}).addresses = listField<MachineAddress>(instance, 'status.addresses');
+  (machine.status ??= {}).addresses = listField(instance, 'status.addresses') as MachineAddress[] | undefined;
   return true;
 }
 
 function copyInstances(pool: MachinePool, instances: Provided): boolean {
-  const ids = listField<string>(instances, 'spec.providerIDList') ?? [];
+  const ids = listField(instances, 'spec.providerIDList')?.map(String) ?? [];
   const replicas = Number(field(instances, 'status.replicas') ?? 0);
   (pool.status ??= {}).replicas = replicas;
   if (ids.length > 0 || replicas === 0) pool.spec.providerIDList = ids.length > 0 ? ids : undefined;

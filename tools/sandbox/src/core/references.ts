@@ -63,13 +63,14 @@ export class References {
   /** Makes the run's object the owner of what it refers to, mirrors that object's state, and returns it. */
   async adopt(run: Run<KubeObject>, link: Link): Promise<Provided | undefined> {
     const { reference, role, condition: type, clusterName } = link;
-    const report = (reason: string, message: string): undefined => {
-      run.conditions.set({ type, status: 'False', reason, message });
-    };
     const served = this.#served(reference);
-    if (typeof served === 'string') return report('InternalError', served);
     const found = await this.#find(run, reference);
-    if (!found) return report('DoesNotExist', `${reference.kind} ${reference.name} does not exist`);
+    if (!found) {
+      const absent = { reason: 'DoesNotExist', message: `${reference.kind} ${reference.name} does not exist` };
+      const why = typeof served === 'string' ? { reason: 'InternalError', message: served } : absent;
+      run.conditions.set({ type, status: 'False', ...why });
+      return undefined;
+    }
 
     const owner = run.object;
     await edit(run.client, found, (object) => {

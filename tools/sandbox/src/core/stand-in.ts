@@ -1,6 +1,6 @@
 import { appendFileSync } from 'node:fs';
 import path from 'node:path';
-import { createLogger, Manager, parseInlineKubeconfig } from '@pentad/shared-runtime';
+import { createLogger, Manager, parseInlineKubeconfig, whenAborted } from '@pentad/shared-runtime';
 import { kubeconfigText, type ClusterAccess } from '../cluster/access.ts';
 import { controlClusters } from './clusters.ts';
 import { controlMachines } from './machines.ts';
@@ -19,7 +19,10 @@ export async function startCore(access: ClusterAccess): Promise<() => Promise<vo
   controlClusters(manager, references);
   controlMachines(manager, references);
   const started = Promise.withResolvers<undefined>();
-  manager.addTask(() => Promise.resolve(started.resolve(undefined)));
+  manager.addTask((signal) => {
+    started.resolve(undefined);
+    return whenAborted(signal);
+  });
   const stop = new AbortController();
   const running = manager.run(stop.signal);
   await Promise.race([started.promise, running]);

@@ -1,5 +1,6 @@
 import { copyFile } from 'node:fs/promises';
 import path from 'node:path';
+import { withDefaults } from '@pentad/release/variables';
 import type { Provider } from '@pentad/shared-runtime';
 import { buildPackage } from '@pentad/toolchain/bundle';
 import { loadProvider, providerDirectory } from '@pentad/toolchain/providers';
@@ -56,7 +57,7 @@ export async function installProvider(cluster: ClusterAdmin, built: BuiltProvide
     token: await cluster.serviceAccountToken({ namespace, name: serviceAccount }),
     dist,
     webhookPort: provider.servesWebhooks ? webhookPort : undefined,
-    args: [...args, ...(setup.args ?? [])],
+    args: [...withDefaults(args), ...(setup.args ?? [])],
     env: { ...setup.env },
   };
 }

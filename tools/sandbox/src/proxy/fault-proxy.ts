@@ -117,9 +117,15 @@ export class FaultProxy implements Disposable {
     const writeHook = isStateWrite(request) ? this.#writeHooks.get(++this.#writes) : undefined;
     const fault = request.path.startsWith(this.#prefix) ? this.#takeFault(request) : { status: 404 };
     if (fault === 'hang') return;
-    if (fault === 'reset') return cut();
+    if (fault === 'reset') {
+      cut();
+      return;
+    }
     if (fault === 'empty') return void response.end();
-    if (typeof fault === 'object') return refuse(response, fault);
+    if (typeof fault === 'object') {
+      refuse(response, fault);
+      return;
+    }
     if (typeof fault === 'function') await fault(request);
 
     const upstream = await this.#forward(incoming, request);
@@ -127,7 +133,8 @@ export class FaultProxy implements Disposable {
     if (writeHook ?? fault === 'lose-reply') {
       upstream.resume();
       await writeHook?.();
-      return cut();
+      cut();
+      return;
     }
     if (gone.signal.aborted) return void upstream.destroy();
     upstream.on('error', () => gone.signal.aborted || cut());

@@ -1,2 +1,2 @@
 export * from '../index.ts';
-export { usePrivateSandbox, useSandbox } from './use-sandbox.ts';
+export { stopWithTests, usePrivateSandbox, useSandbox } from './use-sandbox.ts';

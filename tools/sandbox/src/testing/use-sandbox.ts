@@ -22,7 +22,7 @@ export async function usePrivateSandbox(options?: SandboxOptions): Promise<Priva
 }
 
 /** What a test starts ends with it; what the file starts outside any test ends with the file. */
-function stopWithTests<S extends Sandbox>(sandbox: S): S {
+export function stopWithTests<S extends Sandbox>(sandbox: S): S {
   let running = 0;
   let unwind: () => Promise<void>;
   beforeEach(() => {
