@@ -2,6 +2,7 @@ import { parseArgs, type ParseArgsOptionsConfig } from 'node:util';
 import { UserError } from './workspace.js';
 
 export { guard } from './setup/lifetime.js';
+export { withLock } from './setup/lock.js';
 export { findProgram, runInForeground } from './setup/programs.js';
 
 export const PROVIDER_OPTION = { provider: { type: 'string', multiple: true } } as const;
@@ -13,9 +14,13 @@ export async function runCommand<const Config extends ParseArgsOptionsConfig>(
   { usage, options }: { usage: string; options: Config },
   main: (options: Options<Config>) => Promise<void>,
 ): Promise<void> {
-  if (process.argv.includes('--help')) return console.log(`Usage: ${usage}`);
+  if (process.argv.includes('--help')) console.log(`Usage: ${usage}`);
+  else await reportUserErrors(() => main(parseOptions(options, usage)));
+}
+
+export async function reportUserErrors(main: () => Promise<void>): Promise<void> {
   try {
-    await main(parseOptions(options, usage));
+    await main();
   } catch (error) {
     if (!(error instanceof UserError)) throw error;
     console.error(error.message);

@@ -1,3 +1,4 @@
+import { generateChart, generateProjects } from '@pentad/release';
 import type { Provider } from '@pentad/shared-runtime';
 import { PROVIDER_OPTION, runCommand } from '../command.ts';
 import { refresh, staleFiles, type Generated } from '../generated.ts';
@@ -6,7 +7,11 @@ import { loadProvider } from '../providers.ts';
 import { ROOT, selectProviders, UserError } from '../workspace.js';
 
 /** Each runs once for each provider. */
-const GENERATORS: ((provider: Provider) => Generated | Promise<Generated>)[] = [generateCrds];
+const GENERATORS: ((provider: Provider) => Generated | Promise<Generated>)[] = [
+  generateCrds,
+  generateChart,
+  generateProjects,
+];
 
 await runCommand(
   {

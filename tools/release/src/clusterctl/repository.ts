@@ -1,0 +1,35 @@
+import { existsSync } from 'node:fs';
+import { readFile } from 'node:fs/promises';
+import path from 'node:path';
+import { formatYamlDocuments, type Provider } from '@pentad/shared-runtime';
+import { packageDirectory } from '@pentad/toolchain/workspace';
+import { readFiles, type Files } from '../files.ts';
+import { componentsOf } from './components.ts';
+import { componentsFile, providerLabel } from './identity.ts';
+import { metadataOf } from './metadata.ts';
+
+/** One version of a clusterctl repository: components, metadata, and whatever lies in the package's `templates/`. */
+export async function repositoryFiles(provider: Provider, repository?: string): Promise<Files> {
+  const templates = path.join(packageDirectory(provider.name), 'templates');
+  const changelog = path.join(packageDirectory(provider.name), 'CHANGELOG.md');
+  const metadata = metadataOf(provider, existsSync(changelog) ? await readFile(changelog, 'utf8') : '');
+  return {
+    ...(existsSync(templates) ? await readFiles(templates) : {}),
+    [componentsFile(provider)]: await componentsOf(provider, { repository }),
+    'metadata.yaml': formatYamlDocuments([metadata]),
+  };
+}
+
+export function versionFolder(provider: Provider): string {
+  return `${providerLabel(provider)}/v${provider.version}`;
+}
+
+/** A `clusterctl.yaml` for the local repositories under `base`, which is absolute. */
+export function clusterctlConfig(providers: readonly Provider[], base: string): string {
+  const entries = providers.map((provider) => ({
+    name: provider.clusterctl.name,
+    type: provider.clusterctl.type,
+    url: path.join(base, versionFolder(provider), componentsFile(provider)),
+  }));
+  return formatYamlDocuments([{ providers: entries }]);
+}

@@ -1,0 +1,16 @@
+export { generateChart } from './chart/generate.ts';
+export { stageChart } from './chart/stage.ts';
+export { pushArtifact } from './clusterctl/artifact.ts';
+export { componentsOf, type Manifest } from './clusterctl/components.ts';
+export * from './clusterctl/identity.ts';
+export { repositoryFiles, versionFolder } from './clusterctl/repository.ts';
+export { withDefaults } from './clusterctl/variables.ts';
+export * from './files.ts';
+export { crane } from './image/crane.ts';
+export { pushImage, type PushedImage } from './image/image.ts';
+export { packProvider, packRuntime } from './npm/pack.ts';
+export { generateProjects } from './nx/projects.ts';
+export * from './package.ts';
+export * from './publish.ts';
+export * from './run.ts';
+export * from './settings.ts';
