@@ -1,0 +1,20 @@
+import { afterAll } from '@jest/globals';
+import { stopWithTests } from '@pentad/sandbox/testing';
+import { ManagementCluster, type ManagementOptions } from './cluster/management-cluster.ts';
+
+export { createTlsSecret } from './cluster/cert-manager.ts';
+export { Clusterctl } from './cluster/clusterctl.ts';
+export * from './cluster/infrastructure.ts';
+export * from './cluster/kinds.ts';
+export { ManagementCluster } from './cluster/management-cluster.ts';
+export { CLUSTER_API, CORE_VERSION } from './cluster/programs.ts';
+export { NODE } from './node/files.ts';
+export * from './providers.ts';
+
+/** A management cluster for this test file. Await it at the top level. What a test starts in it ends with that test. */
+export async function useManagementCluster(options?: ManagementOptions): Promise<ManagementCluster> {
+  const cluster = await ManagementCluster.start(options);
+  stopWithTests(cluster.sandbox);
+  afterAll(() => cluster[Symbol.asyncDispose]());
+  return cluster;
+}

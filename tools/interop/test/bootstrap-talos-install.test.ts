@@ -1,0 +1,72 @@
+import { readFile, writeFile } from 'node:fs/promises';
+import path from 'node:path';
+import { expect, test } from '@jest/globals';
+import {
+  createTlsSecret,
+  Deployment,
+  INFRASTRUCTURE_CRDS,
+  ManagementCluster,
+  provideInfrastructure,
+} from '@pentad/interop';
+import { stageChart } from '@pentad/release';
+import { CustomResourceDefinition, Namespace, resourceName } from '@pentad/shared-runtime';
+import { ROOT } from '@pentad/toolchain/workspace';
+import { createCluster, expectMachines, expectToServeMachine, secretsOf, talos, TalosConfig } from './support/talos.ts';
+
+test('clusterctl init with a target namespace and a variable gives a provider that serves Machines', async () => {
+  await using cluster = await ManagementCluster.start({ crds: INFRASTRUCTURE_CRDS });
+  const { sandbox } = cluster;
+  const pod = await cluster.install(talos, { namespace: 'elsewhere', env: { EXP_MACHINE_POOL: 'false' } });
+  expect(pod.object.spec.containers[0].args).toContain('--feature-gates=MachinePool=false');
+  expect(await sandbox.client.find(Namespace, { name: 'cabpt-system' })).toBeUndefined();
+
+  provideInfrastructure(sandbox);
+  const namespace = await sandbox.namespace();
+  await createCluster(sandbox, { namespace, replicas: 1 });
+  await expectMachines(cluster, { namespace, count: 1, flavor: 'plain' });
+  const [{ metadata }] = await sandbox.client.list(TalosConfig, { namespace });
+  const change = sandbox.client.patch(TalosConfig, metadata, { spec: { generateType: 'controlplane' } });
+  await expect(change).rejects.toThrow('immutable');
+});
+
+test("a Helm release on the user's own certificate upgrades its CRDs, and users' objects outlive it", async () => {
+  await using cluster = await ManagementCluster.start({ core: 'stand-in' });
+  const { sandbox } = cluster;
+  const { client } = sandbox;
+  const home = await sandbox.namespace();
+  const chart = path.join(ROOT, 'charts/bootstrap-talos');
+  const options = ['--namespace', home, '--set', 'webhooks.secretName=own'];
+  await expect(cluster.helm('install', 'talos', chart, ...options)).rejects.toThrow(`the Secret ${home}/own`);
+  await createTlsSecret(client, { namespace: home, name: 'own' }, [`cabpt-webhook-service.${home}.svc`]);
+  await cluster.helm('install', 'talos', chart, ...options);
+  await cluster.runProvider(talos, { namespace: home });
+  const namespace = await sandbox.namespace();
+  await expectToServeMachine(sandbox, namespace);
+  await cluster.eventually(async () => expect(await secretsOf(sandbox, namespace)).toHaveProperty('lone-talosconfig'));
+  const secrets = await secretsOf(sandbox, namespace);
+  const [config] = await client.list(TalosConfig, { namespace });
+
+  const staging = { root: ROOT, repository: 'localhost/next', folder: sandbox.directory() };
+  const next = await stageChart({ ...talos, version: '99.0.0' }, staging);
+  const crd = path.join(next, `files/crds/${resourceName(TalosConfig)}.yaml`);
+  await writeFile(crd, (await readFile(crd, 'utf8')).replace('- cluster-api', '- cluster-api\n      - upgraded'));
+  await cluster.helm('upgrade', 'talos', next, ...options, '--set', 'replicaCount=2,podDisruptionBudget.enabled=true');
+  const upgraded = await client.get(CustomResourceDefinition, { name: resourceName(TalosConfig) });
+  expect(upgraded.spec.names.categories).toContain('upgraded');
+  const { spec } = await client.get(Deployment, { namespace: home, name: 'cabpt-controller-manager' });
+  expect([spec.replicas, spec.template.spec.containers[0].image]).toEqual([
+    2,
+    'localhost/next/bootstrap-talos:v99.0.0',
+  ]);
+
+  await cluster.helm('uninstall', 'talos', '--namespace', home);
+  expect(await client.list(Deployment, { namespace: home })).toEqual([]);
+  const kept = await client.get(TalosConfig, config.metadata);
+  expect([kept.metadata.uid, kept.metadata.deletionTimestamp, kept.spec]).toEqual([
+    config.metadata.uid,
+    undefined,
+    config.spec,
+  ]);
+  expect(await secretsOf(sandbox, namespace)).toEqual(secrets);
+  await cluster.helm('install', 'talos', chart, ...options);
+});
