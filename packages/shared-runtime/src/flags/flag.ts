@@ -142,7 +142,10 @@ export const flag = {
     parse: parseList,
   }),
   /** `inert` gates are accepted and change nothing. */
-  featureGates: <Gate extends string>(defaults: Record<Gate, boolean>, inert: readonly string[] = []): Flag<Record<Gate, boolean>> => ({
+  featureGates: <Gate extends string>(
+    defaults: Record<Gate, boolean>,
+    inert: readonly string[] = [],
+  ): Flag<Record<Gate, boolean>> => ({
     description: 'Features to turn on or off.',
     defaultText: Object.entries<boolean>(defaults)
       .map(([name, enabled]) => `${name}=${enabled}`)

@@ -1,0 +1,78 @@
+import { createReadStream } from 'node:fs';
+import {
+  describeError,
+  flag,
+  parseFlags,
+  parseYamlDocuments,
+  readLimited,
+  SetupError,
+  type Command,
+} from '@pentad/shared-runtime';
+import { generateBundle, type SecretsBundle } from '../talos/index.ts';
+import { readSecretPatches } from '../talosconfig/patch-secrets.ts';
+import { recipeFor, type MachineConfig } from '../talosconfig/recipe.ts';
+import { Manifests, type Candidate } from './manifests.ts';
+
+const MAX_INPUT_BYTES = 16 * 1024 * 1024;
+
+const FLAGS = {
+  name: flag.string('', 'Render only the objects with this name.'),
+  help: flag.boolean(false, 'Print this help and exit.'),
+};
+
+export const renderCommand: Command = {
+  usage: '[--name NAME] [FILE]...',
+  description: 'Print the machine configs of these manifests, or of standard input, with throwaway secrets.',
+  async run(args) {
+    const { values, positionals } = parseFlags({ flags: FLAGS, aliases: { h: 'help' }, ignored: {} }, args);
+    if (values.help) {
+      process.stdout.write(`Usage: render ${this.usage}\n${this.description}\n`);
+      return 0;
+    }
+    const manifests = new Manifests(
+      (await Promise.all((positionals.length > 0 ? positionals : ['-']).map(read))).flat(),
+    );
+    const candidates = manifests.candidates().filter(({ name }) => !values.name || name === values.name);
+    if (candidates.length === 0) {
+      const named = values.name ? ` named ${values.name}` : '';
+      throw new SetupError(`the input has no TalosConfig, TalosConfigTemplate or TalosControlPlane${named}`);
+    }
+    return print(manifests, candidates);
+  },
+};
+
+async function read(file: string): Promise<unknown[]> {
+  const subject = file === '-' ? 'standard input' : file;
+  const stream = file === '-' ? process.stdin : createReadStream(file);
+  const bytes = await readLimited(stream, { maxBytes: MAX_INPUT_BYTES, subject }).catch((cause: unknown) => {
+    throw new SetupError(`cannot read ${subject}`, { cause });
+  });
+  return parseYamlDocuments(bytes.toString(), subject);
+}
+
+/** One bad config does not hide the others. */
+async function print(manifests: Manifests, candidates: readonly Candidate[]): Promise<number> {
+  let bundle: SecretsBundle | undefined;
+  const render = async (candidate: Candidate): Promise<MachineConfig> => {
+    const subject = manifests.subjectOf(candidate);
+    const recipe = recipeFor(
+      subject,
+      await readSecretPatches(subject, (ref) => Promise.resolve(manifests.secret(ref))),
+    );
+    if (recipe.type === 'given') return recipe.render();
+    return recipe.render((bundle ??= await generateBundle(recipe.contract, new Date())));
+  };
+  let printed = 0;
+  for (const candidate of candidates) {
+    try {
+      const { text, warnings } = await render(candidate);
+      for (const { message } of warnings) process.stderr.write(`warning: ${candidate.title}: ${message}\n`);
+      const heading = candidates.length > 1 ? `${printed > 0 ? '---\n' : ''}# ${candidate.title}\n` : '';
+      process.stdout.write(heading + text);
+      printed += 1;
+    } catch (error) {
+      process.stderr.write(`error: ${candidate.title}: ${describeError(error)}\n`);
+    }
+  }
+  return printed === candidates.length ? 0 : 1;
+}

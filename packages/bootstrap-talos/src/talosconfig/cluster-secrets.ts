@@ -1,0 +1,104 @@
+import { X509Certificate } from 'node:crypto';
+import {
+  decodeSecretData,
+  isAlreadyExists,
+  keyOf,
+  Secret,
+  secretText,
+  Stalled,
+  type Draft,
+} from '@pentad/shared-runtime';
+import {
+  formatBundle,
+  generateBundle,
+  parseBundle,
+  TalosError,
+  type CertificateAndKey,
+  type Contract,
+  type SecretsBundle,
+} from '../talos/index.ts';
+import { DATA_SECRET_CONDITIONS } from './conditions.ts';
+import { draftSecret, secretOf, type Scope } from './scope.ts';
+
+// Nothing here ever changes a Secret: new keys would lock a running cluster out for good.
+
+/** `conditions` are those that an unreadable bundle turns False. */
+export async function readBundle(scope: Scope, conditions: readonly string[]): Promise<SecretsBundle | undefined> {
+  const secret = await scope.lookups.secrets.find(secretOf(scope.cluster, 'bundle'));
+  return secret && bundleIn(secret, conditions);
+}
+
+export function createBundle(scope: Scope, contract: Contract): Promise<SecretsBundle> {
+  const { cluster, run } = scope;
+  const [ref, authorityRef] = [secretOf(cluster, 'bundle'), secretOf(cluster, 'authority')];
+  return scope.clusterLock.run(keyOf(cluster.metadata), async () => {
+    // Live, and the CA first: it is written second, so only a bundle that is absent after it is truly lost.
+    const authority = await run.client.find(Secret, authorityRef);
+    const stored = await run.client.find(Secret, ref);
+    if (stored) return bundleIn(stored, DATA_SECRET_CONDITIONS);
+    if (authority) {
+      throw new Stalled(
+        'BundleLost',
+        `Secret ${ref.name} is missing, but Secret ${authorityRef.name} shows that the cluster has a CA, which a new ` +
+          `bundle would not match; restore ${ref.name}, or delete ${authorityRef.name} if no node has ever started`,
+        { conditions: DATA_SECRET_CONDITIONS },
+      );
+    }
+    const data = { bundle: formatBundle(await generateBundle(contract, run.clock.date())) };
+    const winner = await createOrRead(scope, draftSecret(cluster, { ref, controller: cluster, data }));
+    return bundleIn(winner, DATA_SECRET_CONDITIONS);
+  });
+}
+
+/** Publishes the Kubernetes CA, or stops if another one is published: a node with this one could not join. */
+export async function publishAuthority(scope: Scope, { crt, key }: CertificateAndKey): Promise<void> {
+  const { cluster, lookups, clusterLock } = scope;
+  const ref = secretOf(cluster, 'authority');
+  const draft = draftSecret(cluster, { ref, controller: cluster, data: { 'tls.crt': crt, 'tls.key': key } });
+  const published =
+    (await lookups.secrets.find(ref)) ??
+    (await clusterLock.run(
+      keyOf(cluster.metadata),
+      async () => (await lookups.secrets.find(ref)) ?? createOrRead(scope, draft),
+    ));
+  if (hasKeyOf(secretText(published, 'tls.crt') ?? '', crt)) return;
+  const source = scope.config.spec.generateType === 'none' ? 'spec.data' : `Secret ${secretOf(cluster, 'bundle').name}`;
+  throw new Stalled(
+    'AuthorityMismatch',
+    `the Kubernetes CA in ${source} is not the one in Secret ${ref.name}, so the node could not join; ` +
+      'restore whichever of the two was replaced',
+    { conditions: DATA_SECRET_CONDITIONS },
+  );
+}
+
+/** By public key, since a renewed CA keeps its key, and over the whole list, since a rotation has two. */
+function hasKeyOf(certificates: string, wanted: string): boolean {
+  const publicKeys = (text: string): string[] =>
+    (text.match(/-----BEGIN CERTIFICATE-----[^-]+-----END CERTIFICATE-----/g) ?? []).map((pem) => {
+      try {
+        return new X509Certificate(pem).publicKey.export({ type: 'spki', format: 'pem' }).toString();
+      } catch {
+        return pem;
+      }
+    });
+  return certificates === wanted || publicKeys(certificates).some((key) => publicKeys(wanted).includes(key));
+}
+
+async function createOrRead({ run: { client } }: Scope, draft: Draft<Secret>): Promise<Secret> {
+  try {
+    return await client.create(Secret, draft);
+  } catch (error) {
+    if (!isAlreadyExists(error)) throw error;
+    return client.get(Secret, { name: '', ...draft.metadata });
+  }
+}
+
+function bundleIn(secret: Secret, conditions: readonly string[]): SecretsBundle {
+  try {
+    return parseBundle(decodeSecretData(secret));
+  } catch (cause) {
+    if (!(cause instanceof TalosError)) throw cause;
+    const message = `Secret ${secret.metadata.name} is not a Talos secrets bundle, and will not be replaced; repair it`;
+    throw new Stalled('BundleUnreadable', message, { cause, conditions });
+  }
+}
