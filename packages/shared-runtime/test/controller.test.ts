@@ -109,19 +109,22 @@ describe('runs', () => {
     await s.create();
     const watching = gate();
     const read = [];
-    const { controller, count } = await control(s, {
+    const { controller, count, ran } = await control(s, {
       async reconcile({ object }) {
         await watching.promise;
         object.status = { count: read.push(object.status?.count) };
       },
     });
-    (await s.watch()).silence();
+    const lagging = await s.watch();
+    lagging.silence();
     watching.resolve();
     await eventually(async () => (await count()) === 1);
     controller.enqueue(s.ref());
     await eventually(async () => (await count()) === 2);
     expect(read).toEqual([undefined, 1]);
     expect(s.proxy.writes().map((request) => request.status)).toEqual([200, 200]);
+    lagging.resume();
+    await ran(2);
   });
 
   test('a timeout fires the signal, and the key stays locked until the run settles', async () => {
@@ -222,6 +225,7 @@ describe('what wakes a controller', () => {
     await Promise.all([s.create('a'), s.create('b')]);
     const { ran } = await control(s, { status, reconcile() {} }, { syncPeriodMs: 600_000 });
     await ran(2);
+    await s.watch();
     const requests = s.proxy.requests().length;
     await s.clock.advance(539_000);
     await ran(2);

@@ -112,6 +112,8 @@ export function startCache({ client, log, metrics, namespace }, clock = systemCl
   return cache;
 }
 
+const BUSY = ['workqueue_depth', 'controller_runtime_active_workers'];
+
 /** Runs a controller of Widgets on the scene's manual clock. Its informers and its client keep real time. */
 export async function control(s, reconciler, { cache = startCache(s), ...context } = {}) {
   const { clock, log, metrics, client } = s;
@@ -132,21 +134,23 @@ export async function control(s, reconciler, { cache = startCache(s), ...context
   };
   sandbox.defer(() => void stop());
   const count = (result = '') => metric(metrics, 'controller_runtime_reconcile_total', result && `result="${result}"`);
-  return {
-    ...{ controller, informer, stop, count },
-    /** Waits until the informer has caught up and no run is due or going, and expects this many to have ended. */
-    async ran(total) {
-      await eventually(async () => (await count()) >= total);
-      await eventually(async () => {
-        const stored = await admin.list(Widget, { namespace: s.namespace });
-        const busy =
-          (await metric(metrics, 'workqueue_depth')) + (await metric(metrics, 'controller_runtime_active_workers'));
-        return busy === 0 && stored.every(({ metadata }) => seen.has(metadata.resourceVersion));
-      });
-      await recorder.drain();
-      expect(await count()).toBe(total);
-    },
-  };
+  /** Waits until the informer has caught up, and no run is due or going. */
+  async function settled(runs = 1) {
+    await eventually(async () => (await count()) >= runs);
+    await eventually(async () => {
+      const stored = await admin.list(Widget, { namespace: s.namespace });
+      const caughtUp = stored.every(({ metadata }) => seen.has(metadata.resourceVersion));
+      // Both are sampled before either is awaited, so a key cannot slip from one to the other unseen.
+      const busy = await Promise.all(BUSY.map((name) => metric(metrics, name)));
+      return caughtUp && busy.every((value) => value === 0);
+    });
+    await recorder.drain();
+  }
+  async function ran(total) {
+    await settled(total);
+    expect(await count()).toBe(total);
+  }
+  return { controller, informer, stop, count, settled, ran };
 }
 
 /** A manager behind the scene's proxy. `start` runs it until the test ends, or until `stop`. */

@@ -95,7 +95,7 @@ describe('writing changes', () => {
     s.proxy.inject(PATCH_STATUS, () =>
       s.patchStatus('a', { count: 7, conditions: [foreign('Other'), foreign('Ready')] }),
     );
-    await (await control(s, { status, reconcile() {} })).ran(2);
+    await (await control(s, { status, reconcile() {} })).settled();
     expect(s.proxy.writes().map((request) => request.status)).toEqual([409, 200]);
     expect((await s.get()).status.count).toBe(7);
     expect(await condition(s, 'Other')).toEqual(foreign('Other'));
@@ -211,8 +211,7 @@ describe('finalizers', () => {
     const s = await scene();
     await s.create();
     s.proxy.inject(PATCH, () => s.patch('a', { metadata: { finalizers: [THEIRS, OURS] } }));
-    const { ran } = await control(s, { status, finalizer: { name: OURS, cleanup() {} }, reconcile() {} });
-    await ran(2);
+    await (await control(s, { status, finalizer: { name: OURS, cleanup() {} }, reconcile() {} })).settled();
     expect(await finalizers(s)).toEqual([THEIRS, OURS]);
     const before = s.writes().length;
     s.proxy.inject(PATCH, () => s.patch('a', { metadata: { labels: { a: 'b' } } }));

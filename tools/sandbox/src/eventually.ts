@@ -1,9 +1,9 @@
-import { describeError, formatDuration, sleep, systemClock } from '@pentad/shared-runtime';
+import { describeError, formatDuration, pause, systemClock } from '@pentad/shared-runtime';
 
 export interface EventuallyOptions {
   /** Generous by default: it bounds a failure, and a loaded machine must never reach it. */
   timeoutMs?: number;
-  /** Ends the wait at once, with the signal's reason. */
+  /** Ends the wait after one last check, with the signal's reason. */
   signal?: AbortSignal;
   /** More to say when the time is up. */
   explain?: () => string;
@@ -16,6 +16,7 @@ export async function eventually<T>(
 ): Promise<Exclude<T, false>> {
   const startedAt = systemClock.now();
   for (let pauseMs = 2; ; pauseMs = Math.min(pauseMs * 1.5, 100)) {
+    const isLastCheck = signal?.aborted;
     let failure: unknown = `${check.toString()} stayed false`;
     try {
       const value = await check();
@@ -23,10 +24,11 @@ export async function eventually<T>(
     } catch (error) {
       failure = error;
     }
+    if (isLastCheck) signal?.throwIfAborted();
     if (systemClock.now() - startedAt > timeoutMs) {
       const message = `gave up after ${formatDuration(timeoutMs)}: ${describeError(failure)}\n${explain?.() ?? ''}`;
       throw new Error(message.trim(), { cause: failure });
     }
-    await sleep(systemClock, pauseMs, signal);
+    await pause(systemClock, pauseMs, signal);
   }
 }

@@ -6,7 +6,23 @@ const MAX_ALIAS_EXPANSION = 10_000;
 
 // kubectl reads YAML 1.1, but leaves dates and base-60 numbers such as 12:30 as strings.
 const asKubectlReads = (tags: Tags): Tags =>
-  tags.filter((tag) => typeof tag === 'string' || (tag.format !== 'TIME' && !tag.tag.endsWith(':timestamp')));
+  tags
+    .filter((tag) => typeof tag === 'string' || (tag.format !== 'TIME' && !tag.tag.endsWith(':timestamp')))
+    .map(needingDigits);
+
+// The library takes `.` and `e5` for floats, and reads them as NaN.
+function needingDigits(tag: Tags[number]): Tags[number] {
+  if (typeof tag === 'string' || tag.collection || !tag.tag.endsWith(':float') || !tag.test) return tag;
+  return { ...tag, test: new RegExp(`(?=^[-+]?\\.?\\d)${tag.test.source}`) };
+}
+
+// A key that is the text `<<` would be written as a merge.
+const quotingMerges = (tags: Tags): Tags =>
+  tags.map((tag) =>
+    typeof tag !== 'string' && !tag.collection && tag.tag.endsWith(':merge')
+      ? { ...tag, stringify: () => '"<<"' }
+      : tag,
+  );
 
 /**
  * Reads YAML documents as kubectl does, leaving out empty ones. `subject` names the text in errors, which give a
@@ -15,9 +31,17 @@ const asKubectlReads = (tags: Tags): Tags =>
 export function parseYamlDocuments(text: string, subject: string): unknown[] {
   if (Buffer.byteLength(text) > MAX_BYTES) throw new Error(`${subject} is larger than ${MAX_BYTES / 2 ** 20} MiB`);
   const lines = new LineCounter();
-  const tokens = [...new Parser(lines.addNewLine).parse(text)];
+  // A lone carriage return is a line break in YAML, though not to the library.
+  const tokens = [...new Parser(lines.addNewLine).parse(text.replace(/\r(?!\n)/g, '\n'))];
   if (tokens.some(isTooDeep)) throw new Error(`${subject} is nested more than ${MAX_DEPTH} levels deep`);
-  const composer = new Composer({ version: '1.1', customTags: asKubectlReads, uniqueKeys: false, stringKeys: false });
+  // The library's warnings would quote the text on standard error.
+  const composer = new Composer({
+    logLevel: 'error',
+    version: '1.1',
+    customTags: asKubectlReads,
+    uniqueKeys: false,
+    stringKeys: false,
+  });
   return [...composer.compose(tokens)]
     .map((document) => {
       const [problem] = document.errors;
@@ -53,6 +77,8 @@ function toValue(document: Document, subject: string): unknown {
 /** Writes documents so that kubectl, which reads `no` and `on` as booleans, gets the same values back. */
 export function formatYamlDocuments(documents: readonly unknown[]): string {
   return documents
-    .map((document) => stringify(document, { version: '1.1', lineWidth: 0, aliasDuplicateObjects: false }))
+    .map((document) =>
+      stringify(document, { version: '1.1', customTags: quotingMerges, lineWidth: 0, aliasDuplicateObjects: false }),
+    )
     .join('---\n');
 }

@@ -62,7 +62,8 @@ export class Reflector<T extends KubeObject> {
       try {
         await (this.#next === 'list' ? this.#list(signal) : this.#watch(signal));
       } catch (error) {
-        if (!stopped()) await pause(this.#options.clock, this.#recover(error), signal);
+        const delayMs = stopped() ? 0 : this.#recover(error);
+        if (delayMs > 0) await pause(this.#options.clock, delayMs, signal);
       }
     }
   }

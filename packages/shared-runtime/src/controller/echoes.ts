@@ -1,3 +1,6 @@
+// A lagging watch can owe the echoes of several runs, and a relist skips some for good.
+const MAX_EXPECTED = 16;
+
 /**
  * Tells the watch events that only echo a run's own writes from news. Without it every write would cost one more
  * run, and a failing run that rewrites its message would skip its backoff.
@@ -15,7 +18,8 @@ export class Echoes {
   runEnded(key: string, ownVersions: readonly string[]): boolean {
     const held = this.#held.get(key) ?? [];
     this.#held.delete(key);
-    if (ownVersions.length > 0) this.#expected.set(key, new Set(ownVersions));
+    const expected = [...(this.#expected.get(key) ?? []), ...ownVersions].slice(-MAX_EXPECTED);
+    if (expected.length > 0) this.#expected.set(key, new Set(expected));
     return held.filter((version) => !this.#consume(key, version)).length > 0;
   }
 

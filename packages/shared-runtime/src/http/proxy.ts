@@ -36,8 +36,9 @@ function inNetwork(network: string, host: string): boolean {
   const version = isIP(address);
   if (version === 0 || version !== isIP(host)) return false;
   const [family, maxBits] = version === 4 ? (['ipv4', 32] as const) : (['ipv6', 128] as const);
-  const prefix = bits === undefined ? maxBits : Number(bits || NaN);
-  if (!Number.isInteger(prefix) || prefix < 0 || prefix > maxBits) return false;
+  const prefix = Number(bits ?? maxBits);
+  // Digits alone: a prefix of -0 aborts the whole process in Node's native code.
+  if (!/^\d+$/.test(bits ?? '0') || prefix > maxBits) return false;
   const list = new BlockList();
   list.addSubnet(address, prefix, family);
   return list.check(host, family);

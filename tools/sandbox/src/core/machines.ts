@@ -13,7 +13,6 @@ import {
   Waiting,
   watch,
   type Kind,
-  type MachineAddress,
   type Manager,
   type Run,
 } from '@pentad/shared-runtime';
@@ -124,10 +123,13 @@ async function followInfrastructure<T extends Machine | MachinePool>(
 function copyInstance(machine: Machine, instance: Provided): boolean {
   const providerID = textField(instance, 'spec.providerID');
   if (providerID === undefined) return false;
-  const domain = textField(instance, `${instance.contract === 'v1beta1' ? 'spec' : 'status'}.failureDomain`);
   machine.spec.providerID = providerID;
-  machine.spec.failureDomain = domain ?? machine.spec.failureDomain;
-  (machine.status ??= {}).addresses = listField(instance, 'status.addresses') as MachineAddress[] | undefined;
+  // Whatever the contract, each goes to the field of its own name.
+  machine.spec.failureDomain = textField(instance, 'spec.failureDomain') ?? machine.spec.failureDomain;
+  Object.assign((machine.status ??= {}), {
+    failureDomain: textField(instance, 'status.failureDomain'),
+    addresses: listField(instance, 'status.addresses'),
+  });
   return true;
 }
 

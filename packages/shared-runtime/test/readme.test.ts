@@ -1,0 +1,50 @@
+import { mkdirSync, readFileSync, symlinkSync, writeFileSync } from 'node:fs';
+import path from 'node:path';
+import { fileURLToPath } from 'node:url';
+import { afterAll, expect, test } from '@jest/globals';
+import { run, scratchDirectory, useSandbox } from '@pentad/sandbox/testing';
+import { defineKind, findCondition, Secret, secretText } from '../src/index.ts';
+
+const root = fileURLToPath(new URL('../../..', import.meta.url));
+const readme = readFileSync(new URL('../README.md', import.meta.url), 'utf8');
+const scratch = scratchDirectory();
+const inScratch = (name) => path.join(scratch.path, name);
+const files = [...readme.matchAll(/^```ts\n\/\/ (src\/\S+)\n(.*?)^```/gms)];
+mkdirSync(inScratch('src'));
+for (const [, name, source] of files) writeFileSync(inScratch(name), source);
+symlinkSync(path.join(root, 'node_modules'), inScratch('node_modules'));
+writeFileSync(inScratch('package.json'), '{ "type": "module" }');
+
+const sandbox = await useSandbox({ providers: [scratch.path] });
+afterAll(() => scratch[Symbol.asyncDispose]());
+const Password = defineKind({ apiVersion: 'example.com/v1', kind: 'Password', plural: 'passwords' });
+
+test.concurrent(
+  "the README's controller compiles under the workspace's settings",
+  async () => {
+    expect(files.map(([, name]) => name)).toEqual(['src/provider.ts', 'src/main.ts']);
+    const compilerOptions = { incremental: false, tsBuildInfoFile: null };
+    const settings = { extends: path.join(root, 'tsconfig.json'), compilerOptions, include: ['src'], exclude: [] };
+    writeFileSync(inScratch('tsconfig.json'), JSON.stringify(settings));
+    const tsc = path.join(root, 'node_modules/typescript/bin/tsc');
+    expect(await run(process.execPath, [tsc, '-p', scratch.path])).toEqual({ code: 0, stdout: '', stderr: '' });
+  },
+  180_000,
+);
+
+test.concurrent("the README's controller waits for a taken name, makes its Secret, and refuses a change", async () => {
+  const { client } = sandbox;
+  const ref = { namespace: await sandbox.namespace(), name: 'db' };
+  const reaches = (reason) =>
+    sandbox.eventually(
+      async () => findCondition((await client.get(Password, ref)).status?.conditions, 'Ready')?.reason === reason,
+    );
+  await sandbox.launch('passwords', { namespace: ref.namespace });
+  await client.create(Secret, { metadata: ref });
+  await client.create(Password, { metadata: ref, spec: { bytes: 16 } });
+  await reaches('SecretTaken');
+  await client.delete(Secret, ref);
+  await reaches('Ready');
+  expect(secretText(await client.get(Secret, ref), 'password')).toMatch(/^[0-9a-f]{32}$/);
+  await expect(client.patch(Password, ref, { spec: { bytes: 8 } })).rejects.toThrow('spec.bytes: cannot be changed');
+});
