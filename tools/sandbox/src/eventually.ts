@@ -24,7 +24,7 @@ export async function eventually<T>(
     } catch (error) {
       failure = error;
     }
-    if (isLastCheck) signal?.throwIfAborted();
+    if (isLastCheck) signal.throwIfAborted();
     if (systemClock.now() - startedAt > timeoutMs) {
       const message = `gave up after ${formatDuration(timeoutMs)}: ${describeError(failure)}\n${explain?.() ?? ''}`;
       throw new Error(message.trim(), { cause: failure });
