@@ -13,6 +13,10 @@
 {{- $provider := .Files.Get "files/provider.yaml" | fromYaml }}
 {{- $_ := set . "provider" $provider }}
 {{- with .Values.fullnameOverride }}
+  {{- /* Another release's Services and disruption budget must not select these Pods. */}}
+  {{- if and (ne . $provider.deployment) (not $provider.releaseLabel) }}
+    {{- $_ := set $provider.selector "control-plane" . }}
+  {{- end }}
   {{- $_ := mergeOverwrite $provider (dict "prefix" . "deployment" . "serviceAccount" .) }}
 {{- end }}
 {{- with .Values.serviceAccount.name }}
