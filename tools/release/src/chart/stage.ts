@@ -19,7 +19,10 @@ export async function stageChart(provider: Provider, { root, repository, folder 
   const chart = path.join(folder, provider.name);
   const links = ['charts/library', 'files/crds'].map((link) => path.join(source, link));
   if (existsSync(source)) await cp(source, chart, { recursive: true, filter: (file) => !links.includes(file) });
-  await cp(path.join(root, 'charts/library'), path.join(chart, 'charts/library'), { recursive: true });
+  await cp(path.join(root, 'charts/library'), path.join(chart, 'charts/library'), {
+    recursive: true,
+    dereference: true,
+  });
   await writeFiles(chart, chartFiles(provider, await optionsOf(provider, { root, repository })));
   for (const resource of provider.resources) {
     await writeFiles(chart, { [`files/crds/${resourceName(resource)}.yaml`]: formatYamlDocuments([crdOf(resource)]) });

@@ -1,6 +1,6 @@
 import { PROVIDER_OPTION, runCommand } from '@pentad/toolchain/command';
 import { selectProviders } from '@pentad/toolchain/workspace';
-import { affectedProviders } from '../nx/affected.ts';
+import { affectedSince } from '../nx/affected.ts';
 
 await runCommand(
   {
@@ -10,7 +10,7 @@ await runCommand(
   async ({ base, provider = [] }) => {
     // A workflow passes its inputs as they are, and an unset one as empty text.
     const chosen = selectProviders(provider.flatMap((names) => names.split(/[\s,]+/)).filter(Boolean));
-    const affected = base ? await affectedProviders(base) : chosen;
-    console.log(JSON.stringify(chosen.filter((name) => affected.includes(name))));
+    const { providers, shared } = await affectedSince(base);
+    console.log(`providers=${JSON.stringify(providers.filter((name) => chosen.includes(name)))}\nshared=${shared}`);
   },
 );

@@ -19,11 +19,11 @@ export async function crane(...args: string[]): Promise<string> {
 
 /** Resolves a tag once, so that every platform is built on what the release records. */
 export async function resolveImage(reference: string): Promise<ImageSource> {
-  return { reference, digest: await crane('digest', reference) };
+  return { reference: reference.replace(/@.*/, ''), digest: await crane('digest', reference) };
 }
 
 export function pinned({ reference, digest }: ImageSource): string {
-  return `${reference.replace(/@.*/, '')}@${digest}`;
+  return `${reference}@${digest}`;
 }
 
 /** The environment of an image's build for `platform`. Given a single image, crane would ignore the platform. */
