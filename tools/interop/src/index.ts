@@ -8,7 +8,7 @@ export * from './cluster/infrastructure.ts';
 export * from './cluster/kinds.ts';
 export { ManagementCluster } from './cluster/management-cluster.ts';
 export { CLUSTER_API, CORE_VERSION } from './cluster/programs.ts';
-export { NODE } from './node/files.ts';
+export { NODE, writeBaseFiles } from './node/files.ts';
 export * from './providers.ts';
 
 /** A management cluster for this test file. Await it at the top level. What a test starts in it ends with that test. */

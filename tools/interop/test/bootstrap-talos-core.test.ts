@@ -9,7 +9,7 @@ import {
   StandInMachine,
   useManagementCluster,
 } from '@pentad/interop';
-import { Cluster, isConditionTrue, Machine } from '@pentad/shared-runtime';
+import { Cluster, CONTROL_PLANE_LABEL, isConditionTrue, Machine } from '@pentad/shared-runtime';
 import {
   createCluster,
   expectMachines,
@@ -26,14 +26,14 @@ const { sandbox } = cluster;
 await cluster.install(talos);
 provideInfrastructure(sandbox);
 
-test.concurrent('a MachineDeployment of three gives three Machines, each with data of its own', async () => {
+test('a MachineDeployment of three gives three Machines, each with data of its own', async () => {
   const namespace = await sandbox.namespace();
   await createCluster(sandbox, { namespace, replicas: 3 });
   const machines = await expectMachines(cluster, { namespace, count: 3, flavor: 'plain' });
   expect(new Set(machines.map(({ spec }) => spec.bootstrap.dataSecretName)).size).toBe(3);
 });
 
-test.concurrent('a change to the template of a ClusterClass replaces the Machines', async () => {
+test('a change to the template of a ClusterClass replaces the Machines', async () => {
   const namespace = await sandbox.namespace();
   const ClusterClass = { apiVersion: Cluster.apiVersion, kind: 'ClusterClass' };
   const refer = ({ apiVersion, kind }, name = 'base') => ({
@@ -68,9 +68,15 @@ test.concurrent('a change to the template of a ClusterClass replaces the Machine
   expect(after.metadata.uid).not.toBe(before.metadata.uid);
 });
 
-test.concurrent("clusterctl move keeps every Secret's bytes, and the configs are ready again", async () => {
+test("clusterctl move keeps every Secret's bytes, and the configs are ready again", async () => {
   const namespace = await sandbox.namespace();
   await createCluster(sandbox, { namespace, replicas: 2 });
+  const own = ({ group, kind }) => ({ apiGroup: group, kind, name: 'first' });
+  const refs = { bootstrap: { configRef: own(TalosConfig) }, infrastructureRef: own(StandInMachine) };
+  const first = object(Machine, 'first', { clusterName: 'demo', version: 'v1.34.3', ...refs });
+  first.metadata.labels = { [CONTROL_PLANE_LABEL]: '' };
+  const config = object(TalosConfig, 'first', { generateType: 'controlplane', talosVersion: 'v1.12' });
+  await sandbox.apply([config, object(StandInMachine, 'first', {}), first], { namespace });
   await using target = await ManagementCluster.start({ crds: INFRASTRUCTURE_CRDS });
   await target.install(talos);
   provideInfrastructure(target.sandbox);
@@ -78,15 +84,19 @@ test.concurrent("clusterctl move keeps every Secret's bytes, and the configs are
   await cluster.eventually(async () =>
     (await sandbox.client.list(Machine, { namespace })).every((m) => m.status.nodeRef),
   );
-  const before = await secretsOf(sandbox, namespace);
-  expect(Object.keys(before)).toEqual(expect.arrayContaining(['demo-talos', 'demo-ca', 'demo-talosconfig']));
+  const before = await cluster.eventually(async () => {
+    const secrets = await secretsOf(sandbox, namespace);
+    const names = ['demo-talos', 'demo-ca', 'demo-talosconfig', 'first-bootstrap-data'];
+    expect(Object.keys(secrets)).toEqual(expect.arrayContaining(names));
+    return secrets;
+  });
 
   await cluster.clusterctl.run(['move', '--namespace', namespace, '--to-kubeconfig', target.sandbox.kubeconfig]);
 
   await expectMachines(target, { namespace, count: 2, flavor: 'plain' });
   await target.eventually(async () => {
     const configs = await target.sandbox.client.list(TalosConfig, { namespace });
-    expect(configs.map(({ status }) => isConditionTrue(status?.conditions, 'Ready'))).toEqual([true, true]);
+    expect(configs.map(({ status }) => isConditionTrue(status?.conditions, 'Ready'))).toEqual([true, true, true]);
   });
   expect(await secretsOf(target.sandbox, namespace)).toEqual(before);
   await cluster.eventually(async () => expect(await secretsOf(sandbox, namespace)).toEqual({}));

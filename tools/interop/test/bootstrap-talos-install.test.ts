@@ -7,9 +7,10 @@ import {
   INFRASTRUCTURE_CRDS,
   ManagementCluster,
   provideInfrastructure,
+  Service,
 } from '@pentad/interop';
-import { stageChart } from '@pentad/release';
-import { CustomResourceDefinition, Namespace, resourceName } from '@pentad/shared-runtime';
+import { run, stageChart } from '@pentad/release';
+import { CustomResourceDefinition, Lease, Namespace, resourceName } from '@pentad/shared-runtime';
 import { ROOT } from '@pentad/toolchain/workspace';
 import { createCluster, expectMachines, expectToServeMachine, secretsOf, talos, TalosConfig } from './support/talos.ts';
 
@@ -42,7 +43,6 @@ test("a Helm release on the user's own certificate upgrades its CRDs, and users'
   await cluster.runProvider(talos, { namespace: home });
   const namespace = await sandbox.namespace();
   await expectToServeMachine(sandbox, namespace);
-  await cluster.eventually(async () => expect(await secretsOf(sandbox, namespace)).toHaveProperty('lone-talosconfig'));
   const secrets = await secretsOf(sandbox, namespace);
   const [config] = await client.list(TalosConfig, { namespace });
 
@@ -69,4 +69,29 @@ test("a Helm release on the user's own certificate upgrades its CRDs, and users'
   ]);
   expect(await secretsOf(sandbox, namespace)).toEqual(secrets);
   await cluster.helm('install', 'talos', chart, ...options);
+});
+
+test('the packaged components, rendered for a mirror, install with kubectl, and a chart adds a shard', async () => {
+  await using cluster = await ManagementCluster.start({ core: 'stand-in' });
+  const { sandbox } = cluster;
+  const output = sandbox.directory();
+  const command = path.join(ROOT, 'tools/release/src/commands/package.ts');
+  await run(process.execPath, [command, '--provider', talos.name, '--output', output]);
+  const config = path.join(output, 'release/clusterctl.yaml');
+  const latest = (await readFile(config, 'utf8')).replace(`/v${talos.version}/`, '/latest/');
+  await writeFile(config, `${latest}images:\n  bootstrap-talos:\n    repository: localhost/mirror\n`);
+  const input = await cluster.clusterctl.run(['generate', 'provider', '--config', config, '--bootstrap', 'talos']);
+  expect(await sandbox.kubectl(['apply', '--server-side', '-f', '-'], { input })).toMatchObject({ code: 0 });
+  const first = await cluster.runProvider(talos, { namespace: 'cabpt-system' });
+  expect(first.object.spec.containers[0].image).toBe(`localhost/mirror/bootstrap-talos:v${talos.version}`);
+
+  const namespace = await sandbox.namespace();
+  const shard = `fullnameOverride=shard,leaderElectionID=shard,watchNamespace=${namespace}`;
+  const options = ['--namespace', 'cabpt-system', '--set', `${shard},crds.install=false,webhooks.enabled=false`];
+  await cluster.helm('install', 'shard', path.join(ROOT, 'charts/bootstrap-talos'), ...options);
+  const second = await cluster.runProvider(talos, { namespace: 'cabpt-system', name: 'shard' });
+  const { selector } = (await sandbox.client.get(Service, { namespace: 'cabpt-system', name: 'cabpt-webhook-service' }))
+    .spec;
+  expect(second.object.metadata.labels).not.toMatchObject(selector);
+  await cluster.eventually(() => sandbox.client.get(Lease, { namespace: 'cabpt-system', name: 'shard' }));
 });

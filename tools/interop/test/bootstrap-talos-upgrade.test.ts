@@ -43,7 +43,7 @@ test("clusterctl plans and applies the upgrade from the original's v0.6.12, and 
   await clusterctl.offer(talos);
   const plan = await clusterctl.run(['upgrade', 'plan']);
   expect(plan).toMatch(new RegExp(`bootstrap-talos +cabpt-system +BootstrapProvider +v0.6.12 +v${talos.version}`));
-  await clusterctl.run(['upgrade', 'apply', '--contract', 'v1beta2']);
+  await clusterctl.run(['upgrade', 'apply', '--bootstrap', `talos:v${talos.version}`]);
 
   const entry = await sandbox.client.get(InventoryEntry, { namespace: 'cabpt-system', name: 'bootstrap-talos' });
   expect(entry.version).toBe(`v${talos.version}`);

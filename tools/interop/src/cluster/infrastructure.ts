@@ -19,6 +19,11 @@ interface StandIn extends KubeObject {
   status?: object;
 }
 
+const HEALTHY_NODE = [
+  { type: 'Ready', status: 'True' },
+  ...['Memory', 'Disk', 'PID'].map((resource) => ({ type: `${resource}Pressure`, status: 'False' })),
+];
+
 function standIn(role: string, kind: string): Kind<StandIn> {
   return defineKind({ apiVersion: `${role}.cluster.x-k8s.io/v1`, kind, plural: `${kind.toLowerCase()}s` });
 }
@@ -66,7 +71,7 @@ export function provideInfrastructure(sandbox: Sandbox): void {
     const { namespace = '', name: machine } = object.metadata;
     const providerID = `stand-in://${namespace}/${machine}`;
     const node = { metadata: { name: `${machine}.${namespace}` }, spec: { providerID } };
-    const status = { conditions: [{ type: 'Ready', status: 'True' }] };
+    const status = { conditions: HEALTHY_NODE };
     if (!(await sandbox.client.find(Node, node.metadata))) await sandbox.client.create(Node, { ...node, status });
     (object.spec ??= {}).providerID = providerID;
     object.status = provisioned;

@@ -1,6 +1,14 @@
 import { expect } from '@jest/globals';
 import { createKubeconfig, MachineDeployment, StandInCluster, StandInControlPlane } from '@pentad/interop';
-import { Cluster, defineKind, isConditionTrue, Machine, Secret, secretText } from '@pentad/shared-runtime';
+import {
+  Cluster,
+  defineKind,
+  isConditionTrue,
+  isControlPlaneMachine,
+  Machine,
+  Secret,
+  secretText,
+} from '@pentad/shared-runtime';
 import { loadProvider } from '@pentad/toolchain/providers';
 
 export const talos = await loadProvider('bootstrap-talos');
@@ -70,8 +78,8 @@ export async function createCluster(sandbox, { namespace, replicas }) {
 export function expectMachines(holder, { namespace, count, flavor }) {
   const { client } = holder.sandbox ?? holder;
   return holder.eventually(async () => {
-    const machines = await client.list(Machine, { namespace });
-    expect(machines).toHaveLength(count);
+    const machines = (await client.list(Machine, { namespace })).filter((machine) => !isControlPlaneMachine(machine));
+    expect(machines.map(({ metadata }) => metadata.name)).toHaveLength(count);
     for (const { spec, status } of machines) {
       expect(isConditionTrue(status?.conditions, 'BootstrapConfigReady')).toBe(true);
       const data = secretText(await client.get(Secret, { namespace, name: spec.bootstrap.dataSecretName }), 'value');
