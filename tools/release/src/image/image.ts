@@ -1,6 +1,7 @@
 import { readFile, writeFile } from 'node:fs/promises';
 import path from 'node:path';
 import type { ImageProgram, Provider } from '@pentad/shared-runtime';
+import { buildPackage } from '@pentad/toolchain/bundle';
 import { packageDirectory, ROOT } from '@pentad/toolchain/workspace';
 import { tarOf, type Files } from '../files.ts';
 import { scratchFolder } from '../run.ts';
@@ -33,7 +34,7 @@ interface Plan {
   labels: Record<string, string | undefined>;
 }
 
-/** Puts a built bundle on its base for each platform, and pushes the index. The same inputs give the same digest. */
+/** Builds a bundle onto its base for each platform, and pushes the index. The same inputs give the same digest. */
 export async function pushImage(
   provider: Provider,
   recipe: ImageRecipe,
@@ -49,6 +50,7 @@ export async function pushImage(
     base,
     ...programs.map(({ source }) => source),
   ]);
+  await buildPackage(packageDirectory(provider.name));
   const files = {
     [`app/${entry}.mjs`]: await readFile(path.join(packageDirectory(provider.name), 'dist', `${entry}.mjs`)),
     'app/LICENSE': await readFile(path.join(ROOT, 'LICENSE')),
