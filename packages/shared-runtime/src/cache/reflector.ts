@@ -127,7 +127,8 @@ export class Reflector<T extends KubeObject> {
     const delayMs = Math.max(askedMs, routine ? 0 : backoffDelay(BACKOFF, this.#failures));
     this.#failures++;
     this.#retriedAt = clock.now() + delayMs;
-    log[expired ? 'debug' : 'warn']({ error, resource: resourceName(kind) }, 'cannot list or watch; trying again');
+    // A kind that never changes gets no bookmarks either, so silence alone is no fault.
+    log[expired || silent ? 'debug' : 'warn']({ error, resource: resourceName(kind) }, 'cannot list or watch; trying again');
     return delayMs;
   }
 }

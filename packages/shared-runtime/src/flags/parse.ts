@@ -12,7 +12,7 @@ export interface FlagSet<F extends Flags> {
 
 export interface ParsedFlags<F extends Flags> {
   values: FlagValues<F>;
-  /** The flags that were typed, by their main names. */
+  /** The flags that were typed, by their main names and by the aliases that were used. */
   given: ReadonlySet<string>;
   ignored: string[];
   positionals: string[];
@@ -52,7 +52,8 @@ export function parseFlags<F extends Flags>(set: FlagSet<F>, args: readonly stri
       throw new SetupError(`bad value for flag --${typed}: ${describeError(error)}`);
     }
   });
-  return { values: Object.fromEntries(values) as FlagValues<F>, given: new Set(texts.keys()), ignored, positionals };
+  const given = new Set([...texts].flatMap(([name, { typed }]) => [name, typed]));
+  return { values: Object.fromEntries(values) as FlagValues<F>, given, ignored, positionals };
 }
 
 function unknownFlag(name: string, known: string[]): SetupError {

@@ -1,4 +1,5 @@
 import type { V1EnvVar, V1Volume, V1VolumeMount } from '@kubernetes/client-node';
+import type { Wire } from '../api/builtin.ts';
 import type { JsonObject } from '../base/json.ts';
 
 /** The Cluster API contracts: the sets of fields that core reads on a provider's objects. */
@@ -57,12 +58,12 @@ export interface Installation {
   /** Arguments beyond those for leader election and the listeners. */
   args?: string[];
   /** Beyond `POD_NAME` and `POD_NAMESPACE`. */
-  env?: V1EnvVar[];
+  env?: Wire<V1EnvVar>[];
   podLabels?: Record<string, string>;
   serviceAccountLabels?: Record<string, string>;
   serviceAccountAnnotations?: Record<string, string>;
-  volumes?: V1Volume[];
-  volumeMounts?: V1VolumeMount[];
+  volumes?: Wire<V1Volume>[];
+  volumeMounts?: Wire<V1VolumeMount>[];
   images?: CompanionImage[];
   /** Where the clusterctl components differ from the chart, from which they are rendered. */
   components?: { namespace?: string; values?: JsonObject };
