@@ -1,0 +1,80 @@
+import { isDeleting, validEndpoint, type Cluster, type JsonObject, type Run } from '@pentad/shared-runtime';
+import * as z from 'zod';
+import type { TFCManagedControlPlane } from '../api/resources.ts';
+import type { Goal } from '../runs/goal.ts';
+import { checkOutputs } from '../runs/outputs.ts';
+import { hasKubeconfig, writeKubeconfigs, type Target } from './kubeconfig.ts';
+
+export const AVAILABLE = 'Available';
+
+const outputsSchema = z.object({
+  // Cloud providers give the endpoint as a URL as often as not.
+  control_plane_endpoint_host: z
+    .string()
+    .min(1)
+    .regex(/^[^\s/]+$/, 'expected a host, with no https:// and no path'),
+  control_plane_endpoint_port: z.int().min(1).max(65_535),
+  kubeconfig: z.string().regex(/clusters"?\s*:/, 'expected the text of a kubeconfig, not base64'),
+});
+
+export function controlPlaneGoal(target: Target): Goal {
+  const { run, cluster } = target;
+  const { spec } = run.object;
+  return {
+    call: {
+      label: 'cluster',
+      arguments: {
+        cluster_name: cluster.metadata.name,
+        kubernetes_version: spec.version,
+        cluster_network: networkOf(cluster),
+      },
+      outputs: Object.keys(outputsSchema.shape),
+    },
+    kubernetesVersion: spec.version,
+    isPublished: async () => validEndpoint(spec.controlPlaneEndpoint) !== undefined && hasKubeconfig(target),
+    async publish(values, kubernetesVersion) {
+      const outputs = checkOutputs(outputsSchema, values);
+      await writeKubeconfigs(target, outputs.kubeconfig);
+      spec.controlPlaneEndpoint = {
+        host: outputs.control_plane_endpoint_host,
+        port: outputs.control_plane_endpoint_port,
+      };
+      const status = (run.object.status ??= {});
+      const version = fullVersion(kubernetesVersion ?? '');
+      if (version) Object.assign(status, { version, versions: [{ version }] });
+      status.ready = status.initialized = true;
+      status.initialization = { controlPlaneInitialized: true, provisioned: true };
+      showAvailability(run);
+    },
+  };
+}
+
+/** A cluster that has been built stays available through later runs, failed ones included. */
+export function showAvailability({ object, conditions }: Run<TFCManagedControlPlane>): void {
+  const status = (object.status ??= {});
+  status.externalManagedControlPlane = true;
+  // The Go provider's schema requires it, which matters on the way back.
+  status.initialized ??= false;
+  // Core reads only the newer fields, and must not see a running cluster lose them at the takeover.
+  if (status.initialized) status.initialization = { controlPlaneInitialized: true, provisioned: true };
+  if (status.initialized && !isDeleting(object)) conditions.setTrue(AVAILABLE);
+  else conditions.set({ type: AVAILABLE, status: 'False', reason: isDeleting(object) ? 'Deleting' : 'NotAvailable' });
+}
+
+function networkOf({ spec }: Cluster): JsonObject | undefined {
+  if (!spec?.clusterNetwork) return undefined;
+  const { apiServerPort, serviceDomain, pods, services } = spec.clusterNetwork;
+  return {
+    api_server_port: apiServerPort || undefined,
+    service_domain: serviceDomain || undefined,
+    cidr_blocks: services?.cidrBlocks ?? pods?.cidrBlocks,
+    pod_cidr_blocks: pods?.cidrBlocks,
+    service_cidr_blocks: services?.cidrBlocks,
+  };
+}
+
+/** `1.24` as `v1.24.0`. `undefined` for a name such as `latest`, which core could not compare. */
+export function fullVersion(version: string): string | undefined {
+  const [, minor, patch = '.0', suffix = ''] = /^v?(\d+\.\d+)(\.\d+)?([-+][\w.+-]+)?$/.exec(version) ?? [];
+  return minor && `v${minor}${patch}${suffix}`;
+}

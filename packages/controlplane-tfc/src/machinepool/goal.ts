@@ -1,0 +1,44 @@
+import { MachinePool, REPLICAS_MANAGED_BY_ANNOTATION, type Run } from '@pentad/shared-runtime';
+import * as z from 'zod';
+import type { TFCManagedMachinePool } from '../api/resources.ts';
+import type { Goal } from '../runs/goal.ts';
+import { checkOutputs } from '../runs/outputs.ts';
+
+const OUTSIDE_SCALING_REFRESH_MS = 300_000;
+
+const outputsSchema = z.object({ provider_id_list: z.array(z.string().min(1)) });
+
+export function isScaledFromOutside({ metadata }: MachinePool): boolean {
+  return (metadata.annotations?.[REPLICAS_MANAGED_BY_ANNOTATION] ?? 'false') !== 'false';
+}
+
+export function poolGoal({ object, client }: Run<TFCManagedMachinePool>, owner: MachinePool): Goal {
+  const { clusterName, replicas = 1 } = owner.spec;
+  const isObserving = isScaledFromOutside(owner);
+  return {
+    call: {
+      label: 'machine_pool',
+      arguments: { pool_name: owner.metadata.name, cluster_name: clusterName, replicas },
+      outputs: Object.keys(outputsSchema.shape),
+      unwatched: isObserving ? ['replicas'] : [],
+    },
+    defaultRefreshMs: isObserving ? OUTSIDE_SCALING_REFRESH_MS : undefined,
+    isPublished() {
+      const count = object.spec.providerIDList?.length ?? 0;
+      return Promise.resolve(count === object.status?.replicas && (!isObserving || count === replicas));
+    },
+    async publish(values) {
+      // Core compares the list in order, and resets its ready counts on any difference.
+      const ids = [...new Set(checkOutputs(outputsSchema, values).provider_id_list)].sort();
+      if (isObserving && ids.length !== replicas) {
+        await client.patch(MachinePool, owner.metadata, { spec: { replicas: ids.length } });
+      }
+      object.spec.providerIDList = ids;
+      Object.assign((object.status ??= {}), {
+        ready: true,
+        initialization: { provisioned: true },
+        replicas: ids.length,
+      });
+    },
+  };
+}

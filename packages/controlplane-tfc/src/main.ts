@@ -1,0 +1,19 @@
+import { runProvider } from '@pentad/shared-runtime';
+import { clusterReconciler } from './cluster/reconciler.ts';
+import { controlPlaneReconciler } from './controlplane/reconciler.ts';
+import { machinePoolReconciler } from './machinepool/reconciler.ts';
+import { provider } from './provider.ts';
+import { createShared } from './runs/shared.ts';
+
+await runProvider(provider, {
+  // The Go provider's flag meant plain HTTP, and scrape configs rely on that.
+  adjustFlags: (flags, given) =>
+    given.has('metrics-bind-address') ? { ...flags, 'insecure-diagnostics': true } : flags,
+  setup(manager, flags) {
+    const timing = { pollMs: flags['poll-interval'], retryMs: flags['retry-interval'] };
+    const shared = createShared(manager, { timing, concurrency: flags.concurrency });
+    manager.control(controlPlaneReconciler(shared));
+    manager.control(machinePoolReconciler(shared));
+    manager.control(clusterReconciler(manager));
+  },
+});

@@ -1,0 +1,77 @@
+import { mkdirSync, writeFileSync } from 'node:fs';
+import path from 'node:path';
+import { expect, test } from '@jest/globals';
+import { run, scratchDirectory } from '@pentad/sandbox';
+import fc from 'fast-check';
+import { pack, terraformTextIn } from './archive.ts';
+import { legacyArguments, passesSameInputs } from './legacy-module.ts';
+import { renderRootModule } from './root-module.ts';
+
+const call = { label: 'cluster', arguments: { cluster_name: 'c', cluster_network: undefined }, outputs: ['echo'] };
+const render = (spec) => renderRootModule({ module: { source: './echo' }, ...spec }, call);
+
+test('any text reaches the module as typed, according to OpenTofu', async () => {
+  const text = fc.string({ unit: fc.constantFrom(...'$$%%{{}"\\\n&~>a é'), maxLength: 8 });
+  const value = [...fc.sample(text, { seed: 1, numRuns: 2000 }), { '${a}': '$$${', '//': '%%%{' }];
+  await using scratch = scratchDirectory();
+  mkdirSync(path.join(scratch.path, 'echo'));
+  const echo = 'variable "cluster_name" {}\nvariable "value" {}\noutput "echo" { value = var.value }';
+  writeFileSync(path.join(scratch.path, 'echo/main.tf'), echo);
+  writeFileSync(path.join(scratch.path, 'main.tf.json'), render({ variables: [{ name: 'value', value }] }));
+  const tofu = (...args) => run('tofu', args, { cwd: scratch.path, env: { HOME: scratch.path } });
+  expect(await tofu('init')).toMatchObject({ code: 0 });
+  expect(await tofu('apply', '-auto-approve')).toMatchObject({ code: 0 });
+  expect(JSON.parse((await tofu('output', '-json', 'echo')).stdout)).toEqual(value);
+});
+
+test('a version constraint is kept as typed, an empty one is left out, and the order of variables does not matter', () => {
+  const versionOf = (version) => JSON.parse(render({ module: { source: 'a/b/c', version } })).module.cluster.version;
+  expect(['~> 1.0, >= 1.0.1+a', ''].map(versionOf)).toEqual(['~> 1.0, >= 1.0.1+a', undefined]);
+  const variables = [{ name: 'b' }, { name: 'a', value: { y: 1, x: 2 } }];
+  expect(render({ variables })).toBe(render({ variables: variables.toReversed() }));
+});
+
+test.each([
+  [[{ name: 'a' }, { name: 'a' }], 'variables[1], "a", is listed twice'],
+  [[{ name: 'a = 1 }' }], 'is not a Terraform identifier'],
+  [[{ name: 'for_each' }], 'Terraform reserves'],
+  [[{ name: 'cluster_network' }], 'an argument that the provider sets'],
+  [[{ name: 'a', value: '', valueFrom: {} }], 'both value and valueFrom'],
+])('the variables %j are refused', (variables, message) => {
+  expect(() => render({ variables })).toThrow(message);
+});
+
+test("of the Go provider's two cidr_blocks the later counts, and its damaged values are a difference", () => {
+  const network = { service_domain: 'k8s.example', cidr_blocks: ['b'], pod_cidr_blocks: ['a'] };
+  const isSame = (domain, version) =>
+    passesSameInputs(
+      `variable "v" {}\r\n# module "cluster" {\r\nmodule "cluster" {\r\n source = "https://x/y#z"\r\n version = "${version}"\r\n v = var.v
+        cluster_network = { service_domain = ${domain}\n cidr_blocks = ["a",]\n cidr_blocks = ["b",] }\n}`,
+      { module: { source: 'https://x/y#z', version: '~> 1' }, variables: [{ name: 'v' }] },
+      { ...call, arguments: { cluster_network: network } },
+    );
+  expect([isSame('"k8s.example"', '~> 1'), isSame('k8s.example', '~> 1'), isSame('"k8s.example"', '~&gt; 1')]).toEqual([
+    true,
+    false,
+    false,
+  ]);
+});
+
+test('text that is not such a module is unreadable, never a crash', () => {
+  const soup = fc.array(fc.constantFrom('{', '}', '[', ']', '=', ',', 'a', '"a"', '"\\q"', '1', '\n'), {
+    maxLength: 30,
+  });
+  fc.assert(
+    fc.property(soup, (tokens) => {
+      const body = legacyArguments(`module "cluster" { ${tokens.join(' ')}`, 'cluster');
+      expect(body === undefined || tokens.includes('}')).toBe(true);
+    }),
+    { seed: 1, numRuns: 1000 },
+  );
+  expect(legacyArguments(`module "cluster" { a = ${'['.repeat(100_000)}`, 'cluster')).toBeUndefined();
+});
+
+test('an archive holds its file under any working directory, and an oversized one is not read', async () => {
+  expect(await terraformTextIn(pack({ directory: `../${'d'.repeat(300)}`, name: 'a.tf', text: 'é' }))).toBe('é');
+  expect(await terraformTextIn(pack({ directory: '', name: 'a.tf', text: ' '.repeat(5 * 2 ** 20) }))).toBeUndefined();
+});

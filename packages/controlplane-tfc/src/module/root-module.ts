@@ -1,0 +1,84 @@
+import { isJsonObject, isList, Stalled, type JsonObject } from '@pentad/shared-runtime';
+import type { Variable, WorkspaceSpec } from '../api/workspace.ts';
+
+export const ROOT_FILE = 'main.tf.json';
+
+/** How one kind calls the user's module. */
+export interface ModuleCall {
+  /** Part of every resource's address in the state: another label would destroy and rebuild them all. */
+  label: 'cluster' | 'machine_pool';
+  /** An argument whose value is `undefined` is not passed, but its name stays reserved. */
+  arguments: JsonObject;
+  outputs: readonly string[];
+  /** Arguments whose change alone starts no run. */
+  unwatched?: readonly string[];
+}
+
+const META_ARGUMENTS = ['source', 'version', 'providers', 'count', 'for_each', 'lifecycle', 'depends_on', 'locals'];
+const IDENTIFIER = /^[\p{ID_Start}_][\p{ID_Continue}-]*$/u;
+const SECRET_OUTPUT = 'kubeconfig';
+
+/** The root module, as JSON with sorted keys: equal inputs give equal text. */
+export function renderRootModule(spec: WorkspaceSpec, call: ModuleCall): string {
+  const passedThrough = (spec.variables ?? []).filter(({ value }) => value === undefined);
+  const declarations = passedThrough.map(({ name, valueFrom }) => [name, valueFrom ? { sensitive: true } : {}]);
+  const root = {
+    variable: declarations.length > 0 ? (Object.fromEntries(declarations) as JsonObject) : undefined,
+    module: { [call.label]: moduleArguments(spec, call) },
+    output: Object.fromEntries(call.outputs.map((name) => [name, outputBlock(call, name)])),
+  };
+  return `${JSON.stringify(root, (_, value: unknown) => (isJsonObject(value) ? sorted(value) : value), 2)}\n`;
+}
+
+/** The body of the `module` block, in which each string is a template. */
+export function moduleArguments(spec: WorkspaceSpec, call: ModuleCall): JsonObject {
+  const { module, variables = [] } = spec;
+  const problem = sourceProblem(spec) ?? variables.map((_, at) => variableProblem(variables, at, call)).find(Boolean);
+  if (problem) throw new Stalled('InvalidSpec', problem);
+  const own = variables.map(({ name, value }) => [name, value === undefined ? `\${var.${name}}` : literal(value)]);
+  return {
+    source: module.source,
+    version: module.version || undefined,
+    ...(literal(call.arguments) as JsonObject),
+    ...(Object.fromEntries(own) as JsonObject),
+  };
+}
+
+/** A sensitive value fails the plan unless the root output admits to it, or drops the mark as these two calls do. */
+function outputBlock({ label }: ModuleCall, name: string): JsonObject {
+  const value = `module.${label}.${name}`;
+  return name === SECRET_OUTPUT
+    ? { value: `\${${value}}`, sensitive: true }
+    : { value: `\${nonsensitive(sensitive(${value}))}` };
+}
+
+function literal(value: unknown): unknown {
+  if (typeof value === 'string') return escapeTemplate(value);
+  if (isList(value)) return value.map(literal);
+  if (!isJsonObject(value)) return value;
+  return Object.fromEntries(Object.entries(value).map(([key, item]) => [escapeTemplate(key), literal(item)]));
+}
+
+function escapeTemplate(text: string): string {
+  return text.replace(/([$%])\{/g, '$1$1{');
+}
+
+function sorted(object: JsonObject): JsonObject {
+  return Object.fromEntries(Object.entries(object).sort(([a], [b]) => (a < b ? -1 : 1)));
+}
+
+function sourceProblem({ module: { source, version = '' } }: WorkspaceSpec): string | undefined {
+  if (source.trim() === '') return 'module.source is empty';
+  // Terraform takes these two as they are, and OpenTofu evaluates them, so no escape suits both.
+  return /[$%]\{/.test(`${source} ${version}`) ? 'module.source and module.version cannot hold ${ or %{' : undefined;
+}
+
+function variableProblem(variables: readonly Variable[], index: number, call: ModuleCall): string | undefined {
+  const { name = '', value, valueFrom } = variables[index] ?? {};
+  const subject = `variables[${index}], ${JSON.stringify(name)},`;
+  if (!IDENTIFIER.test(name)) return `${subject} is not a Terraform identifier`;
+  if (META_ARGUMENTS.includes(name)) return `${subject} has a name that Terraform reserves`;
+  if (Object.hasOwn(call.arguments, name)) return `${subject} has the name of an argument that the provider sets`;
+  if (variables.findIndex((other) => other.name === name) < index) return `${subject} is listed twice`;
+  return value !== undefined && valueFrom ? `${subject} has both value and valueFrom` : undefined;
+}

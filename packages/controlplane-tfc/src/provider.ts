@@ -1,0 +1,49 @@
+import {
+  allow,
+  allowReconciling,
+  Cluster,
+  defineProvider,
+  flag,
+  MachinePool,
+  READ,
+  Secret,
+} from '@pentad/shared-runtime';
+import manifest from '../package.json' with { type: 'json' };
+import { RESOURCES, TFCManagedCluster, TFCManagedControlPlane, TFCManagedMachinePool } from './api/resources.ts';
+
+export const provider = defineProvider({
+  name: 'controlplane-tfc',
+  version: manifest.version,
+  description: manifest.description,
+  leaseName: '383e0614.cluster.x-k8s.io',
+  clusterctl: { type: 'ControlPlaneProvider', name: 'terraform-cloud', contract: 'v1beta2' },
+  install: {
+    namespace: 'cluster-api-provider-terraform-cloud-system',
+    prefix: 'captfc',
+    deployment: 'captfc-controller-manager',
+    serviceAccount: 'captfc-manager',
+    selector: { 'cluster.x-k8s.io/provider': 'control-plane-terraform-cloud', 'control-plane': 'controller-manager' },
+    env: [{ name: 'TFE_ADDRESS', value: '${TFE_ADDRESS:=}' }],
+  },
+  resources: RESOURCES,
+  rules: [
+    ...[TFCManagedControlPlane, TFCManagedMachinePool, TFCManagedCluster].flatMap(allowReconciling),
+    allow(Cluster, READ),
+    allow(MachinePool, [...READ, 'patch']),
+    allow(Secret, [...READ, 'create', 'patch', 'delete']),
+  ],
+  flags: {
+    concurrency: flag.integer(10, 'How many objects of each kind are reconciled at once.', { min: 1 }),
+    'poll-interval': flag.duration('1s', 'Time between looks at a new run. It eases to 15 times this.'),
+    'retry-interval': flag.duration('30s', 'Time before a failed run is tried again. It doubles, up to 60 times this.'),
+  },
+  flagDefaults: { 'health-addr': ':8081', 'diagnostics-address': ':8080' },
+  flagAliases: { 'health-probe-bind-address': 'health-addr', 'metrics-bind-address': 'diagnostics-address' },
+  ignoredFlags: {
+    'zap-devel': 'boolean',
+    'zap-encoder': 'value',
+    'zap-log-level': 'value',
+    'zap-stacktrace-level': 'value',
+    'zap-time-encoding': 'value',
+  },
+});

@@ -1,0 +1,16 @@
+import type { ModuleCall } from '../module/root-module.ts';
+
+/** The word for a kind in the messages of its runs. */
+export type Noun = 'Control Plane' | 'MachinePool';
+
+/** What one object wants of the life cycle. */
+export interface Goal {
+  call: ModuleCall;
+  kubernetesVersion?: string;
+  /** Used when the spec sets no `refreshInterval`. */
+  defaultRefreshMs?: number;
+  /** Whether Kubernetes still has what `publish` last wrote. */
+  isPublished(): Promise<boolean>;
+  /** Checks all outputs, then writes them. `kubernetesVersion` is the one that the state has, if that is known. */
+  publish(outputs: Record<string, unknown>, kubernetesVersion: string | undefined): Promise<void>;
+}

@@ -1,0 +1,102 @@
+import {
+  beside,
+  describeError,
+  Failure,
+  ReconcileError,
+  secretText,
+  Stalled,
+  Waiting,
+  type Run,
+} from '@pentad/shared-runtime';
+import { FALLBACK_TOKEN } from '../api/names.ts';
+import type { Managed, RunRecord } from '../api/workspace.ts';
+import type { TfeClient } from '../tfe/client.ts';
+import type { Workspace } from '../tfe/models.ts';
+import { hasStatus } from '../tfe/transport.ts';
+import { workspaceKey } from './claims.ts';
+import type { Noun } from './goal.ts';
+import type { Shared } from './shared.ts';
+
+export interface Context {
+  run: Run<Managed>;
+  shared: Shared;
+  noun: Noun;
+  /** The spec holds outputs of an earlier run, as it still does when a move or a restore has lost the status. */
+  carriesOutputs: boolean;
+}
+
+/** One object's dealings with the service, for one pass. */
+export interface Session extends Context {
+  object: Managed;
+  /** `status.terraform`. What changes in it is stored when the pass ends, or on `run.flush()`. */
+  record: RunRecord;
+  tfe: TfeClient;
+  /** As it was when the pass began. */
+  workspace: Workspace;
+  token: Token;
+}
+
+interface Token {
+  value: string;
+  secretName: string;
+  warning?: string;
+}
+
+const NAME = /^[\w-]+$/;
+
+/** Opens a session, and gives the service's refusals during `work` their reasons. */
+export async function withSession<T>(context: Context, work: (session: Session) => Promise<T>): Promise<T> {
+  const { run, shared } = context;
+  const { object } = run;
+  const { organization, workspace: name } = object.spec;
+  if (!NAME.test(organization) || !NAME.test(name)) {
+    throw new Stalled('InvalidSpec', 'organization and workspace must be names of letters, digits, - and _');
+  }
+  const token = await readToken(context);
+  const tfe = shared.service.clientFor(token.value, run.signal);
+  try {
+    const workspace = await tfe.workspace(organization, name).catch((error: unknown) => {
+      if (!hasStatus(error, 404)) throw error;
+      const message = `Workspace ${workspaceKey(object)} does not exist, or the token in Secret ${token.secretName} may not see it`;
+      throw new Failure('WorkspaceNotFound', message);
+    });
+    if (workspace.runsLocally) {
+      throw new Failure(
+        'InvalidSpec',
+        `Workspace ${workspaceKey(object)} runs nothing: set its execution mode to remote or agent`,
+      );
+    }
+    const record = ((object.status ??= {}).terraform ??= {});
+    return await work({ ...context, object, record, tfe, workspace, token });
+  } catch (cause) {
+    if (cause instanceof ReconcileError) throw cause;
+    if (!hasStatus(cause, 401)) throw new Failure('RequestFailed', describeError(cause), { cause });
+    throw new Failure(
+      'Unauthorized',
+      `The service refuses the token in Secret ${token.secretName}; put a valid one there`,
+    );
+  }
+}
+
+async function readToken({ run: { object }, shared: { secrets } }: Context): Promise<Token> {
+  const named = { name: '', ...object.spec.token.secretKeyRef };
+  const exists = ({ name }: { name: string }): boolean => secrets.informer.get(beside(object, name)) !== undefined;
+  const { name, key } = !exists(named) && exists(FALLBACK_TOKEN) ? FALLBACK_TOKEN : named;
+  const secret = await secrets.find(beside(object, name));
+  const value = secret && secretText(secret, key)?.trim();
+  if (!value || !/^[!-~]+$/.test(value)) {
+    const problem = secret ? `Secret ${name} has no token under the key ${key}` : `Secret "${name}" does not exist`;
+    throw new Waiting('TokenNotFound', `${problem}; see spec.token.secretKeyRef`, { severity: 'Warning' });
+  }
+  const warning = `Using the token in Secret ${name}, as spec.token.secretKeyRef names no Secret that exists`;
+  return { value, secretName: name, warning: name === named.name ? undefined : warning };
+}
+
+export function linkTo({ shared, object: { spec } }: Session, runId: string | undefined): string {
+  return `${shared.service.address}/app/${spec.organization}/${spec.workspace}/runs/${runId ?? ''}`;
+}
+
+/** Changes the record. A field that is set to `undefined` is removed. */
+export function remember({ record }: Session, changes: RunRecord): void {
+  Object.assign(record, changes);
+}

@@ -1,0 +1,50 @@
+import {
+  Cluster,
+  SetupError,
+  MachinePool,
+  type Informer,
+  type Manager,
+  type SecretReader,
+} from '@pentad/shared-runtime';
+import { TFCManagedControlPlane, TFCManagedMachinePool } from '../api/resources.ts';
+import { TfeService } from '../tfe/service.ts';
+import { Claims } from './claims.ts';
+
+export interface Timing {
+  pollMs: number;
+  retryMs: number;
+}
+
+export interface Options {
+  timing: Timing;
+  concurrency: number;
+}
+
+/** What the controllers of both kinds have in common. */
+export interface Shared extends Options {
+  controlPlanes: Informer<TFCManagedControlPlane>;
+  pools: Informer<TFCManagedMachinePool>;
+  clusters: Informer<Cluster>;
+  machinePools: Informer<MachinePool>;
+  secrets: SecretReader;
+  service: TfeService;
+  claims: Claims;
+}
+
+export function createShared(manager: Manager, options: Options): Shared {
+  if (Object.values(options.timing).some((ms) => ms <= 0)) {
+    throw new SetupError('--poll-interval and --retry-interval must be above 0');
+  }
+  const controlPlanes = manager.informer(TFCManagedControlPlane);
+  const pools = manager.informer(TFCManagedMachinePool);
+  return {
+    ...options,
+    controlPlanes,
+    pools,
+    clusters: manager.informer(Cluster),
+    machinePools: manager.informer(MachinePool, { optional: true }),
+    secrets: manager.secrets(),
+    service: new TfeService({ env: manager.env, http: manager.httpClient(), clock: manager.clock }),
+    claims: new Claims(controlPlanes, pools),
+  };
+}

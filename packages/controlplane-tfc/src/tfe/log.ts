@@ -1,0 +1,40 @@
+import { stripVTControlCharacters } from 'node:util';
+import { truncate, valueAt } from '@pentad/shared-runtime';
+
+const MAX_LENGTH = 1000;
+/** Terraform quotes source lines and the values in them here. */
+const SNIPPET = /^\s*(\d+:|[├│])/;
+
+/** What a run's log, plain or structured, says went wrong: one line, without `secrets` and without any URL's path. */
+export function errorIn(log: string, secrets: readonly string[]): string {
+  const lines = stripVTControlCharacters(log)
+    .split('\n')
+    .flatMap((line) => unstructured(line.replace(/^\p{Cc}+|\p{Cc}+$/gu, '')).split('\n'))
+    .map((line) => line.replace(/^[│╷╵] ?/, ''));
+  const first = lines.findIndex((line) => line.startsWith('Error:'));
+  const text = oneLine(
+    lines
+      .slice(first < 0 ? -5 : first)
+      .filter((line) => !SNIPPET.test(line))
+      .join(' '),
+  );
+  const hidden = secrets.flatMap((secret) => [secret, JSON.stringify(secret).slice(1, -1)]).map(oneLine);
+  const scrubbed = hidden.filter(Boolean).reduce((line, secret) => line.replaceAll(secret, '(sensitive)'), text);
+  return truncate(scrubbed.replace(/\b(https?:\/\/)(?:[^\s/@]*@)?([^\s/"']+)[^\s"']*/g, '$1$2'), MAX_LENGTH);
+}
+
+function oneLine(text: string): string {
+  return text.replace(/\s+/g, ' ').trim();
+}
+
+function unstructured(line: string): string {
+  if (!line.startsWith('{')) return line;
+  try {
+    const record: unknown = JSON.parse(line);
+    if (valueAt(record, ['@level']) !== 'error') return '';
+    const parts = [valueAt(record, ['@message']), valueAt(record, ['diagnostic', 'detail'])];
+    return parts.filter((part) => typeof part === 'string').join('\n');
+  } catch {
+    return line;
+  }
+}

@@ -1,0 +1,142 @@
+import {
+  isList,
+  parseWith,
+  truncate,
+  valueAt,
+  type HttpClient,
+  type HttpRequest,
+  type HttpResponse,
+  type RateLimiter,
+} from '@pentad/shared-runtime';
+import * as z from 'zod';
+
+const MEDIA_TYPE = 'application/vnd.api+json';
+const PAGE_SIZE = 100;
+const THROTTLED = [425, 429];
+const MAX_THROTTLED_ATTEMPTS = 5;
+/** A longer hold would keep a worker from other tokens' objects. */
+const LONGEST_WAIT_MS = 3000;
+
+export class TfeError extends Error {
+  override readonly name = 'TfeError';
+  readonly status: number;
+
+  constructor(status: number, message: string) {
+    super(message);
+    this.status = status;
+  }
+}
+
+export function hasStatus(error: unknown, ...statuses: number[]): boolean {
+  return error instanceof TfeError && statuses.includes(error.status);
+}
+
+export interface Call {
+  method?: HttpRequest['method'];
+  /** Below /api/v2. Build it with `path`. */
+  path: string;
+  /** What is asked for, in errors. */
+  subject: string;
+  body?: unknown;
+}
+
+/** Escapes each value, so that a name can only ever be one segment. */
+export function path(literals: TemplateStringsArray, ...values: string[]): string {
+  return String.raw(literals, ...values.map(encodeURIComponent));
+}
+
+interface Settings {
+  address: string;
+  token: string;
+  http: HttpClient;
+  limiter: RateLimiter;
+  signal: AbortSignal;
+}
+
+const nextPage = z.object({ pagination: z.object({ 'next-page': z.int().nullish() }).optional() }).nullish();
+
+/** JSON:API over HTTP, for one token: the rate limit, errors and paging. */
+export class Transport {
+  readonly #settings: Settings;
+
+  constructor(settings: Settings) {
+    this.#settings = settings;
+  }
+
+  /** Only a throttled call is sent again: any other may have had its effect. */
+  async send({ method = 'GET', path, subject, body }: Call): Promise<Buffer> {
+    const { address, token, http, limiter, signal } = this.#settings;
+    const request = {
+      url: `${address}/api/v2${path}`,
+      method,
+      subject,
+      signal,
+      headers: { authorization: `Bearer ${token}`, accept: MEDIA_TYPE, 'content-type': MEDIA_TYPE },
+      body: body === undefined ? undefined : JSON.stringify(body),
+    };
+    for (let attempt = 1; attempt <= MAX_THROTTLED_ATTEMPTS && limiter.heldForMs <= LONGEST_WAIT_MS; attempt++) {
+      await limiter.take(signal);
+      const response = await http.send(request);
+      if (!THROTTLED.includes(response.status)) return accepted(response, subject).body;
+      limiter.holdFor(resetDelayMs(response));
+    }
+    throw new TfeError(429, `the service is limiting this token's requests, and refused the one for ${subject}`);
+  }
+
+  async one<T>(call: Call, schema: z.ZodType<T>): Promise<T> {
+    return parseWith(z.object({ data: schema }), await this.#json(call), `the reply for ${call.subject}`).data;
+  }
+
+  async *list<T>(call: Call, schema: z.ZodType<T>): AsyncGenerator<T> {
+    const pageSchema = z.object({ data: z.array(schema), meta: nextPage });
+    for (let number = 1; ;) {
+      const path = `${call.path}?page%5Bnumber%5D=${number}&page%5Bsize%5D=${PAGE_SIZE}`;
+      const page = parseWith(pageSchema, await this.#json({ ...call, path }), `the reply for ${call.subject}`);
+      yield* page.data;
+      const next = page.meta?.pagination?.['next-page'];
+      if (!next || next <= number) return;
+      number = next;
+    }
+  }
+
+  /** For upload and log URLs, which are secrets on another host: they get no token, and appear in no error. */
+  signed<T>(request: HttpRequest, consume: (body: AsyncIterable<Uint8Array>) => Promise<T>): Promise<T> {
+    const { http, signal } = this.#settings;
+    return http.stream({ ...request, signal }, ({ status, body }) => {
+      if (status >= 300) throw new TfeError(status, `the service answered ${status} for ${request.subject}`);
+      return consume(body);
+    });
+  }
+
+  async #json(call: Call): Promise<unknown> {
+    const body = parseJson(await this.send(call));
+    if (body === undefined) throw new Error(`the reply for ${call.subject} is not JSON; is TFE_ADDRESS right?`);
+    return body;
+  }
+}
+
+function accepted(response: HttpResponse, subject: string): HttpResponse {
+  if (response.status < 300) return response;
+  const errors = valueAt(parseJson(response.body), ['errors']);
+  const details = (isList(errors) ? errors : [])
+    .map((error) => valueAt(error, ['detail']) ?? valueAt(error, ['title']) ?? error)
+    .filter((detail) => typeof detail === 'string')
+    .join('; ');
+  const summary = `the service answered ${response.status} for ${subject}`;
+  throw new TfeError(response.status, details ? `${summary}: ${truncate(details, 500)}` : summary);
+}
+
+/** The header holds seconds to wait, with a fraction. */
+function resetDelayMs({ headers }: HttpResponse): number {
+  const seconds = Number(headers['x-ratelimit-reset'] ?? headers['retry-after']);
+  return (seconds > 0 ? Math.min(seconds, 60) : 0.5) * 1000 + Math.random() * 100;
+}
+
+// The parser's own error would quote the body, which may hold an output's value.
+function parseJson(body: Buffer): unknown {
+  try {
+    return JSON.parse(body.toString());
+  } catch {
+    return undefined;
+  }
+}

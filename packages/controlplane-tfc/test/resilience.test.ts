@@ -1,0 +1,113 @@
+import { expect, test } from '@jest/globals';
+import { useSandbox } from '@pentad/sandbox/testing';
+import { PROVIDER, stage } from './scene.ts';
+
+const sandbox = await useSandbox({ providers: [PROVIDER] });
+const SLOW_TEST_MS = 240_000;
+
+/** Builds and deletes a control plane, starting the controller again whenever it has been killed. */
+async function surviveKills(on, launch) {
+  const plane = await on.controlPlane('killed');
+  let starts = 0;
+  const until = (isDone) =>
+    sandbox.eventually(
+      async () => {
+        if (!on.controller?.running) await launch(++starts);
+        return isDone(await sandbox.client.find(plane.kind, plane.ref));
+      },
+      { timeoutMs: SLOW_TEST_MS },
+    );
+  await until((object) => object.status?.initialized === true);
+  await plane.delete();
+  await until((object) => object === undefined);
+  expect(plane.runs).toEqual(['applied', 'destroy applied']);
+  return starts;
+}
+
+test(
+  'a kill at each call to the service gives no second run and no second destroy',
+  async () => {
+    const on = await stage(sandbox, { launch: false });
+    const seen = new Set();
+    const isFirst = ({ route }) => {
+      const runs = on.simulator.workspaces[0].runs.filter(({ status }) => status === 'applied').length;
+      const call = `${route} after ${runs} runs`;
+      return !seen.has(call) && seen.add(call).size > 0;
+    };
+    on.simulator.inject(isFirst, { loseReply: () => on.controller.kill() }, Infinity);
+    const starts = await surviveKills(on, () => on.launch({ wait: false }));
+    expect([...seen].filter((call) => call.startsWith('POST /runs'))).toHaveLength(2);
+    expect(starts).toBeGreaterThan(12);
+  },
+  SLOW_TEST_MS,
+);
+
+test(
+  'nor does a kill at each write to Kubernetes',
+  async () => {
+    const on = await stage(sandbox, { launch: false });
+    const proxy = await sandbox.proxy();
+    const starts = await surviveKills(on, (count) => {
+      // A request that is never sent looks the same each time, so every third life gets one write further.
+      const writes = count % 3 === 0 ? 2 : 1;
+      proxy.atWrite(writes, () => on.controller.kill());
+      return on.launch({ proxy, wait: false });
+    });
+    expect(starts).toBeGreaterThan(8);
+  },
+  SLOW_TEST_MS,
+);
+
+test('lost replies, errors and throttling give one run for each change', async () => {
+  const on = await stage(sandbox);
+  on.simulator.requestsPerSecond = 5;
+  on.simulator.inject('POST /runs', { status: 503 });
+  on.simulator.inject('POST /runs', { loseReply: true });
+  const plane = await on.controlPlane('lossy');
+  await plane.shows('Ready');
+  expect(on.simulator.requests.map(({ status }) => status)).toContain(429);
+  on.simulator.requestsPerSecond = 30;
+  on.simulator.inject('POST /runs', { loseReply: true });
+  await plane.delete();
+  await plane.gone();
+  expect(plane.runs).toEqual(['applied', 'destroy applied']);
+  expect(on.simulator.requests.map(({ status }) => status)).not.toContain(422);
+});
+
+test('an apply is never interrupted: a later change waits for it', async () => {
+  const on = await stage(sandbox);
+  const release = on.simulator.hold('applying');
+  const plane = await on.controlPlane('busy');
+  await plane.has({ status: { terraform: { runStatus: 'applying' } } });
+  const { metadata } = await plane.change({ version: '1.34' });
+  await plane.has({ status: { observedGeneration: metadata.generation } });
+  expect(plane.runs).toEqual(['applying']);
+  release();
+  await plane.has({ status: { version: 'v1.34.0' } });
+  expect(plane.runs).toEqual(['applied', 'applied']);
+});
+
+test('at rest a resync makes two requests and no write, also after a restart', async () => {
+  const on = await stage(sandbox);
+  const before = ({ workspace }) => on.simulator.setVariable(workspace, { key: 'host', value: 'a.example' });
+  const plane = await on.controlPlane('resting', { spec: { variables: [{ name: 'host' }] }, before });
+  await plane.shows('Ready');
+  await plane.eventually(async () => (await plane.get()).status.observedGeneration === 2);
+  await on.controller.stop();
+  const writes = () => sandbox.audit.writes({ namespace: on.namespace, user: on.controller.user });
+  const [written, asked] = [await writes(), on.simulator.requests.length];
+
+  await on.launch({ args: ['--sync-period=200ms'] });
+  await plane.eventually(() => on.simulator.requests.length >= asked + 8);
+  const pass = ['GET /organizations/:organization/workspaces/:name', 'GET /workspaces/:id/all-vars'];
+  expect(on.simulator.requests.slice(asked, asked + 8).map(({ route }) => route)).toEqual(
+    [pass, pass, pass, pass].flat(),
+  );
+  expect(await writes()).toEqual(written);
+});
+
+test('a private authority is trusted only through SSL_CERT_FILE', async () => {
+  const on = await stage(sandbox, { launch: false });
+  await on.launch({ env: { SSL_CERT_FILE: undefined } });
+  await (await on.controlPlane('untrusted')).shows('RequestFailed', /cannot reach.*certificate/);
+});

@@ -1,0 +1,172 @@
+import { mkdirSync, readFileSync, writeFileSync } from 'node:fs';
+import path from 'node:path';
+import { expect } from '@jest/globals';
+import {
+  Cluster,
+  controllerReference,
+  decodeSecretData,
+  Event,
+  findCondition,
+  MachinePool,
+  ownerReference,
+  Secret,
+} from '@pentad/shared-runtime';
+import { MODULES } from '../sandbox/example.ts';
+import { setup } from '../sandbox/setup.ts';
+import { TFCManagedControlPlane, TFCManagedMachinePool } from '../src/api/resources.ts';
+
+export const PROVIDER = 'controlplane-tfc';
+export const QUICK = ['--poll-interval=40ms', '--retry-interval=300ms'];
+
+/** A namespace with a simulator and a controller, in which the test plays Cluster API core. */
+export async function stage(sandbox, { args = [], launch = true } = {}) {
+  const namespace = await sandbox.namespace({ core: false });
+  const services = await sandbox.startServices(setup, { namespace });
+  const self = {
+    sandbox,
+    namespace,
+    simulator: services.simulator,
+    async launch(options) {
+      self.controller = await sandbox.launch(PROVIDER, { namespace, services, args: [...QUICK, ...args], ...options });
+    },
+    controlPlane: (name, options) => new Scene(self, TFCManagedControlPlane, name).create(options),
+    pool: (name, options) => new Scene(self, TFCManagedMachinePool, name).create(options),
+  };
+  if (launch) await self.launch();
+  return self;
+}
+
+/** One object, with a Cluster, a workspace, a token and a copy of the example module of its own. */
+class Scene {
+  constructor(stage, kind, name) {
+    Object.assign(this, { stage, kind, name, simulator: stage.simulator, client: stage.sandbox.client });
+    this.ref = this.refTo(name);
+    this.isPool = kind === TFCManagedMachinePool;
+  }
+
+  async create({ spec, settings, workspace, tokenKind = 'user', cluster, owner, metadata, before } = {}) {
+    const { name, client } = this;
+    this.workspace = workspace ?? this.simulator.addWorkspace(name, settings);
+    this.token = this.simulator.addToken(tokenKind);
+    await this.setSecret(`${name}-token`, { token: ` ${this.token}\n` });
+    this.module = path.join(this.stage.sandbox.directory(), 'module');
+    mkdirSync(this.module);
+    this.editModule((text) => text);
+    this.clusterName = cluster?.name ?? name;
+    const reference = { apiGroup: this.kind.group, kind: this.kind.kind, name };
+    const parent = await client.apply(Cluster, {
+      metadata: this.refTo(this.clusterName),
+      spec: { paused: false, ...(!this.isPool && { controlPlaneRef: reference }), ...cluster?.spec },
+    });
+    this.owners = [ownerReference(parent)];
+    if (this.isPool) {
+      const status = { initialization: { controlPlaneInitialized: cluster?.initialized ?? true } };
+      await client.patch(Cluster, { ...parent.metadata, subresource: 'status' }, { status });
+      const machinePool = await client.create(MachinePool, {
+        metadata: { ...this.ref, annotations: owner?.annotations },
+        spec: { clusterName: this.clusterName, replicas: 2, template: { spec: { infrastructureRef: reference } } },
+      });
+      this.owners = [controllerReference(machinePool)];
+    }
+    await before?.(this);
+    await client.create(this.kind, {
+      metadata: {
+        ...this.ref,
+        labels: { 'cluster.x-k8s.io/cluster-name': this.clusterName },
+        ownerReferences: this.owners,
+        ...metadata,
+      },
+      spec: {
+        organization: this.simulator.organization,
+        workspace: this.workspace.name,
+        token: { secretKeyRef: { name: `${name}-token`, key: 'token' } },
+        module: { source: this.module },
+        autoApply: true,
+        ...(!this.isPool && { version: '1.33' }),
+        ...spec,
+      },
+    });
+    return this;
+  }
+
+  refTo(name) {
+    return { namespace: this.stage.namespace, name };
+  }
+
+  editModule(edit) {
+    const text = readFileSync(path.join(MODULES, this.isPool ? 'local-pool' : 'local-cluster', 'main.tf'), 'utf8');
+    writeFileSync(path.join(this.module, 'main.tf'), edit(text));
+  }
+
+  setSecret(name, stringData) {
+    return this.client.apply(Secret, { metadata: this.refTo(name), stringData });
+  }
+
+  get() {
+    return this.client.get(this.kind, this.ref);
+  }
+
+  change(spec) {
+    return this.client.patch(this.kind, this.ref, { spec });
+  }
+
+  /** Brings a pass, as a resync would. */
+  nudge() {
+    return this.client.patch(this.kind, this.ref, { metadata: { annotations: { nudged: String(performance.now()) } } });
+  }
+
+  delete() {
+    return this.client.delete(this.kind, this.ref);
+  }
+
+  eventually(check) {
+    return this.stage.sandbox.eventually(check);
+  }
+
+  /** Waits until `Ready` has this reason, and returns the object. */
+  shows(reason, message = '') {
+    return this.eventually(async () => {
+      const object = await this.get();
+      expect(findCondition(object.status?.conditions, 'Ready')).toMatchObject({
+        reason,
+        message: expect.stringMatching(message),
+      });
+      return object;
+    });
+  }
+
+  has(fields) {
+    return this.eventually(async () => {
+      const object = await this.get();
+      expect(object).toMatchObject(fields);
+      return object;
+    });
+  }
+
+  gone() {
+    return this.eventually(async () => expect(await this.client.find(this.kind, this.ref)).toBeUndefined());
+  }
+
+  /** Each run as `status`, or `destroy status`. */
+  get runs() {
+    return this.workspace.runs.map(({ isDestroy, status }) => (isDestroy ? `destroy ${status}` : status));
+  }
+
+  runsAre(...runs) {
+    return this.eventually(() => expect(this.runs).toEqual(runs));
+  }
+
+  async decide(decision) {
+    this.simulator.decide(await this.eventually(() => this.workspace.runs.find(({ gate }) => gate) ?? false), decision);
+  }
+
+  async kubeconfig(name = this.clusterName) {
+    return decodeSecretData(await this.client.get(Secret, this.refTo(`${name}-kubeconfig`))).value;
+  }
+
+  /** All that users and log readers can see. */
+  async visibleText() {
+    const events = await this.client.list(Event, { namespace: this.stage.namespace });
+    return JSON.stringify([await this.get(), events]) + this.stage.controller.output;
+  }
+}

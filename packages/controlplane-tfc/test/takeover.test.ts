@@ -1,0 +1,115 @@
+import { createHash } from 'node:crypto';
+import { expect, test } from '@jest/globals';
+import { useSandbox } from '@pentad/sandbox/testing';
+import { Cluster, encodeSecretData, Secret } from '@pentad/shared-runtime';
+import { CONTROL_PLANE_FINALIZER } from '../src/api/names.ts';
+import { pack } from '../src/module/archive.ts';
+import { PROVIDER, stage } from './scene.ts';
+
+const sandbox = await useSandbox({ providers: [PROVIDER] });
+const on = await stage(sandbox);
+const { simulator } = on;
+const { client } = sandbox;
+
+/** A control plane, its run and its Secrets, as the Go provider leaves them. The Cluster is paused meanwhile. */
+async function leftBehind(name, { clusterName = name, builtVersion = '1.33', runs = 1, archived = false } = {}) {
+  const plane = await on.controlPlane(name, {
+    cluster: { name: clusterName, spec: { paused: true, clusterNetwork: { pods: { cidrBlocks: ['10.0.0.0/16'] } } } },
+    metadata: { finalizers: [CONTROL_PLANE_FINALIZER] },
+    spec: {
+      token: { secretKeyRef: { name: 'points-at-nothing', key: 'x' } },
+      controlPlaneEndpoint: { host: '', port: 0 },
+    },
+  });
+  await plane.setSecret('terraform-cloud-token', { value: simulator.token });
+  const outputs = ['control_plane_endpoint_host', 'control_plane_endpoint_port', 'kubeconfig'];
+  const text = `
+module "cluster" {
+  source             = "${plane.module}"
+  cluster_name       = "${clusterName}"
+  kubernetes_version = "${builtVersion}"
+  cluster_network = {
+    cidr_blocks = [
+      "10.0.0.0/16",
+    ]
+  }
+}
+${outputs.map((output) => `output "${output}" {\n  value = module.cluster.${output}\n  sensitive = true\n}`).join('\n')}`;
+  const { workspace } = plane;
+  const archive = pack({ directory: '', name: '8147.tf', text });
+  const configuration = { id: `cv-${name}`, ticket: `ticket-${name}`, workspace, status: 'uploaded', archive };
+  workspace.configurations.push(configuration);
+  for (let count = 0; count < runs; count++) {
+    simulator.rerun({ configuration }).message = `Kubernetes Cluster API: Reconcile Control Plane "${name}"`;
+  }
+  await plane.runsAre(...['applied', 'planned_and_finished'].slice(0, runs));
+  if (archived) configuration.status = 'archived';
+  const { id: runID, status: runStatus } = workspace.runs.at(-1);
+  const configurationHash = createHash('md5').update(text).digest('hex');
+  const terraform = { runID, runStatus, configurationVersionID: configuration.id, configurationHash };
+  const status = { ready: runs === 1, initialized: runs === 1, terraform };
+  await client.patch(plane.kind, { ...plane.ref, subresource: 'status' }, { status });
+  const secret = { metadata: plane.refTo(`${name}-kubeconfig`), data: encodeSecretData({ value: 'stale' }) };
+  await client.apply(Secret, secret, { fieldManager: 'terraform-cloud-cluster' });
+  await client.patch(Cluster, plane.refTo(clusterName), { spec: { paused: false } });
+  return plane;
+}
+
+test.concurrent('a built cluster is taken over with no run, and its Secret gets the type that core needs', async () => {
+  const plane = await leftBehind('built');
+  const { spec, status } = await plane.shows('Ready', 'Using the token in Secret terraform-cloud-token');
+  expect(spec.controlPlaneEndpoint).toEqual({ host: '127.0.0.1', port: 6443 });
+  expect(status).toMatchObject({
+    version: 'v1.33.0',
+    terraform: { configurationHash: expect.stringMatching(/^\w{64}$/) },
+  });
+  expect((await client.get(Secret, plane.refTo('built-kubeconfig'))).type).toBe('cluster.x-k8s.io/secret');
+  expect(plane.runs).toEqual(['applied']);
+
+  // The module's label is the same, so the upgrade changes the cluster in place.
+  const kubeconfig = await plane.kubeconfig();
+  await plane.change({ version: '1.34' });
+  await plane.has({ status: { version: 'v1.34.0' } });
+  expect(await plane.kubeconfig()).toBe(kubeconfig);
+});
+
+test.concurrent('a run with no changes counts as built, and a Secret under the old name is kept current', async () => {
+  const plane = await leftBehind('stuck', { clusterName: 'renamed', runs: 2 });
+  expect((await plane.shows('Ready')).status.ready).toBe(true);
+  expect(await plane.kubeconfig('stuck')).toBe(await plane.kubeconfig('renamed'));
+  await plane.delete();
+  await plane.gone();
+  expect(plane.runs).toEqual(['applied', 'planned_and_finished', 'destroy applied']);
+  expect(await client.find(Secret, plane.refTo('stuck-kubeconfig'))).toBeUndefined();
+});
+
+test.concurrent('inputs that had changed get their run', async () => {
+  const plane = await leftBehind('behind', { builtVersion: '1.32' });
+  await plane.has({ status: { version: 'v1.33.0' } });
+  expect(plane.runs).toEqual(['applied', 'applied']);
+});
+
+test.concurrent('when the old inputs cannot be read, the plan waits for a person', async () => {
+  await (await leftBehind('unreadable', { builtVersion: '1.32', archived: true })).shows('AwaitingApproval');
+});
+
+test.concurrent.each(['reconciled', 'deleted'])(
+  'a moved object, with no status, is %s from its earlier runs',
+  async (fate) => {
+    const plane = await on.controlPlane(`moved-${fate}`);
+    const { metadata, spec } = await plane.shows('Ready');
+    await client.patch(Cluster, plane.ref, { spec: { paused: true } });
+    await plane.has({
+      status: { conditions: expect.arrayContaining([expect.objectContaining({ reason: 'Paused' })]) },
+    });
+    await client.patch(plane.kind, plane.ref, { metadata: { finalizers: null } });
+    await plane.delete();
+    await client.create(plane.kind, { metadata: { ...metadata, uid: undefined, resourceVersion: undefined }, spec });
+    if (fate === 'deleted') await plane.delete();
+    await client.patch(Cluster, plane.ref, { spec: { paused: false } });
+
+    if (fate === 'deleted') await plane.gone();
+    else await plane.has({ status: { initialized: true, version: 'v1.33.0' } });
+    expect(plane.runs).toEqual(fate === 'deleted' ? ['applied', 'destroy applied'] : ['applied']);
+  },
+);

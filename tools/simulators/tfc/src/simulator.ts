@@ -1,0 +1,195 @@
+import { writeFile } from 'node:fs/promises';
+import { createServer as createPlainServer, type IncomingMessage, type Server, type ServerResponse } from 'node:http';
+import { createServer } from 'node:https';
+import path from 'node:path';
+import { buffer } from 'node:stream/consumers';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { listen, LOOPBACK, scratchDirectory, type ServingCertificate } from '@pentad/sandbox';
+import { Engine, type EngineOptions } from './engine.ts';
+import { Faults, type Fault, type LoggedRequest, type RequestMatch } from './faults.ts';
+import { found, matchRoute, Refusal, type Call, type Reply, type Routes, type Service } from './http.ts';
+import { newId, type Run, type TokenKind, type Variable, type Workspace, type WorkspaceSettings } from './model.ts';
+import { blobRoutes } from './routes/blobs.ts';
+import { configurationRoutes } from './routes/configurations.ts';
+import { queueRun, runRoutes } from './routes/runs.ts';
+import { stateRoutes } from './routes/states.ts';
+import { addWorkspace, newVariable, workspaceRoutes } from './routes/workspaces.ts';
+
+export interface SimulatorOptions {
+  tls: ServingCertificate;
+  delays?: Partial<EngineOptions['delays']>;
+  /** For each token. 30 by default, as in the service. */
+  requestsPerSecond?: number;
+}
+
+const API = '/api/v2';
+const DISCOVERY = Object.fromEntries(['tfe.v2', 'tfe.v2.1', 'tfe.v2.2', 'state.v2'].map((name) => [name, `${API}/`]));
+
+const OPEN_ROUTES: Routes = {
+  'GET /.well-known/terraform.json': () => ({
+    status: 200,
+    body: DISCOVERY,
+    headers: { 'content-type': 'application/json' },
+  }),
+  'GET /ping': () => ({ status: 204 }),
+};
+const API_ROUTES: Routes = { ...OPEN_ROUTES, ...workspaceRoutes, ...configurationRoutes, ...runRoutes, ...stateRoutes };
+
+/** A stand-in for HCP Terraform, on loopback. */
+export class TfcSimulator implements AsyncDisposable {
+  readonly organization = 'sandbox';
+  readonly requests: LoggedRequest[] = [];
+  /** A user's. */
+  readonly token: string;
+  requestsPerSecond: number;
+  address = '';
+  /** The authority of its certificate, for `SSL_CERT_FILE`. */
+  readonly caFile: string;
+  readonly #scratch = scratchDirectory();
+  readonly #servers: Server[] = [];
+  readonly #faults = new Faults();
+  readonly #tokens = new Map<string, { kind: TokenKind; recent: number[] }>();
+  readonly #service: Service;
+  readonly #engineOptions: EngineOptions;
+
+  static async start(options: SimulatorOptions): Promise<TfcSimulator> {
+    const simulator = new TfcSimulator(options);
+    await simulator.#listen(options.tls);
+    return simulator;
+  }
+
+  private constructor({ delays: chosen, requestsPerSecond = 30 }: SimulatorOptions) {
+    const delays = { uploadMs: 100, outputsMs: 200, statusMs: 10, ...chosen };
+    this.requestsPerSecond = requestsPerSecond;
+    this.token = this.addToken('user');
+    this.caFile = path.join(this.#scratch.path, 'ca.pem');
+    this.#engineOptions = { scratch: this.#scratch.path, proxy: '', delays };
+    const engine = new Engine(this.#engineOptions);
+    this.#service = { organizations: new Set([this.organization]), workspaces: [], engine, delays, blobAddress: '' };
+  }
+
+  get workspaces(): readonly Workspace[] {
+    return this.#service.workspaces;
+  }
+
+  addToken(kind: TokenKind): string {
+    const token = newId('token');
+    this.#tokens.set(token, { kind, recent: [] });
+    return token;
+  }
+
+  addWorkspace(name: string, settings: Partial<WorkspaceSettings> = {}): Workspace {
+    return addWorkspace(this.#service, { organization: this.organization, name, ...settings });
+  }
+
+  /** Sets a variable of the workspace, or with `inherited` of a variable set. */
+  setVariable(workspace: Workspace, { inherited, ...fields }: Partial<Variable> & { inherited?: boolean }): void {
+    const list = inherited ? 'inherited' : 'variables';
+    workspace[list] = [...workspace[list].filter(({ key }) => key !== fields.key), newVariable(fields)];
+  }
+
+  /** What a person does in the browser, for a run that waits for approval or an override. */
+  decide(run: Run, decision: 'proceed' | 'discard'): void {
+    if (!run.gate) throw new Error(`${run.id} is ${run.status}, and waits for no one`);
+    run.gate.open(decision === 'proceed');
+  }
+
+  /** Starts a run as a person would, on the configuration of an earlier one. */
+  rerun({ configuration, isDestroy }: Run): Run {
+    return queueRun(this.#service, configuration, {
+      message: 'Triggered via UI',
+      'auto-apply': true,
+      'is-destroy': isDestroy,
+    });
+  }
+
+  /** Keeps runs in this status until the returned function is called. */
+  hold(status: string): () => void {
+    return this.#service.engine.hold(status);
+  }
+
+  /** Returns a function that calls the fault off. */
+  inject(match: RequestMatch, fault: Fault, times = 1): () => void {
+    return this.#faults.add(match, fault, times);
+  }
+
+  async stop(): Promise<void> {
+    for (const server of this.#servers) server.close().closeAllConnections();
+    await this.#service.engine.stop();
+    await this.#scratch[Symbol.asyncDispose]();
+  }
+
+  [Symbol.asyncDispose](): Promise<void> {
+    return this.stop();
+  }
+
+  async #listen(tls: ServingCertificate): Promise<void> {
+    const open = async (server: Server): Promise<string> => {
+      this.#servers.push(server);
+      return `${LOOPBACK}:${await listen(server)}`;
+    };
+    const serve = (routes: Routes): Server =>
+      createServer({ cert: tls.cert, key: tls.key }, (request, response) => {
+        this.#handle(routes, request, response).catch(() => response.destroy());
+      });
+    await writeFile(this.caFile, tls.ca);
+    this.address = `https://${await open(serve(API_ROUTES))}`;
+    this.#service.blobAddress = `https://${await open(serve(blobRoutes))}`;
+    this.#engineOptions.proxy = `http://${await open(createPlainServer((_, response) => response.writeHead(403).end()))}`;
+  }
+
+  async #handle(routes: Routes, request: IncomingMessage, response: ServerResponse): Promise<void> {
+    const url = new URL(request.url ?? '/', this.address);
+    const path = url.pathname.startsWith(`${API}/`) ? url.pathname.slice(API.length) : url.pathname;
+    const { route = `${request.method ?? ''} ${path}`, params = [] } =
+      matchRoute(routes, request.method ?? '', path) ?? {};
+    const { authorization } = request.headers;
+    const entry: LoggedRequest = { route, path, hasToken: authorization !== undefined };
+    this.requests.push(entry);
+    const call: Call = { service: this.#service, params, query: url.searchParams, body: await buffer(request) };
+    const fault = this.#faults.take(entry);
+    if (fault && 'delayMs' in fault) await sleep(fault.delayMs, undefined, { ref: false });
+
+    let reply: Reply;
+    try {
+      if (routes === API_ROUTES && !(route in OPEN_ROUTES)) call.caller = this.#admit(authorization);
+      reply = fault && 'status' in fault ? fault : found(routes[route])(call);
+    } catch (error) {
+      reply = (error instanceof Refusal ? error : new Refusal(500, String(error))).reply;
+    }
+    entry.status = reply.status;
+    if (!fault || !('loseReply' in fault)) {
+      this.#send(response, reply);
+      return;
+    }
+    if (fault.loseReply !== true) await fault.loseReply();
+    response.destroy();
+  }
+
+  #admit(authorization = ''): TokenKind {
+    const token = this.#tokens.get(authorization.replace(/^Bearer /, ''));
+    if (!token) throw new Refusal(401, 'unauthorized');
+    const now = performance.now();
+    token.recent = token.recent.filter((time) => time > now - 1000);
+    if (token.recent.length >= this.requestsPerSecond) {
+      const seconds = ((token.recent[0] ?? now) + 1000 - now) / 1000;
+      throw new Refusal(429, 'Too many requests', {
+        'x-ratelimit-remaining': '0',
+        'x-ratelimit-reset': seconds.toFixed(3),
+      });
+    }
+    token.recent.push(now);
+    return token.kind;
+  }
+
+  #send(response: ServerResponse, { status, body, headers }: Reply): void {
+    response.writeHead(status, {
+      'content-type': 'application/vnd.api+json',
+      'tfp-api-version': '2.6',
+      'tfp-appname': 'HCP Terraform',
+      'x-ratelimit-limit': this.requestsPerSecond,
+      ...headers,
+    });
+    response.end(typeof body === 'object' && !Buffer.isBuffer(body) ? JSON.stringify(body) : body);
+  }
+}
