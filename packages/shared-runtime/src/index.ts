@@ -32,7 +32,7 @@ export type { EventReport } from './events/correlator.ts';
 export type { EventRecorder } from './events/recorder.ts';
 export * from './manager/manager.ts';
 export * from './patch/merge-patch.ts';
-export { edit } from './patch/patcher.ts';
+export { edit, ObjectGoneError } from './patch/patcher.ts';
 
 // Webhooks
 export * from './webhook/admission.ts';
@@ -42,6 +42,9 @@ export { CONVERSION_PATH, convert } from './webhook/conversion.ts';
 export * from './flags/flag.ts';
 export * from './flags/parse.ts';
 export { Metrics } from './metrics/metrics.ts';
+export { preflightCommand, type Preflight } from './preflight/command.ts';
+export { finding, type Finding } from './preflight/finding.ts';
+export type { Survey } from './preflight/survey.ts';
 export type * from './provider/install.ts';
 export * from './provider/provider.ts';
 export { allow, allowReconciling, READ, type Rule } from './provider/rules.ts';
