@@ -1,4 +1,5 @@
-import { runProvider } from '@pentad/shared-runtime';
+import { preflightCommand, runProvider } from '@pentad/shared-runtime';
+import { preflight } from './preflight.ts';
 import { provider } from './provider.ts';
 import { renderCommand } from './render/command.ts';
 import { talosConfigReconciler } from './talosconfig/reconciler.ts';
@@ -8,5 +9,5 @@ await runProvider(provider, {
     const machinePools = flags['feature-gates'].MachinePool;
     manager.control(talosConfigReconciler(manager, { machinePools, concurrency: flags.concurrency }));
   },
-  commands: { render: renderCommand },
+  commands: { render: renderCommand, preflight: preflightCommand(provider, preflight) },
 });

@@ -1,4 +1,5 @@
 import { expect, test } from '@jest/globals';
+import { runPreflight } from '@pentad/sandbox';
 import { useSandbox } from '@pentad/sandbox/testing';
 import { controllerReference, findCondition, Machine, Secret } from '@pentad/shared-runtime';
 import { stringify } from 'yaml';
@@ -115,4 +116,26 @@ test('an unknown type in one old object stops no other', async () => {
   await world.data('fine');
   await world.client.delete(Machine, world.ref('odd'));
   await sandbox.eventually(async () => expect(await world.client.find(TalosConfig, world.ref('odd'))).toBeUndefined());
+});
+
+test('preflight lists what would be taken over, and blocks on keys that are lost', async () => {
+  const world = await World.create(sandbox, { launch: false });
+  const bundle = await newBundle();
+  const metadata = (name, cluster) => ({ ...world.ref(name), labels: { 'cluster.x-k8s.io/cluster-name': cluster } });
+  await world.addSecret('c-talos', legacyData(bundle));
+  await world.addSecret('c-ca', authorityOf(bundle));
+  await world.client.create(V1alpha3, { metadata: metadata('cp', 'c'), spec: { generateType: 'init' } });
+  expect(await runPreflight(sandbox, PROVIDER, world.namespace)).toEqual({
+    code: 0,
+    lines: [
+      expect.stringMatching(/^hazard TalosConfig cp: Has no talosVersion/),
+      expect.stringMatching(/^change Secret c-talos: .*discovery off/),
+      'takeover TalosConfig cp: Will be taken over',
+    ],
+  });
+
+  await world.addSecret('lost-ca', authorityOf(bundle));
+  await world.client.create(V1alpha3, { metadata: metadata('node', 'lost'), spec: { generateType: 'worker' } });
+  const { code, lines } = await runPreflight(sandbox, PROVIDER, world.namespace);
+  expect([code, lines[0]]).toEqual([2, expect.stringMatching(/^blocker Secret lost-ca: .*bundle is missing/)]);
 });

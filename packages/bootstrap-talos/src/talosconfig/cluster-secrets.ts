@@ -72,7 +72,7 @@ export async function publishAuthority(scope: Scope, { crt, key }: CertificateAn
 }
 
 /** By public key, since a renewed CA keeps its key, and over the whole list, since a rotation has two. */
-function hasKeyOf(certificates: string, wanted: string): boolean {
+export function hasKeyOf(certificates: string, wanted: string): boolean {
   const publicKeys = (text: string): string[] =>
     (text.match(/-----BEGIN CERTIFICATE-----[^-]+-----END CERTIFICATE-----/g) ?? []).map((pem) => {
       try {
