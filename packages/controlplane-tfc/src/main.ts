@@ -1,7 +1,8 @@
-import { runProvider } from '@pentad/shared-runtime';
+import { preflightCommand, runProvider } from '@pentad/shared-runtime';
 import { clusterReconciler } from './cluster/reconciler.ts';
 import { controlPlaneReconciler } from './controlplane/reconciler.ts';
 import { machinePoolReconciler } from './machinepool/reconciler.ts';
+import { preflight } from './preflight.ts';
 import { provider } from './provider.ts';
 import { createShared } from './runs/shared.ts';
 
@@ -16,4 +17,5 @@ await runProvider(provider, {
     manager.control(machinePoolReconciler(shared));
     manager.control(clusterReconciler(manager));
   },
+  commands: { preflight: preflightCommand(provider, preflight) },
 });

@@ -1,5 +1,6 @@
 import { createHash } from 'node:crypto';
 import { expect, test } from '@jest/globals';
+import { runPreflight } from '@pentad/sandbox';
 import { useSandbox } from '@pentad/sandbox/testing';
 import { Cluster, encodeSecretData, Secret } from '@pentad/shared-runtime';
 import { CONTROL_PLANE_FINALIZER } from '../src/api/names.ts';
@@ -113,3 +114,22 @@ test.concurrent.each(['reconciled', 'deleted'])(
     expect(plane.runs).toEqual(fate === 'deleted' ? ['applied', 'destroy applied'] : ['applied']);
   },
 );
+
+test('preflight names what changes, and blocks on a shared workspace and a token that only the environment had', async () => {
+  const idle = await stage(sandbox, { launch: false });
+  const plane = await idle.controlPlane('a', { spec: { autoApply: false } });
+  await plane.setSecret('a-kubeconfig', { value: 'old' });
+  await idle.pool('b', { workspace: plane.workspace, spec: { token: { secretKeyRef: { name: 'none', key: 'k' } } } });
+  expect(await runPreflight(sandbox, PROVIDER, idle.namespace)).toEqual({
+    code: 2,
+    lines: [
+      /^blocker TFCManagedMachinePool b: Shares its workspace with TFCManagedControlPlane/,
+      /^blocker TFCManagedMachinePool b: Has no token/,
+      /^change Secret a-kubeconfig: Will be made anew/,
+      /^change TFCManagedControlPlane a: autoApply: false takes effect/,
+      /^change TFCManagedControlPlane a: Will use the token in Secret a-token/,
+      /^takeover TFCManagedControlPlane a/,
+      /^takeover TFCManagedMachinePool b/,
+    ].map((line) => expect.stringMatching(line)),
+  });
+});

@@ -12,6 +12,15 @@ export function isAnnotatedAsHolder(object: Managed): boolean {
   return object.metadata.annotations?.[CLAIM_ANNOTATION]?.toLowerCase() === workspaceKey(object);
 }
 
+/** Of objects that name one workspace: the one that has used it, or else the oldest. */
+export function holderAmong(contenders: readonly Managed[]): Managed | undefined {
+  const rank = (each: Managed): string => {
+    const hasUsed = isAnnotatedAsHolder(each) || each.status?.terraform?.runID !== undefined;
+    return [hasUsed ? 0 : 1, each.metadata.creationTimestamp, each.kind, keyOf(each.metadata)].join(' ');
+  };
+  return contenders.toSorted((a, b) => (rank(a) < rank(b) ? -1 : 1))[0];
+}
+
 export function workspaceInUse(object: Managed, holder: string): Waiting {
   const message = `Workspace ${workspaceKey(object)} belongs to ${holder}; give this object a workspace of its own`;
   return new Waiting('WorkspaceInUse', message, { severity: 'Warning' });
@@ -32,13 +41,9 @@ export class Claims {
     return this.#indexes.flatMap((index) => index(workspaceKey(object)));
   }
 
-  /** The other object that the workspace belongs to: the one that has used it, or else the oldest. */
+  /** The object that the workspace belongs to, if that is another one. */
   rivalOf(object: Managed): Managed | undefined {
-    const rank = (each: Managed): string => {
-      const hasUsed = isAnnotatedAsHolder(each) || each.status?.terraform?.runID !== undefined;
-      return [hasUsed ? 0 : 1, each.metadata.creationTimestamp, each.kind, keyOf(each.metadata)].join(' ');
-    };
-    const [holder] = this.contenders(object).sort((a, b) => (rank(a) < rank(b) ? -1 : 1));
+    const holder = holderAmong(this.contenders(object));
     return holder?.metadata.uid === object.metadata.uid ? undefined : holder;
   }
 
