@@ -73,6 +73,11 @@ export class ControlPlane implements AsyncDisposable {
     ]);
   }
 
+  /** For measurements, which the garbage collector's own watches would disturb. */
+  async stopControllers(): Promise<void> {
+    await this.#programs.get('kube-controller-manager')?.kill();
+  }
+
   async stopApiServer(): Promise<void> {
     await this.#programs.get('kube-apiserver')?.kill();
   }

@@ -72,6 +72,10 @@ export class TfcSimulator implements AsyncDisposable {
     return this.#service.workspaces;
   }
 
+  get delays(): Readonly<EngineOptions['delays']> {
+    return this.#service.delays;
+  }
+
   addToken(kind: TokenKind): string {
     const token = newId('token');
     this.#tokens.set(token, { kind, recent: [] });
