@@ -42,6 +42,13 @@ export default defineConfig(
     ignores: TESTS,
     rules: {
       'no-console': 'error',
+      'no-restricted-syntax': [
+        'error',
+        {
+          selector: 'ImportDeclaration[source.value="zod"] > ImportSpecifier[imported.name="z"]',
+          message: 'Write `import * as z`: the named import puts all of zod into the bundle.',
+        },
+      ],
       'no-restricted-imports': [
         'error',
         {

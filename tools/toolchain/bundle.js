@@ -31,8 +31,13 @@ export async function bundle(entry, outfile) {
     lineLimit: 200,
     logLevel: 'silent',
   });
-  await writeAtomically(outfile, outputFiles[0].contents, 0o755);
+  await writeAtomically(outfile, asAscii(outputFiles[0].text), 0o755);
   return outfile;
+}
+
+/** V8 keeps the source in memory, at two bytes a character if any needs them. esbuild leaves regular expressions as typed. */
+function asAscii(source) {
+  return source.replace(/[\u0080-\uffff]/g, (char) => `\\u${char.charCodeAt(0).toString(16).padStart(4, '0')}`);
 }
 
 export async function buildPackage(directory) {

@@ -1,6 +1,6 @@
 import { randomBytes, randomInt } from 'node:crypto';
 import { createAuthority, generatePrivateKey, type KeyAlgorithm } from '@pentad/shared-runtime';
-import { z } from 'zod';
+import * as z from 'zod';
 import { isAtLeast, type Contract } from './contract.ts';
 import { refuse, TalosError, within } from './error.ts';
 import { encodePair, formatKey, formatPair, fromBase64, toBase64, type CertificateAndKey } from './pem.ts';

@@ -1,6 +1,6 @@
 import { X509Certificate } from 'node:crypto';
 import { issueCertificate, ownValue, type CertifiedKey } from '@pentad/shared-runtime';
-import { z } from 'zod';
+import * as z from 'zod';
 import { TalosError } from './error.ts';
 import { encodePair, formatPair, fromBase64, parseKey, toBase64, type CertificateAndKey } from './pem.ts';
 import { readTextYaml } from './yaml/read.ts';

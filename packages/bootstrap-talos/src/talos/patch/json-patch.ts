@@ -1,5 +1,5 @@
 import { cloneJson } from '@pentad/shared-runtime';
-import { z } from 'zod';
+import * as z from 'zod';
 import { isMain, warnAs, type ConfigDocument, type Report } from '../documents.ts';
 import { FieldError, shorten, TalosError, within, type Path } from '../error.ts';
 import { LIMITS } from '../limits.ts';
