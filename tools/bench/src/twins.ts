@@ -4,7 +4,7 @@ import { Child, footprintOf, freePort, LOOPBACK, PrivateSandbox } from '@pentad/
 import { Cache, createLogger, systemClock } from '@pentad/shared-runtime';
 import { runInForeground } from '@pentad/toolchain/command';
 import { ROOT, UserError } from '@pentad/toolchain/workspace';
-import { Widget } from '../twin/src/provider.ts';
+import { provider, Widget } from '../twin/src/provider.ts';
 import { inBatches, median, percentile, settledMemory, timed } from './measure.ts';
 import { atMost, spread, type Row } from './rows.ts';
 
@@ -69,9 +69,9 @@ async function alternate<T>(rounds: number, measure: (side: Side) => Promise<T>)
 }
 
 async function launch(sandbox: PrivateSandbox, side: Side, namespace: string): Promise<Child & { metricsUrl: string }> {
-  if (side === 'ours') return sandbox.launch(OURS, { namespace, wait: false });
+  if (side === 'ours') return sandbox.launch(provider.name, { namespace, wait: false });
   const address = `${LOOPBACK}:${await freePort()}`;
-  const kubeconfig = sandbox.writeKubeconfig({ token: sandbox.provider(OURS).token });
+  const kubeconfig = sandbox.writeKubeconfig({ token: sandbox.provider(provider.name).token });
   const args = [`--kubeconfig=${kubeconfig}`, `--namespace=${namespace}`, `--diagnostics-address=${address}`];
   return Object.assign(new Child(GO_PROGRAM, args), { metricsUrl: `http://${address}/metrics` });
 }
@@ -129,7 +129,7 @@ async function work(sandbox: PrivateSandbox, side: Side): Promise<Sample> {
     delaysMs.push(1000 * (await timed(() => Promise.all([change(), shown]))));
   }
   const { cpuSeconds } = footprintOf(controller.pid);
-  const requests = (await sandbox.audit.requests({ namespace, user: sandbox.provider(OURS).user })).length;
+  const requests = (await sandbox.audit.requests({ namespace, user: sandbox.provider(provider.name).user })).length;
   return { seconds, cpuSeconds, requests, medianMs: median(delaysMs), p99Ms: percentile(delaysMs, 0.99) };
 }
 

@@ -8,6 +8,7 @@ export * from './cluster/infrastructure.ts';
 export * from './cluster/kinds.ts';
 export { ManagementCluster } from './cluster/management-cluster.ts';
 export { CLUSTER_API, CORE_VERSION } from './cluster/programs.ts';
+export { openGuide } from './guide.ts';
 export { NODE, writeBaseFiles } from './node/files.ts';
 export * from './providers.ts';
 

@@ -1,12 +1,19 @@
 import { expect, test } from '@jest/globals';
-import { Deployment, InventoryEntry, useManagementCluster } from '@pentad/interop';
+import { Deployment, InventoryEntry, openGuide, useManagementCluster } from '@pentad/interop';
 import { standInCrd } from '@pentad/sandbox';
-import { contractLabels, defineKind, formatYamlDocuments } from '@pentad/shared-runtime';
+import {
+  contractLabels,
+  CustomResourceDefinition,
+  defineKind,
+  formatYamlDocuments,
+  resourceName,
+} from '@pentad/shared-runtime';
 import { BOOTSTRAP, object, talos, TalosConfig, worker } from './support/talos.ts';
 
 const cluster = await useManagementCluster();
 const { sandbox, clusterctl } = cluster;
 const OldConfig = defineKind({ ...TalosConfig, apiVersion: `${BOOTSTRAP}/v1alpha3` });
+const OldTemplate = defineKind({ ...OldConfig, kind: 'TalosConfigTemplate', plural: 'talosconfigtemplates' });
 const deployment = { namespace: 'cabpt-system', name: 'cabpt-controller-manager' };
 const selector = {
   matchLabels: { 'cluster.x-k8s.io/provider': 'bootstrap-talos', 'control-plane': 'controller-manager' },
@@ -20,7 +27,7 @@ function originalRelease() {
   };
   const components = [
     { apiVersion: 'v1', kind: 'Namespace', metadata: { name: deployment.namespace } },
-    standInCrd(OldConfig, contractLabels({ v1beta1: 'v1alpha3' })),
+    ...[OldConfig, OldTemplate].map((kind) => standInCrd(kind, contractLabels({ v1beta1: 'v1alpha3' }))),
     { apiVersion: 'apps/v1', kind: 'Deployment', metadata: deployment, spec: { selector, template: pod } },
   ];
   const releaseSeries = [{ major: 0, minor: 6, contract: 'v1beta1' }];
@@ -31,7 +38,7 @@ function originalRelease() {
   };
 }
 
-test("clusterctl plans and applies the upgrade from the original's v0.6.12, and stored configs open", async () => {
+test("the migration guide leads from the original's v0.6.12 and back, and stored configs open on both sides", async () => {
   const original = { ...talos, version: '0.6.12' };
   await clusterctl.offer(original, originalRelease());
   await clusterctl.init(original);
@@ -40,10 +47,16 @@ test("clusterctl plans and applies the upgrade from the original's v0.6.12, and 
     sandbox.apply([object(OldConfig, 'old', worker('old'))], { namespace }),
   );
 
+  const status = { ready: true, dataSecretName: 'old-bootstrap-data', talosConfig: 'context: old' };
+  await sandbox.client.patch(OldConfig, { ...stored.metadata, subresource: 'status' }, { status });
+
   await clusterctl.offer(talos);
+  const follow = await openGuide(cluster, talos, { OLD_VERSION: 'v0.6.12' });
+  expect(await follow('Preflight')).toMatch(/takeover +TalosConfig .* old /);
+  await follow('Backup');
   const plan = await clusterctl.run(['upgrade', 'plan']);
   expect(plan).toMatch(new RegExp(`bootstrap-talos +cabpt-system +BootstrapProvider +v0.6.12 +v${talos.version}`));
-  await clusterctl.run(['upgrade', 'apply', '--bootstrap', `talos:v${talos.version}`]);
+  await follow('Swap');
 
   const entry = await sandbox.client.get(InventoryEntry, { namespace: 'cabpt-system', name: 'bootstrap-talos' });
   expect(entry.version).toBe(`v${talos.version}`);
@@ -56,4 +69,10 @@ test("clusterctl plans and applies the upgrade from the original's v0.6.12, and 
     const config = await cluster.eventually(() => sandbox.client.get(kind, stored.metadata));
     expect(config).toMatchObject({ metadata: { uid: stored.metadata.uid }, spec: worker('old') });
   }
+  await cluster.eventually(() => follow('Check'));
+
+  await follow('The way back');
+  const crd = await sandbox.client.get(CustomResourceDefinition, { name: resourceName(OldConfig) });
+  expect([crd.spec.versions.map(({ name }) => name), crd.status.storedVersions]).toEqual([['v1alpha3'], ['v1alpha3']]);
+  expect((await cluster.eventually(() => sandbox.client.get(OldConfig, stored.metadata))).status).toMatchObject(status);
 });

@@ -32,6 +32,14 @@ export class Clusterctl {
 
   /** Returns its output, and throws if it fails. */
   async run(args: readonly string[], variables: Record<string, string> = {}): Promise<string> {
+    const env = { ...(await this.environment()), ...variables };
+    const { code, stdout, stderr } = await run(CLUSTER_API.clusterctl, args, { env });
+    if (code !== 0) throw new Error(`clusterctl ${args.join(' ')} failed:\n${stdout}${stderr}`);
+    return stdout;
+  }
+
+  /** Writes its settings, and returns the variables that lead it to them and to the cluster. */
+  async environment(): Promise<Record<string, string>> {
     const providers = [
       { name: 'cluster-api', type: 'CoreProvider', url: CLUSTER_API.components },
       ...[...this.#urls].map(([{ clusterctl }, url]) => ({ name: clusterctl.name, type: clusterctl.type, url })),
@@ -41,10 +49,7 @@ export class Clusterctl {
     const config = formatYamlDocuments([{ providers, 'cert-manager': certManager }]);
     await writeFiles(this.#home, { '.config/cluster-api/clusterctl.yaml': config });
     const offline = { CLUSTERCTL_DISABLE_VERSIONCHECK: 'true', GOPROXY: 'off' };
-    const env = { HOME: this.#home, KUBECONFIG: this.#cluster.kubeconfig, ...offline, ...variables };
-    const { code, stdout, stderr } = await run(CLUSTER_API.clusterctl, args, { env });
-    if (code !== 0) throw new Error(`clusterctl ${args.join(' ')} failed:\n${stdout}${stderr}`);
-    return stdout;
+    return { HOME: this.#home, KUBECONFIG: this.#cluster.kubeconfig, ...offline };
   }
 
   /** `clusterctl init` of core alone, without the kubeadm providers that it would download. */

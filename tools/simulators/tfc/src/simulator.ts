@@ -72,6 +72,11 @@ export class TfcSimulator implements AsyncDisposable {
     return this.#service.workspaces;
   }
 
+  /** Of the API, and of the host for uploads and logs. */
+  get ports(): number[] {
+    return [this.address, this.#service.blobAddress].map((address) => Number(new URL(address).port));
+  }
+
   get delays(): Readonly<EngineOptions['delays']> {
     return this.#service.delays;
   }
