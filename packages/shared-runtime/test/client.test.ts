@@ -27,6 +27,13 @@ async function fromFile(s, cluster = {}, user = { tokenFile: 'token' }) {
   return { write, read: () => client.find(Secret, s.ref()) };
 }
 
+test('a call with its own parser gets the text of the reply', async () => {
+  const s = await scene();
+  await s.create('a');
+  const parse = (text) => ({ ...JSON.parse(text), text });
+  expect((await s.client.with({ parse }).get(Widget, s.ref('a'))).text).toContain('"name":"a"');
+});
+
 describe('connections', () => {
   test('many requests and reconnecting watches share one', async () => {
     const s = await scene();

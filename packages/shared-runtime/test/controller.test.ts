@@ -27,6 +27,14 @@ const fail = (error) => () => {
 };
 
 describe('runs', () => {
+  test('with readyOnSuccess off, a run that says nothing leaves Ready alone', async () => {
+    const s = await scene();
+    await s.create('a');
+    const { ran } = await control(s, { status: { ...status, readyOnSuccess: false }, reconcile: () => undefined });
+    await ran(1);
+    expect((await s.get('a')).status).toEqual({ observedGeneration: 1 });
+  });
+
   test('changes during a run cause exactly one more, and never a second at once', async () => {
     const s = await scene();
     await s.create('a', { size: 0 });

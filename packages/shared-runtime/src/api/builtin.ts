@@ -27,6 +27,9 @@ export const Namespace = defineKind<Namespace>({
   namespaced: false,
 });
 
+export type Pod = Stored<k8s.V1Pod>;
+export const Pod = defineKind<Pod>({ apiVersion: 'v1', kind: 'Pod', plural: 'pods' });
+
 export type Event = Stored<k8s.CoreV1Event>;
 export const Event = defineKind<Event>({ apiVersion: 'v1', kind: 'Event', plural: 'events' });
 

@@ -14,7 +14,7 @@ export interface ClientOptions extends TransportOptions {
   fieldManager: string;
 }
 
-export type CallOptions = Pick<ApiRequest, 'signal' | 'timeoutMs' | 'urgent'>;
+export type CallOptions = Pick<ApiRequest, 'signal' | 'timeoutMs' | 'urgent' | 'parse'>;
 
 export interface WriteOptions {
   subresource?: string;

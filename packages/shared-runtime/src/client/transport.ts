@@ -36,6 +36,8 @@ export interface ApiRequest {
   timeoutMs?: number;
   /** Skips the client-side throttle. */
   urgent?: boolean;
+  /** Reads the reply in place of `JSON.parse`, which rounds integers above 2^53. */
+  parse?: (text: string) => unknown;
 }
 
 type Response = Dispatcher.ResponseData;
@@ -79,7 +81,8 @@ export class Transport {
     return this.#retrying(request, async () => {
       using limit = deadline(clock, { timeoutMs, subject, parent: request.signal });
       try {
-        return await (await this.#send(request, limit.signal)).body.json();
+        const { body } = await this.#send(request, limit.signal);
+        return request.parse ? request.parse(await body.text()) : await body.json();
       } catch (error) {
         if (limit.signal.reason instanceof TimeoutError && !request.signal?.aborted) this.distrustConnections();
         limit.signal.throwIfAborted();

@@ -45,6 +45,8 @@ export interface Finalizer<T extends KubeObject> {
 export interface StatusOptions extends ConditionOptions {
   /** Whether a run that does not fail sets `status.observedGeneration`. True by default. */
   observedGeneration?: boolean;
+  /** Whether a run that neither fails nor sets `Ready` turns it True. True by default. */
+  readyOnSuccess?: boolean;
   /** Whether the runtime records an Event when the outcome of a run changes. True by default. */
   events?: boolean;
 }

@@ -107,7 +107,8 @@ export class ObjectRun<T extends KubeObject> implements Run<T> {
     if (problem) throw new Stalled('InvalidSpec', describeIssues(problem));
     if (finalizer && !finalizer.deferred) await this.addFinalizer();
     const requeue = await this.#take(reconcile);
-    if (this.conditions.owns(READY) && !this.conditions.reported(READY)) this.conditions.setTrue(READY);
+    const keepsReady = this.conditions.owns(READY) && this.#reconciler.status?.readyOnSuccess !== false;
+    if (keepsReady && !this.conditions.reported(READY)) this.conditions.setTrue(READY);
     return requeue;
   }
 
