@@ -1,4 +1,4 @@
-export { generateChart } from './chart/generate.ts';
+export { formatted, generateChart } from './chart/generate.ts';
 export { stageChart } from './chart/stage.ts';
 export { pushArtifact } from './clusterctl/artifact.ts';
 export { componentsOf, type Manifest } from './clusterctl/components.ts';

@@ -2,6 +2,7 @@ import { generateChart, generateProjects } from '@pentad/release';
 import type { Provider } from '@pentad/shared-runtime';
 import { PROVIDER_OPTION, runCommand } from '../command.ts';
 import { refresh, staleFiles, type Generated } from '../generated.ts';
+import { generateApiReference } from '../generators/api-reference.ts';
 import { generateCrds } from '../generators/crds.ts';
 import { loadProvider } from '../providers.ts';
 import { ROOT, selectProviders, UserError } from '../workspace.js';
@@ -9,6 +10,7 @@ import { ROOT, selectProviders, UserError } from '../workspace.js';
 /** Each runs once for each provider. */
 const GENERATORS: ((provider: Provider) => Generated | Promise<Generated>)[] = [
   generateCrds,
+  generateApiReference,
   generateChart,
   generateProjects,
 ];

@@ -1,0 +1,40 @@
+import { expect, test } from '@jest/globals';
+import { useSandbox } from '@pentad/sandbox/testing';
+import { formatYamlDocuments, parseYamlDocuments } from '@pentad/shared-runtime';
+import { providerNames } from '@pentad/toolchain/workspace';
+import { filesLike, PAGES, read } from './files.ts';
+
+const sandbox = await useSandbox({ providers: providerNames() });
+
+const inPages = PAGES.flatMap((page) =>
+  [...read(page).matchAll(/^```yaml\n([^]*?)^```/gm)].map(([, text], index) => [`${page}, block ${index + 1}`, text]),
+);
+const inFiles = filesLike('packages/*/examples/*.yaml').map((file) => [file, read(file)]);
+const examples = [...inFiles, ...inPages].flatMap(([source, text]) => {
+  // Other YAML is a chart's values, a Talos patch or a program's settings.
+  const objects = parseYamlDocuments(text, source).filter((document) => document.kind && document.metadata);
+  return objects.length > 0 ? [[source, objects]] : [];
+});
+
+test.each(examples)('%s is admitted, with no unknown field', async (_, objects) => {
+  const namespace = await sandbox.namespace({ core: false });
+  const input = formatYamlDocuments(
+    objects.map((object) => ({ ...object, metadata: { ...object.metadata, namespace } })),
+  );
+  const args = ['apply', '--server-side', '--dry-run=server', '--validate=strict', '-f', '-'];
+  expect(await sandbox.kubectl(args, { input })).toMatchObject({ code: 0 });
+});
+
+test('every metric that the alerts and the dashboard name exists', async () => {
+  const [{ groups }] = parseYamlDocuments(read('docs/monitoring/alerts.yaml'), 'the alerts');
+  const { panels } = JSON.parse(read('docs/monitoring/dashboard.json'));
+  const queries = [...groups.flatMap(({ rules }) => rules), ...panels.flatMap(({ targets }) => targets)];
+  const named = new Set(queries.flatMap(({ expr }) => expr.match(/\b[a-z]+(_[a-z0-9]+)+\b(?!\()/g)));
+  expect(named.size).toBeGreaterThan(10);
+
+  const controller = await sandbox.launch(providerNames()[0], { namespace: await sandbox.namespace() });
+  const served = [...(await controller.metrics()).matchAll(/^# TYPE (\S+) (\S+)/gm)].map(([, name, type]) =>
+    type === 'histogram' ? `${name}_bucket` : name,
+  );
+  expect([...named].filter((name) => !served.includes(name))).toEqual([]);
+});

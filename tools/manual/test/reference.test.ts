@@ -1,0 +1,73 @@
+import { existsSync } from 'node:fs';
+import path from 'node:path';
+import { describe, expect, test } from '@jest/globals';
+import { loadProvider } from '@pentad/toolchain/providers';
+import { providerNames, ROOT } from '@pentad/toolchain/workspace';
+import { fieldsOf } from '../../toolchain/generators/api-reference.ts';
+import { filesLike, PAGES, read } from './files.ts';
+
+const providers = await Promise.all(providerNames().map(loadProvider));
+
+/** The CamelCase words in the first argument of a reconcile error, and in the value of any `reason`. */
+function reasonsIn(folder) {
+  const source = filesLike(`${folder}/**/*.ts`).map(read).join('\n');
+  const places = source.matchAll(/(?:new (?:Waiting|Failure|Stalled)\(\s*|\breason(?::| =) )([^,;\n]+)/g);
+  return [...new Set([...places].flatMap(([, place]) => place.match(/(?<=(?:^|[?:] )')[A-Z]\w+(?=')/g) ?? []))];
+}
+
+describe.each(providers)('$name', ({ name, resources }) => {
+  test('every reason in its code is in its docs', () => {
+    const docs = filesLike(`packages/${name}/{README.md,docs/*.md}`, 'docs/troubleshooting.md').map(read).join('\n');
+    const reasons = reasonsIn(`packages/${name}/src`);
+    expect(reasons).not.toEqual([]);
+    expect(reasons.filter((reason) => !docs.includes(`\`${reason}\``))).toEqual([]);
+  });
+
+  test('kubectl explain describes every field', () => {
+    const fields = resources.flatMap((resource) =>
+      fieldsOf(resource).map((field) => ({ ...field, kind: resource.kind })),
+    );
+    expect(fields.filter(({ schema }) => !schema.description).map(({ kind, path }) => `${kind} ${path}`)).toEqual([]);
+  });
+
+  test('kubectl get shows readiness and its reason for every kind with conditions', () => {
+    const reported = resources.filter((resource) =>
+      fieldsOf(resource).some(({ path }) => path === 'status.conditions'),
+    );
+    expect(reported).not.toEqual([]);
+    for (const { kind, definition } of reported) {
+      const shown = definition.columns.filter(({ priority }) => !priority).map(({ jsonPath }) => jsonPath);
+      expect([kind, shown.join(' ')]).toEqual([
+        kind,
+        expect.stringMatching(/"Ready"\)\]\.status.*"Ready"\)\]\.(reason|message)/),
+      ]);
+    }
+  });
+});
+
+test("the runtime's own reasons are in the troubleshooting page", () => {
+  const page = read('docs/troubleshooting.md');
+  expect(
+    reasonsIn('packages/shared-runtime/src/{controller,cluster-api}').filter(
+      (reason) => !page.includes(`\`${reason}\``),
+    ),
+  ).toEqual([]);
+});
+
+test('every link leads to a file, and to a heading in it', () => {
+  const anchorsOf = (file) =>
+    [...read(file).matchAll(/^#+ (.+)/gm)].map(([, title]) =>
+      title
+        .toLowerCase()
+        .replace(/[^\w -]/g, '')
+        .replaceAll(' ', '-'),
+    );
+  const broken = PAGES.flatMap((page) =>
+    [...read(page).matchAll(/\]\((?!https?:)([^)#\s]*)(?:#([^)]+))?\)/g)].flatMap(([link, target, anchor]) => {
+      const file = target ? path.join(path.dirname(page), target) : page;
+      const isSound = existsSync(path.join(ROOT, file)) && (!anchor || anchorsOf(file).includes(anchor));
+      return isSound ? [] : [`${page}: ${link}`];
+    }),
+  );
+  expect(broken).toEqual([]);
+});
