@@ -1,0 +1,75 @@
+import {
+  Cache,
+  defineKind,
+  Secret,
+  secretText,
+  systemClock,
+  type Client,
+  type Informer,
+  type Logger,
+} from '@pentad/shared-runtime';
+import { AGENT, AGENT_NAMESPACE } from './manifest.ts';
+
+const Deployment = defineKind({ apiVersion: 'apps/v1', kind: 'Deployment', plural: 'deployments' });
+const Job = defineKind({ apiVersion: 'batch/v1', kind: 'Job', plural: 'jobs' });
+const AGENT_REF = { namespace: AGENT_NAMESPACE, name: AGENT };
+
+/** A workload cluster has no kubelet here, so this plays its agent: it is running once its objects exist. */
+export class Workload {
+  readonly #client: Client;
+  readonly #cache: Cache;
+  readonly #secrets: Informer<Secret>;
+  readonly #deployments: Informer;
+
+  constructor(client: Client, log: Logger) {
+    this.#client = client;
+    this.#cache = new Cache({ client, clock: systemClock, log, namespace: AGENT_NAMESPACE });
+    this.#secrets = this.#cache.informer(Secret, { fields: { type: 'Opaque' } });
+    this.#deployments = this.#cache.metadataInformer(Deployment);
+  }
+
+  /** Calls `changed` with each record whose agent may have come or gone. */
+  async start(signal: AbortSignal, changed: (record: string) => void): Promise<void> {
+    const announce = (secret: Secret): void => changed(secretText(secret, 'namespace') ?? '');
+    this.#secrets.subscribe(({ object }) => announce(object));
+    this.#deployments.subscribe(() => this.#secrets.list().forEach(announce));
+    this.#cache.start(signal);
+    await this.#cache.whenSynced(60_000, signal);
+  }
+
+  /** The tokens that a running agent would present for the record. */
+  presentedTokens(record: string): string[] {
+    if (!this.#deployments.get(AGENT_REF)) return [];
+    return this.#credentialsOf(record).map((secret) => secretText(secret, 'token') ?? '');
+  }
+
+  /** Starts the cleanup Job, if the record's agent is here. The Job runs once `ready` resolves. */
+  async startCleanup(record: string, ready: () => Promise<void>): Promise<void> {
+    const credentials = this.#credentialsOf(record);
+    if (credentials.length === 0) return;
+    const pod = {
+      restartPolicy: 'Never',
+      containers: [{ name: 'cleanup-agent', image: 'localhost/rancher-agent:stand-in' }],
+    };
+    const metadata = {
+      namespace: 'default',
+      generateName: 'cattle-cleanup-',
+      labels: { 'cattle.io/creator': 'norman' },
+    };
+    const draft = { metadata, spec: { template: { spec: pod } } };
+    const job = await this.#client.create(Job, draft);
+    const runJob = async (): Promise<void> => {
+      await ready();
+      for (const secret of credentials) await this.#client.delete(Secret, secret.metadata);
+      // Several records may share one workload cluster in a test.
+      if (this.#secrets.list().length === 0) await this.#client.delete(Deployment, AGENT_REF);
+      await this.#client.delete(Job, job.metadata);
+    };
+    // It fails only when the stand-in or the cluster has stopped, and a Job then stays as a real one would.
+    runJob().catch(() => undefined);
+  }
+
+  #credentialsOf(record: string): Secret[] {
+    return this.#secrets.list().filter((secret) => secretText(secret, 'namespace') === record);
+  }
+}
