@@ -1,0 +1,151 @@
+import {
+  beside,
+  ConfigMap,
+  describeError,
+  Failure,
+  isConflict,
+  isOwnedBy,
+  keyOf,
+  ReconcileError,
+  Secret,
+  setValueAt,
+  Stalled,
+  step,
+  timestamp,
+  type KubeObject,
+  type Run,
+} from '@pentad/shared-runtime';
+import manifest from '../../package.json' with { type: 'json' };
+import type { CAPIProvider } from '../api/capi-provider.ts';
+import { INSTALLED, RANCHER_CERTIFICATES, UPGRADED } from '../api/names.ts';
+import { providerLabel, releaseObjectName } from '../api/provider-types.ts';
+import { applyBundle } from '../apply/apply.ts';
+import { BundleKinds } from '../apply/bundle-kinds.ts';
+import { digestOf, RESTARTED_AT_PATH } from '../apply/fields.ts';
+import { findIntact } from '../apply/installed.ts';
+import { loadInventory, type Inventory } from '../apply/inventory.ts';
+import { Deployment } from '../render/kinds.ts';
+import { readComponents, render } from '../render/render.ts';
+import type { Variables } from '../render/substitute.ts';
+import { contractOf } from '../source/metadata.ts';
+import type { StoredRelease } from '../source/selected.ts';
+import { FETCH_FAILURE, unavailable } from '../source/source.ts';
+import { readRelease } from '../source/stored.ts';
+import { additionalManifestsRef, type ProviderLookups } from './lookups.ts';
+import { redact } from './redact.ts';
+import { statusOf } from './status.ts';
+import { checkUpgrade, isUpgrading, UPGRADE_FAILED } from './versions.ts';
+
+export interface Installation {
+  lookups: ProviderLookups;
+  release: StoredRelease;
+  variables: Variables;
+  rancherCertificates: boolean;
+}
+
+/** Installs, upgrades or repairs the provider. If nothing has changed on either side, it only reads metadata. */
+export async function install(run: Run<CAPIProvider>, installation: Installation): Promise<void> {
+  const { object: provider, client } = run;
+  const status = statusOf(provider);
+  const wasInstalled = status.installedVersion !== undefined;
+  const failed = isUpgrading(provider)
+    ? { reason: UPGRADE_FAILED, conditions: [UPGRADED] }
+    : { reason: 'InstallFailed', conditions: [INSTALLED] };
+  try {
+    const inputs = inputsOf(provider, installation);
+    const inventory = await loadInventory(client, provider);
+    const isCurrent = inventory?.inputs === inputs && status.installedVersion === installation.release.version;
+    if (!isCurrent || !status.contract || !(await isIntact(run, installation, inventory))) {
+      status.contract = await renderAndApply(run, installation, { inputs, inventory });
+      await deleteOldCache(run, installation);
+    }
+    await followCertificateMode(run, installation, wasInstalled);
+  } catch (error) {
+    if (isConflict(error)) throw error;
+    // Without its cause, which would bring back what is hidden here.
+    const message = redact(describeError(error), installation.variables, status.variables);
+    if (error instanceof Stalled) throw new Stalled(error.reason, message, { conditions: error.conditions });
+    if (error instanceof ReconcileError) throw error;
+    throw new Failure(failed.reason, `Cannot apply ${installation.release.version}: ${message}`, failed);
+  }
+}
+
+/** ConfigMaps count by their version, so that they are read only when they have changed. */
+function inputsOf(provider: CAPIProvider, { lookups, release, variables, rancherCertificates }: Installation): string {
+  const additional = additionalManifestsRef(provider);
+  const stamp = (object: KubeObject | undefined): unknown => [object?.metadata.uid, object?.metadata.resourceVersion];
+  return digestOf({
+    controller: manifest.version,
+    provider: [provider.metadata.uid, provider.spec],
+    sources: [stamp(release.configMap), additional && stamp(lookups.configMaps.get(additional))],
+    variables: Object.fromEntries(variables),
+    images: lookups.settings.imagesOf(providerLabel(provider)),
+    rancherCertificates,
+  });
+}
+
+async function isIntact(
+  { client, object }: Run<CAPIProvider>,
+  { lookups }: Installation,
+  { entries, sharedWith = [] }: Inventory,
+): Promise<boolean> {
+  const others = lookups.othersThan(object).map(providerLabel);
+  if (!sharedWith.every((label) => others.includes(label))) return false;
+  return (await findIntact(client, object.metadata.namespace, entries)).size === entries.length;
+}
+
+/** Returns the contract that the provider now meets. */
+async function renderAndApply(
+  run: Run<CAPIProvider>,
+  { lookups, release, variables, rancherCertificates }: Installation,
+  state: { inputs: string; inventory: Inventory | undefined },
+): Promise<string> {
+  const { object: provider, client } = run;
+  const label = providerLabel(provider);
+  const others = lookups.othersThan(provider);
+  const files = await step(FETCH_FAILURE, () => readRelease(client, release.configMap.metadata));
+  const contract = contractOf(files.metadata, release.version);
+  if (isUpgrading(provider)) checkUpgrade(provider, contract, others);
+
+  const components = await readComponents([files.components, ...(await additionalManifests(run))], variables);
+  const { isNamespaced } = await BundleKinds.resolve(client, components);
+  const images = lookups.settings.imagesOf(label);
+  const objects = render(components, { provider, isNamespaced, images, rancherCertificates });
+  const isOtherProvider = (found: string): boolean =>
+    found !== label && others.some((other) => providerLabel(other) === found);
+  await applyBundle(run, { ...state, objects, isOtherProvider });
+  return contract;
+}
+
+async function additionalManifests({ object, client }: Run<CAPIProvider>): Promise<string[]> {
+  const ref = additionalManifestsRef(object);
+  if (!ref) return [];
+  const text = (await client.find(ConfigMap, ref))?.data?.manifests;
+  if (text === undefined) throw unavailable(`There is no ConfigMap ${keyOf(ref)} with a key manifests`);
+  return [text];
+}
+
+/** The Go operator kept its rendered objects, credentials included, in a Secret that nothing reads any more. */
+async function deleteOldCache(
+  { object, client }: Run<CAPIProvider>,
+  { lookups, release }: Installation,
+): Promise<void> {
+  const cache = lookups.secrets.informer.get(beside(object, `${releaseObjectName(object, release.version)}-cache`));
+  if (cache && isOwnedBy(cache, object)) await client.delete(Secret, cache.metadata, { uid: cache.metadata.uid });
+}
+
+/** Pods read their certificate from another issuer after a switch, so running ones are restarted once. */
+async function followCertificateMode(
+  { object, client, clock, conditions }: Run<CAPIProvider>,
+  { lookups, rancherCertificates }: Installation,
+  wasInstalled: boolean,
+): Promise<void> {
+  if (wasInstalled && conditions.isTrue(RANCHER_CERTIFICATES) !== rancherCertificates) {
+    const restart = {};
+    setValueAt(restart, RESTARTED_AT_PATH, timestamp(clock.date()));
+    for (const { metadata } of lookups.deploymentsOf(object)) await client.patch(Deployment, metadata, restart);
+  }
+  const message = 'Webhook certificates come from Rancher. In a cluster without it, turn the gate no-cert-manager off';
+  if (rancherCertificates) conditions.setTrue(RANCHER_CERTIFICATES, 'CertificatesManaged', message);
+  else conditions.remove(RANCHER_CERTIFICATES);
+}

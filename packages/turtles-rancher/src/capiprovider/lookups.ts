@@ -1,0 +1,143 @@
+import {
+  beside,
+  changed,
+  ConfigMap,
+  CustomResourceDefinition,
+  findCondition,
+  isConditionTrue,
+  isDeleting,
+  keyOf,
+  matchesSelector,
+  watch,
+  type Informer,
+  type KubeObject,
+  type Manager,
+  type ObjectRef,
+  type SecretReader,
+  type Watch,
+} from '@pentad/shared-runtime';
+import { CAPIProvider } from '../api/capi-provider.ts';
+import { CLUSTERCTL_LABEL, PROVIDER_LABEL, READY } from '../api/names.ts';
+import { configSecretName, providerLabel } from '../api/provider-types.ts';
+import { WATCHED_KINDS } from '../apply/installed.ts';
+import type { ClusterctlSettings } from '../clusterctl/settings.ts';
+import { Deployment } from '../render/kinds.ts';
+import { Releases } from '../source/releases.ts';
+import { CREDENTIALS_NAMESPACE, isCredentialOf } from './credentials.ts';
+
+const INSTALLED_OBJECTS = {
+  labels: { matchExpressions: [PROVIDER_LABEL, CLUSTERCTL_LABEL].map((key) => ({ key, operator: 'Exists' })) },
+};
+
+/** What the provider reconciler reads from memory, and what wakes it. */
+export class ProviderLookups {
+  readonly providers: Informer<CAPIProvider>;
+  readonly settings: ClusterctlSettings;
+  readonly releases: Releases;
+  readonly secrets: SecretReader;
+  readonly configMaps: Informer;
+  readonly #manager: Manager;
+  /** Core, rivals and credentials are in other namespaces, whatever `--namespace` says. */
+  readonly #everyProvider: Informer<CAPIProvider>;
+  readonly #everySecret: Informer;
+  readonly #deployments: Informer<Deployment>;
+  readonly #cloudCredentials: (namespace: string) => KubeObject[];
+
+  constructor(manager: Manager, settings: ClusterctlSettings) {
+    this.#manager = manager;
+    this.settings = settings;
+    this.providers = manager.informer(CAPIProvider);
+    this.secrets = manager.secrets();
+    this.configMaps = manager.metadataInformer(ConfigMap, { namespace: '' });
+    this.releases = new Releases(manager, this.configMaps);
+    this.#everyProvider = manager.informer(CAPIProvider, { namespace: '' });
+    this.#everySecret = manager.metadataInformer(this.secrets.informer.kind, { namespace: '' });
+    this.#deployments = manager.informer(Deployment, INSTALLED_OBJECTS);
+    this.#cloudCredentials = this.#everySecret.index('cloud-credentials', ({ metadata }) =>
+      metadata.namespace === CREDENTIALS_NAMESPACE ? [CREDENTIALS_NAMESPACE] : [],
+    );
+  }
+
+  othersThan({ metadata }: CAPIProvider): CAPIProvider[] {
+    return this.#everyProvider.list().filter((other) => other.metadata.uid !== metadata.uid);
+  }
+
+  deploymentsOf(provider: CAPIProvider): Deployment[] {
+    return this.#deployments.list().filter((deployment) => isLabelledFor(deployment, provider));
+  }
+
+  /** The metadata of the provider's cloud credential. */
+  credentialOf(provider: CAPIProvider): KubeObject | undefined {
+    const [namespace = '', name] = provider.spec.credentials?.rancherCloudCredentialNamespaceName?.split(':') ?? [];
+    if (name) return this.#everySecret.get({ namespace, name });
+    const matching = this.#cloudCredentials(CREDENTIALS_NAMESPACE).filter((secret) => isCredentialOf(secret, provider));
+    return matching.sort((a, b) => (a.metadata.name < b.metadata.name ? -1 : 1))[0];
+  }
+
+  /** A cluster has a handful of providers, so each event may look at them all. */
+  watches(): Watch[] {
+    const those =
+      (concerns: (object: KubeObject, provider: CAPIProvider) => boolean) =>
+      (object: KubeObject): CAPIProvider[] =>
+        this.providers.list().filter((provider) => concerns(object, provider));
+    const everyone = (): ObjectRef[] => this.providers.list().map(({ metadata }) => metadata);
+    const standingChanged = changed<CAPIProvider>((provider) => {
+      const { conditions, contract } = provider.status ?? {};
+      return [providerLabel(provider), isConditionTrue(conditions, READY), contract];
+    });
+    const deploymentChanged = changed<Deployment>((deployment) => {
+      const { generation, labels, ownerReferences } = deployment.metadata;
+      const { status, reason, message } = findCondition(deployment.status?.conditions, 'Available') ?? {};
+      return [generation, labels, ownerReferences, isDeleting(deployment), status, reason, message];
+    });
+    const others = [CustomResourceDefinition, ...WATCHED_KINDS.filter((kind) => kind !== Deployment)];
+    return [
+      ...this.settings.watches(everyone),
+      watch(
+        this.#everyProvider,
+        those((other, { metadata }) => other.metadata.uid !== metadata.uid),
+        standingChanged,
+      ),
+      watch(this.#everySecret, those(usesSecret)),
+      watch(this.configMaps, those(usesConfigMap)),
+      watch(this.#deployments, those(isLabelledFor), deploymentChanged),
+      ...others.map((kind) => watch(this.#manager.metadataInformer(kind, INSTALLED_OBJECTS), those(isLabelledFor))),
+    ];
+  }
+}
+
+export function additionalManifestsRef(provider: CAPIProvider): ObjectRef | undefined {
+  const { name, namespace } = provider.spec.additionalManifests ?? {};
+  return name === undefined ? undefined : { name, namespace: namespace || provider.metadata.namespace };
+}
+
+function isLabelledFor({ metadata: { namespace, labels } }: KubeObject, provider: CAPIProvider): boolean {
+  return (
+    (!namespace || namespace === provider.metadata.namespace) && labels?.[PROVIDER_LABEL] === providerLabel(provider)
+  );
+}
+
+function usesSecret(secret: KubeObject, provider: CAPIProvider): boolean {
+  const isConfig = keyOf(secret.metadata) === keyOf(beside(provider, configSecretName(provider)));
+  return isConfig || isCredentialOf(secret, provider) || isLabelledFor(secret, provider);
+}
+
+function usesConfigMap(configMap: KubeObject, provider: CAPIProvider): boolean {
+  const { namespace, labels, ownerReferences = [] } = configMap.metadata;
+  const additional = additionalManifestsRef(provider);
+  if (additional && keyOf(additional) === keyOf(configMap.metadata)) return true;
+  if (namespace !== provider.metadata.namespace) return false;
+  const selector = provider.spec.fetchConfig?.selector;
+  return (
+    ownerReferences.some(({ uid }) => uid === provider.metadata.uid) || (!!selector && isSelected(selector, labels))
+  );
+}
+
+/** One provider's malformed selector must not keep the others asleep. Its own run reports it. */
+const isSelected: typeof matchesSelector = (selector, labels) => {
+  try {
+    return matchesSelector(selector, labels);
+  } catch {
+    return false;
+  }
+};

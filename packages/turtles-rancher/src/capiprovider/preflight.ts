@@ -1,0 +1,57 @@
+import { findCondition, isConditionTrue, keyOf, Stalled, Waiting } from '@pentad/shared-runtime';
+import semver from 'semver';
+import type { CAPIProvider } from '../api/capi-provider.ts';
+import { PREFLIGHT, READY } from '../api/names.ts';
+import { CORE_NAME, isCore, providerLabel, providerName } from '../api/provider-types.ts';
+import { isVersion } from '../source/source.ts';
+
+const DUPLICATE = 'MoreThanOneExists';
+
+export interface Surroundings {
+  /** Every other CAPIProvider, in any namespace. */
+  others: readonly CAPIProvider[];
+  /** Whether the settings have an address for it. */
+  isKnown: boolean;
+}
+
+const refuse = (reason: string, message: string): Stalled => new Stalled(reason, message, { conditions: [PREFLIGHT] });
+
+/** Throws the first reason why the provider may not be installed. */
+export function preflight(provider: CAPIProvider, { others, isKnown }: Surroundings): void {
+  checkVersion(provider);
+  const name = providerName(provider);
+  if (isCore(provider) && name !== CORE_NAME) {
+    throw refuse('IncorrectCoreProviderNameReason', `The core provider must be called ${CORE_NAME}: set spec.name`);
+  }
+  if (!isKnown && !provider.spec.fetchConfig) {
+    const message = `There is no known ${provider.spec.type} provider ${name}: set spec.fetchConfig, or list it in the ClusterctlConfig`;
+    throw refuse('FetchConfigValidationError', message);
+  }
+  const senior = rivalsOf(provider, others).find((rival) => seniority(rival) < seniority(provider));
+  if (senior)
+    throw refuse(DUPLICATE, `The CAPIProvider ${keyOf(senior.metadata)} already installs ${providerLabel(provider)}`);
+  if (!isCore(provider) && !others.some((other) => isCore(other) && isConditionTrue(other.status?.conditions, READY))) {
+    const message = 'Waiting for a CAPIProvider of type core to be Ready';
+    throw new Waiting('WaitingForCoreProviderReady', message, { conditions: [PREFLIGHT] });
+  }
+}
+
+export function checkVersion({ spec: { version }, status }: CAPIProvider): void {
+  if (version === undefined) return;
+  if (!isVersion(version)) throw refuse('IncorrectVersionFormat', `${version} is not a semantic version`);
+  const installed = semver.parse(status?.installedVersion);
+  if (installed && semver.lt(version, `${installed.major}.${installed.minor}.0-0`)) {
+    const message = `Cannot go back from ${installed.raw} to ${version}: only the patch version may be lowered`;
+    throw refuse('UnsupportedProviderDowngradeReason', message);
+  }
+}
+
+export function rivalsOf(provider: CAPIProvider, others: readonly CAPIProvider[]): CAPIProvider[] {
+  return others.filter((other) => providerLabel(other) === providerLabel(provider));
+}
+
+/** Lower is older. Timestamps have whole seconds; within one, whoever was let through first keeps its place. */
+function seniority({ metadata, status }: CAPIProvider): string {
+  const verdict = findCondition(status?.conditions, PREFLIGHT);
+  return [metadata.creationTimestamp, verdict && verdict.reason !== DUPLICATE ? 0 : 1, keyOf(metadata)].join();
+}

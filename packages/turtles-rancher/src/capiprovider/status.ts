@@ -1,0 +1,63 @@
+import { findCondition, isConditionTrue, type Condition, type ConditionReport } from '@pentad/shared-runtime';
+import { DEFAULT_VARIABLES, type CAPIProvider } from '../api/capi-provider.ts';
+import { INSTALLED, PREFLIGHT, READY } from '../api/names.ts';
+import type { Deployment } from '../render/kinds.ts';
+import { mapsCredentials } from './credentials.ts';
+
+type Status = NonNullable<CAPIProvider['status']>;
+
+export function statusOf(provider: CAPIProvider): Status {
+  return (provider.status ??= { phase: 'Pending', variables: DEFAULT_VARIABLES });
+}
+
+export function phaseOf({ conditions }: Status): string {
+  if (isConditionTrue(conditions, INSTALLED)) return 'Ready';
+  return findCondition(conditions, PREFLIGHT)?.status === 'False' ? 'Failed' : 'Provisioning';
+}
+
+/** Early releases stored conditions with no reason or message, which the schema now refuses in any write. */
+export function repairConditions(status: Status): void {
+  for (const condition of (status.conditions ?? []) as Condition[]) {
+    condition.reason ||= condition.status === 'True' ? condition.type : 'Unknown';
+    condition.message ??= '';
+  }
+}
+
+/** `Ready` of an installed provider: that of its first Deployment that is not available, if there is one. */
+export function readinessOf(deployments: readonly Deployment[]): ConditionReport {
+  const reports = deployments
+    .toSorted((a, b) => (a.metadata.name < b.metadata.name ? -1 : 1))
+    .map(({ metadata: { name }, status }): ConditionReport => {
+      const available = findCondition(status?.conditions, 'Available');
+      const reason = /^[A-Z][A-Za-z0-9]*$/.exec(available?.reason ?? '')?.[0];
+      if (available?.status === 'True') return { type: READY, status: 'True', reason: reason ?? 'DeploymentAvailable' };
+      const message = `Waiting for the Deployment ${name} to be available${available?.message ? `: ${available.message}` : ''}`;
+      return { type: READY, status: 'False', reason: reason ?? 'NoDeploymentAvailableConditionReason', message };
+    });
+  const withoutDeployments = { type: READY, status: 'True', reason: 'DeploymentAvailable' } as const;
+  return reports.find(({ status }) => status === 'False') ?? reports[0] ?? withoutDeployments;
+}
+
+/** Names the fields that are set and change nothing. */
+export function inertFields(provider: CAPIProvider, deployments: readonly Deployment[]): string[] {
+  const { spec, metadata } = provider;
+  const additional = Object.entries(spec.additionalDeployments ?? {});
+  const managers = [
+    ['manager', spec.manager] as const,
+    ...additional.map(([name, { manager }]) => [`additionalDeployments.${name}.manager`, manager] as const),
+  ];
+  const isAdditional = (name: string): boolean =>
+    deployments.length > 1 && deployments.some((deployment) => deployment.metadata.name === name);
+  const isSet: [string, unknown][] = [
+    ['configSecret.namespace', spec.configSecret?.namespace && spec.configSecret.namespace !== metadata.namespace],
+    ['credentials', spec.credentials && !mapsCredentials(provider)],
+    ...additional.map(([name]): [string, unknown] => [`additionalDeployments.${name}`, !isAdditional(name)]),
+    ...managers.flatMap(([path, manager]): [string, unknown][] => [
+      [`${path}.gracefulShutDown`, manager?.gracefulShutDown],
+      [`${path}.controller.cacheSyncTimeout`, manager?.controller?.cacheSyncTimeout],
+      [`${path}.controller.recoverPanic`, manager?.controller?.recoverPanic],
+      [`${path}.leaderElection.resourceLock`, manager?.leaderElection?.resourceLock],
+    ]),
+  ];
+  return isSet.filter(([, value]) => value).map(([path]) => `spec.${path}`);
+}

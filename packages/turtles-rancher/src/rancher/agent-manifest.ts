@@ -1,0 +1,33 @@
+import { step, type HttpClient, type Manager, type TlsSettings } from '@pentad/shared-runtime';
+import { parseManifests, type Manifest } from '../render/manifest.ts';
+
+const SUBJECT = 'the import manifest';
+const LIMITS = { maxBytes: 4 * 2 ** 20, timeoutMs: 30_000 };
+
+/** Downloads the manifest that installs Rancher's agent. */
+export class AgentManifests {
+  readonly #manager: Manager;
+  readonly #clients = new Map<string, HttpClient>();
+
+  constructor(manager: Manager) {
+    this.#manager = manager;
+  }
+
+  download(url: string, { trust, signal }: { trust: TlsSettings; signal: AbortSignal }): Promise<Manifest[]> {
+    return step({ reason: 'ManifestDownloadFailed', message: `Cannot get ${SUBJECT} from Rancher` }, async () => {
+      const { status, body } = await this.#clientFor(trust).send({ url, subject: SUBJECT, signal, ...LIMITS });
+      // The body is left out, since an error page may repeat the URL.
+      if (status !== 200) throw new Error(`${new URL(url).origin} answered ${status}`);
+      const objects = await parseManifests(body.toString(), SUBJECT);
+      if (objects.length === 0) throw new Error('it is empty');
+      return objects;
+    });
+  }
+
+  #clientFor(trust: TlsSettings): HttpClient {
+    const key = JSON.stringify(trust);
+    const client = this.#clients.get(key) ?? this.#manager.httpClient(trust);
+    this.#clients.set(key, client);
+    return client;
+  }
+}

@@ -1,0 +1,72 @@
+import { parseWith, type HttpResponse } from '@pentad/shared-runtime';
+import * as z from 'zod';
+import { bearer, bodyOf, get, jsonOf, shown, unavailable, type SourceContext } from './source.ts';
+
+const tokenSchema = z.object({ token: z.string().optional(), access_token: z.string().optional() });
+
+/** Reads from one repository of a registry, and logs in when it is asked to. */
+export class OciSession {
+  readonly #origin: string;
+  readonly #repository: string;
+  readonly #context: SourceContext;
+  #login: Record<string, string> | undefined;
+
+  constructor(origin: string, repository: string, context: SourceContext) {
+    this.#origin = origin;
+    this.#repository = repository;
+    this.#context = context;
+  }
+
+  async read(path: string, accept = '*/*'): Promise<Buffer> {
+    const url = `${this.#origin}/v2/${this.#repository}/${path}`;
+    const send = (): Promise<HttpResponse> => get(this.#context, url, { accept, ...this.#login });
+    const response = await send();
+    if (response.status !== 401 || this.#login) return bodyOf(response, url);
+    this.#login = await this.#answer(String(response.headers['www-authenticate']));
+    return bodyOf(await send(), url);
+  }
+
+  #secret(key: string): string | undefined {
+    return this.#context.variables.get(`OCI_${key}`);
+  }
+
+  #basic(): Record<string, string> {
+    const [username = '', password = ''] = [this.#secret('USERNAME'), this.#secret('PASSWORD')];
+    if (!username && !password) return {};
+    return { authorization: `Basic ${Buffer.from(`${username}:${password}`).toString('base64')}` };
+  }
+
+  async #answer(challenge: string): Promise<Record<string, string>> {
+    if (!/^bearer /i.test(challenge)) return this.#basic();
+    return bearer(this.#secret('ACCESS_TOKEN') || (await this.#requestToken(challenge)));
+  }
+
+  async #requestToken(challenge: string): Promise<string | undefined> {
+    const parameter = (name: string): string => new RegExp(`\\b${name}="([^"]*)"`, 'i').exec(challenge)?.[1] ?? '';
+    const realm = URL.parse(parameter('realm'));
+    // Credentials that were meant for TLS never travel without it.
+    if (!realm || (realm.protocol !== 'https:' && this.#origin.startsWith('https:'))) {
+      throw unavailable(`${this.#origin} asks for a login at an address that is not HTTPS`);
+    }
+    const query = { service: parameter('service'), scope: `repository:${this.#repository}:pull` };
+    const refreshToken = this.#secret('REFRESH_TOKEN');
+    if (!refreshToken) for (const [name, value] of Object.entries(query)) realm.searchParams.set(name, value);
+    const response = refreshToken
+      ? await this.#refresh(realm, { ...query, refresh_token: refreshToken })
+      : await get(this.#context, realm, this.#basic());
+    const subject = `the token from ${shown(realm)}`;
+    const reply = parseWith(tokenSchema, jsonOf(bodyOf(response, realm), subject), subject);
+    return reply.access_token || reply.token;
+  }
+
+  #refresh(realm: URL, form: Record<string, string>): Promise<HttpResponse> {
+    return this.#context.http.send({
+      method: 'POST',
+      url: realm.href,
+      subject: shown(realm),
+      headers: { 'content-type': 'application/x-www-form-urlencoded' },
+      body: new URLSearchParams({ ...form, grant_type: 'refresh_token', client_id: 'turtles-rancher' }).toString(),
+      signal: this.#context.signal,
+    });
+  }
+}

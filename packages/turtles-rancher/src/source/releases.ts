@@ -1,0 +1,111 @@
+import { hash } from 'node:crypto';
+import {
+  beside,
+  ConfigMap,
+  isOwnedBy,
+  ownerReference,
+  type HttpClient,
+  type Informer,
+  type KubeObject,
+  type Manager,
+  type Run,
+} from '@pentad/shared-runtime';
+import type { CAPIProvider } from '../api/capi-provider.ts';
+import {
+  DOWNLOAD_LABEL,
+  RELEASE_NAME_LABEL,
+  RELEASE_SOURCE_LABEL,
+  RELEASE_TYPE_LABEL,
+  RELEASE_VERSION_LABEL,
+  SOURCE_DIGEST_ANNOTATION,
+} from '../api/names.ts';
+import { providerName, releaseObjectName } from '../api/provider-types.ts';
+import type { Variables } from '../render/substitute.ts';
+import { GitHubApi } from './github-api.ts';
+import { gitHubSource, goProxyIn } from './github.ts';
+import { parseSeries } from './metadata.ts';
+import { ociSource } from './oci.ts';
+import { selectRelease, type StoredRelease } from './selected.ts';
+import { isVersion, needsVersion, unavailable, type RemoteSource } from './source.ts';
+import { packRelease } from './stored.ts';
+import { webSource } from './web.ts';
+
+export interface ReleaseRequest {
+  variables: Variables;
+  /** The address that the settings have for the provider, if any. */
+  knownUrl: string | undefined;
+}
+
+/** Finds the ConfigMap that holds a provider's release. A remote one is downloaded once, into a ConfigMap of ours. */
+export class Releases {
+  readonly #configMaps: Informer;
+  readonly #configMapsIn: (namespace: string) => KubeObject[];
+  readonly #http: HttpClient;
+  readonly #api: GitHubApi;
+  readonly #goProxy: string | undefined;
+
+  constructor(manager: Manager, configMaps: Informer) {
+    this.#configMaps = configMaps;
+    this.#configMapsIn = configMaps.index('namespace', ({ metadata }) => [metadata.namespace ?? '']);
+    this.#http = manager.httpClient();
+    this.#api = new GitHubApi(manager.clock);
+    this.#goProxy = goProxyIn(manager.env.GOPROXY);
+  }
+
+  async locate(run: Run<CAPIProvider>, request: ReleaseRequest): Promise<StoredRelease> {
+    const { spec, metadata } = run.object;
+    const selector = spec.fetchConfig?.selector;
+    if (selector) return selectRelease(run.object, selector, this.#configMapsIn(metadata.namespace ?? ''));
+    const source = this.#sourceOf(run, request);
+    const version = spec.version ?? (await source.defaultVersion());
+    if (!isVersion(version)) throw needsVersion(`The release "${version}"`);
+    return { version, configMap: await this.#keep(run, source, version) };
+  }
+
+  #sourceOf({ object, signal }: Run<CAPIProvider>, { variables, knownUrl }: ReleaseRequest): RemoteSource {
+    const context = { http: this.#http, signal, variables };
+    const { type, fetchConfig: { oci, url = knownUrl } = {} } = object.spec;
+    if (oci !== undefined) return ociSource(oci, { ...context, provider: { type, name: providerName(object) } });
+    const parsed = URL.parse(url ?? '');
+    if (!parsed || !/^https?:$/.test(parsed.protocol))
+      throw unavailable("The provider's address is not an HTTP(S) URL");
+    return gitHubSource(parsed, { ...context, api: this.#api, goProxy: this.#goProxy }) ?? webSource(parsed, context);
+  }
+
+  async #keep({ object, client }: Run<CAPIProvider>, source: RemoteSource, version: string): Promise<KubeObject> {
+    const ref = beside(object, releaseObjectName(object, version));
+    const labels = downloadLabels(object, version);
+    const annotations = { [SOURCE_DIGEST_ANNOTATION]: hash('sha256', source.address(version)) };
+    const kept = this.#configMaps.get(ref);
+    if (kept && kept.metadata.labels?.[DOWNLOAD_LABEL] !== 'true' && !isOwnedBy(kept, object)) {
+      throw unavailable(
+        `The ConfigMap ${ref.name} is in the way of the download: rename it, or select it as the source`,
+      );
+    }
+    const digest = kept?.metadata.annotations?.[SOURCE_DIGEST_ANNOTATION];
+    if (kept && digest === annotations[SOURCE_DIGEST_ANNOTATION]) return kept;
+    // The Go operator noted only whether the source was a registry.
+    if (kept && !digest && kept.metadata.labels?.[RELEASE_SOURCE_LABEL] === labels[RELEASE_SOURCE_LABEL]) {
+      return client.patch(ConfigMap, ref, { metadata: { annotations } });
+    }
+
+    const files = await source.download(version);
+    // A login page that was kept would be kept for good.
+    parseSeries(files.metadata);
+    const draft = await packRelease(files);
+    Object.assign(annotations, draft.metadata.annotations);
+    const metadata = { ...ref, labels, annotations, ownerReferences: [ownerReference(object)] };
+    if (kept) await client.delete(ConfigMap, ref, { uid: kept.metadata.uid });
+    return client.create(ConfigMap, { ...draft, metadata });
+  }
+}
+
+function downloadLabels({ spec, metadata }: CAPIProvider, version: string): Record<string, string> {
+  return {
+    [RELEASE_NAME_LABEL]: metadata.name,
+    [RELEASE_TYPE_LABEL]: spec.type.toLowerCase(),
+    [RELEASE_VERSION_LABEL]: version.replace('+', '_'),
+    [DOWNLOAD_LABEL]: 'true',
+    ...(spec.fetchConfig?.oci === undefined ? {} : { [RELEASE_SOURCE_LABEL]: 'oci' }),
+  };
+}

@@ -1,0 +1,421 @@
+import { afterEach, describe, expect, test } from '@jest/globals';
+import { servingCertificate } from '@pentad/sandbox';
+import { usePrivateSandbox, useSandbox } from '@pentad/sandbox/testing';
+import { Cluster, Namespace, ownerReference, Secret } from '@pentad/shared-runtime';
+import { ManagementCluster, ProvisioningCluster, RancherStandIn } from '@pentad/simulator-rancher';
+import { AUTO_IMPORT, FINALIZER, ImportWorld, moreRuns, PROVIDER } from './import-world.ts';
+
+const [sandbox, workload] = await Promise.all([
+  useSandbox({ providers: [PROVIDER] }),
+  usePrivateSandbox({ core: false }),
+]);
+const { client } = sandbox;
+const options = {};
+const rancher = await RancherStandIn.start(sandbox, options);
+sandbox.defer(() => rancher.stop());
+await rancher.acceptAgentsFrom(workload);
+const newWorld = () => ImportWorld.create({ sandbox, workload, rancher });
+const world = await newWorld();
+await world.launch();
+
+const C = 'cluster-api.cattle.io/';
+const FLEET_FINALIZER = 'fleet.addons.cluster.x-k8s.io';
+const ownerLabels = ({ namespace, name }) => ({
+  [`${C}owned`]: '',
+  [`${C}capi-cluster-owner`]: name,
+  [`${C}capi-cluster-owner-ns`]: namespace,
+});
+/** A record as the Go controller makes it. */
+const goRecord = (cluster, { annotations = { [`${C}fleet-namespace-migrated`]: 'cattle-fleet-system' } } = {}) =>
+  client.create(ManagementCluster, {
+    metadata: { generateName: 'c-', labels: ownerLabels(cluster), annotations, finalizers: [FINALIZER] },
+    spec: { displayName: cluster.name, description: 'typed into Rancher' },
+  });
+const markReady = ({ metadata: { name } }) =>
+  client.patch(
+    ManagementCluster,
+    { name, subresource: 'status' },
+    { status: { conditions: [{ type: 'Ready', status: 'True' }] } },
+  );
+
+async function expectNoToken(name, record) {
+  const said = JSON.stringify(await world.events(name)) + world.controller.output;
+  const tokens = await rancher.tokensOf(record.metadata.name);
+  expect(tokens).not.toEqual([]);
+  for (const token of tokens) expect(said).not.toContain(token);
+}
+
+afterEach(() => rancher.resetSettings());
+
+describe('importing', () => {
+  test('a labelled cluster gets one record and an agent, and watches alone end each wait', async () => {
+    const [namespace, url, secret, connect] = ['namespace', 'manifest-url', 'token-secret', 'connect'].map((step) =>
+      rancher.hold(step),
+    );
+    const account = await world.account();
+    await world.cluster('first', { up: false, login: null });
+    for (const [reason, proceed] of [
+      ['WaitingForControlPlane', () => world.controlPlane('first', 'True')],
+      ['WaitingForRancherNamespace', namespace],
+      ['WaitingForManifestURL', url],
+      ['WaitingForTokenSecret', secret],
+      ['WaitingForKubeconfig', () => world.kubeconfig('first', account)],
+      ['WaitingForAgent', connect],
+    ]) {
+      await world.event('first', reason);
+      await proceed();
+    }
+    await world.event('first', 'Imported');
+
+    const record = await world.imported('first');
+    expect(record.metadata).toMatchObject({
+      name: expect.stringMatching(/^c-[a-z0-9]{5}$/),
+      finalizers: expect.arrayContaining([FINALIZER]),
+      labels: ownerLabels(world.ref('first')),
+      annotations: {
+        'field.cattle.io/no-creator-rbac': 'true',
+        'rancher.io/imported-cluster-version-management': 'false',
+        [`${C}fleet-namespace-migrated`]: 'cattle-fleet-system',
+      },
+    });
+    expect(record.spec).toMatchObject({ displayName: 'first', description: 'CAPI cluster imported to Rancher' });
+    expect((await world.get('first')).metadata.finalizers).toEqual([FINALIZER]);
+    const created =
+      'clusterroles clusterrolebindings namespaces serviceaccounts clusterrolebindings secrets clusterroles deployments services';
+    await sandbox.eventually(async () =>
+      expect((await workload.audit.writes({ user: account.user })).map(({ resource }) => resource).join(' ')).toBe(
+        created,
+      ),
+    );
+    await expectNoToken('first', record);
+  });
+
+  test("a namespace's label imports its clusters, unless a cluster's own label or annotation says otherwise", async () => {
+    await world.cluster('refusing', { labels: { [AUTO_IMPORT]: 'yes' } });
+    await world.cluster('blocked', { annotations: { imported: 'false' } });
+    await world.cluster('plain', { labels: {} });
+    const label = (value) =>
+      client.patch(Namespace, { name: world.namespace }, { metadata: { labels: { [AUTO_IMPORT]: value } } });
+    await label('T');
+    await world.imported('plain');
+    expect([await world.records('refusing'), await world.records('blocked')]).toEqual([[], []]);
+
+    await label(null);
+    await world.patch('plain', { labels: { after: 'unlabelling' } });
+    await world.record('plain', ({ metadata }) => expect(metadata.labels.after).toBe('unlabelling'));
+  });
+
+  test('labels keep reaching Rancher, and only those that were copied are removed', async () => {
+    await world.cluster('labels', { labels: { [AUTO_IMPORT]: '1', env: 'dev', team: 'a', 'cluster.x-k8s.io/x': 'y' } });
+    const { metadata } = await world.imported('labels');
+    await client.patch(ManagementCluster, metadata, { metadata: { labels: { theirs: 'kept' } } });
+    await world.patch('labels', { labels: { env: 'prod', team: null } });
+    const expected = { ...ownerLabels(world.ref('labels')), env: 'prod', theirs: 'kept' };
+    await world.record('labels', (record) => expect(record.metadata.labels).toEqual(expected));
+  });
+
+  test('the description follows edits of its annotation', async () => {
+    await world.cluster('described', { annotations: { [`${C}cluster-description`]: 'one' } });
+    const described = (text) => world.record('described', ({ spec }) => expect(spec.description).toBe(text));
+    await described('one');
+    await world.patch('described', { annotations: { [`${C}cluster-description`]: 'two' } });
+    await described('two');
+    await world.patch('described', { annotations: null });
+    await described('CAPI cluster imported to Rancher');
+  });
+
+  test('an annotation picks the Fleet workspace', async () => {
+    await world.cluster('edge', { annotations: { [`${C}fleet-workspace`]: 'fleet-edge' } });
+    expect((await world.imported('edge')).spec.fleetWorkspaceName).toBe('fleet-edge');
+  });
+
+  test('with use-caapf Fleet is left to the add-on, and a watch filter keeps other clusters out', async () => {
+    const own = await newWorld();
+    await own.launch({ args: ['--feature-gates=use-caapf=true', '--watch-filter=blue'] });
+    await own.cluster('other');
+    await own.cluster('blue', {
+      labels: { [AUTO_IMPORT]: 'true', 'cluster.x-k8s.io/watch-filter': 'blue' },
+      finalizers: [FLEET_FINALIZER],
+    });
+    const { metadata, spec } = await own.imported('blue');
+    expect(metadata.annotations['provisioning.cattle.io/externally-managed']).toBe('true');
+    expect(spec.fleetWorkspaceName).toBeUndefined();
+    expect((await own.get('blue')).metadata.finalizers).toContain(FLEET_FINALIZER);
+    expect(await own.records('other')).toEqual([]);
+  });
+});
+
+describe('the manifest download', () => {
+  test('a certificate from another authority gives a Warning with no token, and mending cacerts imports', async () => {
+    await rancher.setSetting('cacerts', 'not PEM');
+    await world.cluster('private');
+    await world.event('private', 'RancherTrustInvalid', 'cacerts holds no PEM certificate');
+    await rancher.setSetting('cacerts', (await servingCertificate()).ca);
+    expect((await world.event('private', 'ManifestDownloadFailed', 'certificate')).type).toBe('Warning');
+    await rancher.setSetting('agent-tls-mode', 'lax');
+    await world.event('private', 'RancherTrustInvalid', '"lax"');
+    await rancher.resetSettings();
+    await expectNoToken('private', await world.imported('private'));
+  });
+
+  test('system-store does not trust cacerts, and --insecure-skip-verify trusts anyone', async () => {
+    await rancher.setSetting('agent-tls-mode', 'system-store');
+    const own = await newWorld();
+    await own.cluster('lax');
+    await own.launch();
+    await own.event('lax', 'ManifestDownloadFailed', 'certificate');
+    await own.controller.stop();
+    await own.launch({ args: ['--insecure-skip-verify'] });
+    await own.imported('lax');
+  });
+
+  test.each([
+    [
+      'an error body is never taken for the manifest',
+      'refused',
+      { status: 500, body: 'apiVersion: v1\nkind: Namespace\nmetadata: {name: oops}' },
+      'answered 500',
+    ],
+    [
+      'a manifest past the limit is refused by name',
+      'huge',
+      { status: 200, body: '#'.repeat(5 * 2 ** 20) },
+      'import manifest is larger than the limit of 4 MiB',
+    ],
+  ])('%s', async (_, name, fault, text) => {
+    const mend = rancher.inject(fault);
+    await world.cluster(name);
+    await world.event(name, 'ManifestDownloadFailed', text).finally(mend);
+    await expectNoToken(name, await world.imported(name));
+    expect(await workload.client.find(Namespace, { name: 'oops' })).toBeUndefined();
+  });
+
+  test("an older Rancher's URL, which holds the token, works and stays hidden", async () => {
+    options.tokenInUrl = true;
+    rancher.inject('reset', 1);
+    await world.cluster('older');
+    await world.event('older', 'ManifestDownloadFailed');
+    await expectNoToken('older', await world.imported('older'));
+    options.tokenInUrl = false;
+  });
+
+  test('a stalled download and a dead workload cluster delay neither other clusters nor their own deletion', async () => {
+    rancher.inject('stall', 1);
+    await world.cluster('stalled');
+    const { metadata } = await world.record('stalled');
+    await sandbox.eventually(() => rancher.downloads.includes(metadata.name));
+    const dead = await workload.proxy();
+    dead.inject(() => true, 'hang', Infinity);
+    await world.cluster('dead', { login: { server: dead.url } });
+    await sandbox.eventually(() => dead.requests().length > 0);
+
+    await world.cluster('healthy');
+    await world.imported('healthy');
+    await Promise.all(['stalled', 'dead'].map((name) => world.remove(name)));
+    const events = [...(await world.events('stalled')), ...(await world.events('dead'))];
+    expect(events.filter(({ type }) => type === 'Warning')).toEqual([]);
+  });
+});
+
+describe('deletion', () => {
+  test('a deleted cluster takes all its records, whatever its label, annotation and control plane say', async () => {
+    await world.cluster('doomed');
+    await world.imported('doomed');
+    await goRecord(world.ref('doomed'));
+    await world.controlPlane('doomed', 'False');
+    await world.patch('doomed', {
+      labels: null,
+      annotations: { imported: 'true' },
+      finalizers: [FINALIZER, FLEET_FINALIZER],
+    });
+    await world.remove('doomed');
+    expect(await world.records('doomed')).toEqual([]);
+  });
+
+  test('a cluster that clusterctl moves away keeps its record', async () => {
+    await world.cluster('moved');
+    await world.imported('moved');
+    await world.patch('moved', { annotations: { 'clusterctl.cluster.x-k8s.io/delete-for-move': '' } });
+    await client.delete(Cluster, world.ref('moved'));
+    await sandbox.eventually(async () => !(await world.get('moved')));
+    const { metadata } = await world.imported('moved');
+    expect(metadata.deletionTimestamp).toBeUndefined();
+    await rancher.remove(metadata.name);
+    await world.gone('moved');
+  });
+
+  test('a cluster removed from Rancher stays out until the annotation goes, and then waits for the cleanup Job', async () => {
+    await world.cluster('removed');
+    const first = await world.imported('removed');
+    const finishCleanup = rancher.hold('cleanup');
+    await rancher.remove(first.metadata.name);
+    await world.marked('removed');
+    await world.event('removed', 'RemovedFromRancher', `-n ${world.namespace} removed imported-`);
+    await world.patch('removed', { labels: { poked: 'yes' } });
+    await world.cluster('witness', { up: false });
+    await world.event('witness', 'WaitingForControlPlane');
+    expect(await world.records('removed')).toEqual([]);
+    expect((await world.get('removed')).metadata.finalizers).toBeUndefined();
+
+    await world.patch('removed', { annotations: null });
+    await world.event('removed', 'WaitingForAgentRemoval', 'cattle-cleanup-').finally(finishCleanup);
+    expect((await world.imported('removed')).metadata.name).not.toBe(first.metadata.name);
+  });
+
+  test('removing one of two records marks nothing, and the other gets the agent', async () => {
+    await world.cluster('replaced');
+    const first = await world.imported('replaced');
+    const second = await goRecord(world.ref('replaced'));
+    await rancher.remove(first.metadata.name);
+    await world.record('replaced', ({ metadata }) => expect(metadata.name).toBe(second.metadata.name));
+    await world.imported('replaced');
+    expect((await world.get('replaced')).metadata.annotations).toBeUndefined();
+  });
+});
+
+test('a controller that is killed at each write of an import and a removal never makes a second record', async () => {
+  const own = await newWorld();
+  const killed = [];
+  /** Lets one write land at a time, each from a new process. */
+  const stepUntil = async (isDone) => {
+    while (!(await isDone())) {
+      const proxy = await sandbox.proxy();
+      proxy.atWrite(1, () => own.controller.kill());
+      await own.launch({ proxy, wait: false });
+      await sandbox.eventually(async () => !own.controller.running || isDone());
+      await own.controller.kill();
+      killed.push(
+        ...proxy
+          .writes()
+          .slice(0, 1)
+          .map(({ verb, resource }) => `${verb} ${resource}`),
+      );
+      expect((await own.records('c')).length).toBeLessThanOrEqual(1);
+    }
+  };
+  await own.cluster('c');
+  await stepUntil(async () => Boolean(await rancher.readyRecordOf(own.ref('c'))));
+  await rancher.remove((await own.record('c')).metadata.name);
+  await stepUntil(async () => !(await own.records('c'))[0]?.metadata.finalizers.includes(FINALIZER));
+  await own.marked('c');
+  expect(killed).toEqual([
+    'patch clusters',
+    'create clusters',
+    'create clusterregistrationtokens',
+    'patch clusters',
+    'patch clusters',
+  ]);
+}, 120_000);
+
+describe('taking over', () => {
+  test('of duplicate records the Ready one is used, with no workload traffic, and at rest nothing is written', async () => {
+    const own = await newWorld();
+    const account = await own.account();
+    await own.cluster('old', { login: account, finalizers: [FINALIZER], labels: { [AUTO_IMPORT]: 'true', env: 'x' } });
+    await goRecord(own.ref('old'));
+    const ready = await markReady(await goRecord(own.ref('old')));
+    await own.cluster('new');
+    await own.launch();
+    await own.event('new', 'Imported');
+    const synced = await sandbox.eventually(
+      async () => (await own.records('old')).find(({ metadata }) => metadata.labels.env) ?? false,
+    );
+    expect(synced).toMatchObject({
+      metadata: { name: ready.metadata.name },
+      spec: { description: 'typed into Rancher' },
+    });
+    await own.controller.stop();
+
+    const proxy = await sandbox.proxy();
+    const downloads = rancher.downloads.length;
+    await moreRuns(sandbox, await own.launch({ proxy, args: ['--sync-period=100ms'] }), 'rancher-agent', 10);
+    expect(
+      proxy.requests(({ verb, resource }) => !['get', 'list', 'watch'].includes(verb) && resource !== undefined),
+    ).toEqual([]);
+    expect(await workload.audit.requests({ user: account.user })).toEqual([]);
+    expect(rancher.downloads).toHaveLength(downloads);
+  });
+
+  test('a provisioning Cluster of the first releases is adopted, never deleted', async () => {
+    const cluster = await world.cluster('seed', { up: false });
+    const metadata = {
+      ...world.ref('seed-capi'),
+      labels: { [`${C}owned`]: '' },
+      ownerReferences: [ownerReference(cluster)],
+    };
+    await client.create(ProvisioningCluster, { metadata, spec: {} });
+    await world.controlPlane('seed', 'True');
+    const record = await world.imported('seed');
+    const legacy = await client.get(ProvisioningCluster, metadata);
+    expect(record.metadata).toMatchObject({
+      name: legacy.status.clusterName,
+      annotations: { [`${C}migrated`]: 'true' },
+    });
+    expect(legacy.metadata.deletionTimestamp).toBeUndefined();
+    await world.remove('seed');
+  });
+
+  test("a record from before Fleet moved has the add-on's old namespace removed, and is then annotated", async () => {
+    await workload.apply(
+      ['fleet-addon-agent', 'cattle-fleet-system'].map((name) => ({
+        apiVersion: 'v1',
+        kind: 'Namespace',
+        metadata: { name },
+      })),
+    );
+    await markReady(await goRecord(world.ref('fleet'), { annotations: {} }));
+    await world.cluster('fleet');
+    await world.event('fleet', 'WaitingForFleetMigration');
+    const old = await workload.client.get(Namespace, { name: 'fleet-addon-agent' }).catch(() => undefined);
+    if (old) await workload.client.update(Namespace, { ...old, spec: { finalizers: [] } }, { subresource: 'finalize' });
+    await world.patch('fleet', { labels: { poked: 'yes' } });
+    await world.record('fleet', ({ metadata }) =>
+      expect(metadata.annotations[`${C}fleet-namespace-migrated`]).toBe('cattle-fleet-system'),
+    );
+  });
+});
+
+test("a kubeconfig Secret of a Rancher-built cluster gets its owner's name, and no other Secret is touched", async () => {
+  const LABEL = 'cluster.x-k8s.io/cluster-name';
+  const owner = (name, spec) => client.create(ProvisioningCluster, { metadata: world.ref(name), spec });
+  const [built, registered] = [await owner('built', { rkeConfig: {} }), await owner('registered', {})];
+  const secret = (name, by, labels) =>
+    client.create(Secret, { metadata: { ...world.ref(name), labels, ownerReferences: [ownerReference(by)] } });
+  const untouched = [
+    await secret('a-kubeconfig', registered),
+    await secret('b-token', built),
+    await secret('c-kubeconfig', built, { [LABEL]: '' }),
+  ];
+  const { metadata } = await secret('d-kubeconfig', built);
+  await sandbox.eventually(async () =>
+    expect((await client.get(Secret, metadata)).metadata.labels).toEqual({ [LABEL]: 'built' }),
+  );
+  for (const each of untouched) expect(await client.get(Secret, each.metadata)).toEqual(each);
+});
+
+test('a separate Rancher is watched where it runs, and while it cannot be reached that never means "no record"', async () => {
+  const remote = await RancherStandIn.start(workload);
+  sandbox.defer(() => remote.stop());
+  await remote.acceptAgentsFrom(workload);
+  const proxy = await workload.proxy();
+  const args = [`--rancher-kubeconfig=${workload.writeKubeconfig({ server: proxy.url })}`];
+  const own = await ImportWorld.create({ sandbox, workload, rancher: remote, args });
+  await own.launch();
+  await Promise.all(['kept', 'deleted'].map((name) => own.cluster(name)));
+  const [kept] = await Promise.all(['kept', 'deleted'].map((name) => own.imported(name)));
+  expect(await rancher.recordsOf(own.ref('kept'))).toEqual([]);
+  await own.controller.stop();
+
+  let isDown = true;
+  proxy.inject(({ verb }) => isDown && verb !== 'create', { status: 404 }, Infinity);
+  await client.delete(Cluster, own.ref('deleted'));
+  await own.launch();
+  await Promise.all(['kept', 'deleted'].map((name) => own.event(name, 'RancherRequestFailed')));
+  expect(await own.records('kept')).toHaveLength(1);
+  expect((await own.get('deleted')).metadata.finalizers).toEqual([FINALIZER]);
+
+  isDown = false;
+  await own.gone('deleted');
+  await remote.remove(kept.metadata.name);
+  await own.marked('kept');
+});
