@@ -1,0 +1,168 @@
+import { once } from 'node:events';
+import type { IncomingMessage, ServerResponse } from 'node:http';
+import { createServer, type Server } from 'node:https';
+import type { AddressInfo } from 'node:net';
+import { text } from 'node:stream/consumers';
+import { setTimeout as delay } from 'node:timers/promises';
+import { Login, type Reply } from './login.ts';
+import { ResourceManager, waitHeaders, type Operation } from './manager.ts';
+import { isObject, Refusal, type Json, type Resource } from './model.ts';
+
+/** One request to Azure Resource Manager. */
+export interface Request {
+  method: string;
+  /** Its path, which for a resource is the ID. */
+  id: string;
+  clientId: string | undefined;
+  at: number;
+  status?: number;
+}
+
+export type Match = { method?: string; id?: RegExp } | ((request: Request) => boolean);
+
+export interface Fault {
+  /** Refuses the request. A 429 with `retryAfterMs` also refuses the client's early retries. */
+  refuse?: { status: number; code: string; retryAfterMs?: number };
+  /** Takes the request, and lets its operation fail with this code. */
+  failOperation?: string;
+  delayMs?: number;
+  /** Runs before the request is served. */
+  before?: () => unknown;
+  /** Serves the request, runs this if it is a function, and cuts the connection instead of replying. */
+  loseReply?: true | (() => unknown);
+}
+
+export interface SimulatorOptions {
+  tls: { cert: string; key: string };
+  operationMs?: ResourceManager['operationMs'];
+}
+
+/** Azure on loopback: Resource Manager, the login service and the metadata service, at one address. */
+export class AzureSimulator {
+  readonly login = new Login();
+  /** Those to Resource Manager, in order. */
+  readonly requests: Request[] = [];
+  readonly #manager = new ResourceManager();
+  readonly #server: Server;
+  readonly #faults = new Set<{ match: Match; fault: Fault; times: number }>();
+  readonly #throttledUntil = new Map<string | undefined, number>();
+
+  static async start(options: SimulatorOptions): Promise<AzureSimulator> {
+    const simulator = new AzureSimulator(options);
+    await once(simulator.#server.listen(0, '127.0.0.1'), 'listening');
+    return simulator;
+  }
+
+  private constructor({ tls: { cert, key }, operationMs = 0 }: SimulatorOptions) {
+    this.configure({ operationMs });
+    this.#server = createServer({ cert, key, keepAliveTimeout: 300_000 }, (request, response) => {
+      this.#handle(request, response).catch(() => response.destroy());
+    });
+  }
+
+  get url(): string {
+    return `https://127.0.0.1:${(this.#server.address() as AddressInfo).port}`;
+  }
+
+  get operations(): readonly Operation[] {
+    this.#manager.advance();
+    return this.#manager.operations;
+  }
+
+  get writes(): Request[] {
+    return this.requests.filter(({ method }) => method !== 'GET');
+  }
+
+  configure(settings: { operationMs?: ResourceManager['operationMs']; coreQuota?: number; pageSize?: number }): void {
+    const manager = this.#manager;
+    manager.operationMs = settings.operationMs ?? manager.operationMs;
+    manager.pageSize = settings.pageSize ?? manager.pageSize;
+    manager.store.coreQuota = settings.coreQuota ?? manager.store.coreQuota;
+  }
+
+  /** Copies of all resources under an ID. Subnets, rules and the like are inside their parents. */
+  resources(under = ''): Resource[] {
+    this.#manager.advance();
+    return structuredClone(this.#manager.store.under(under));
+  }
+
+  /** A copy of the resource, with the secrets that a GET would hide. */
+  get(id: string): Resource | undefined {
+    this.#manager.advance();
+    return structuredClone(this.#manager.store.find(id));
+  }
+
+  /** Writes as someone else would, at once and unlogged, under the same rules. */
+  put(id: string, body: Json): void {
+    this.#manager.advance();
+    this.#manager.store.put(id, body);
+  }
+
+  delete(id: string): void {
+    this.#manager.advance();
+    this.#manager.store.delete(id);
+  }
+
+  /** Returns what lifts the fault. */
+  inject(match: Match, fault: Fault, times = 1): () => void {
+    const entry = { match, fault, times };
+    this.#faults.add(entry);
+    return () => void this.#faults.delete(entry);
+  }
+
+  async stop(): Promise<void> {
+    this.#server.close().closeAllConnections();
+    await once(this.#server, 'close');
+  }
+
+  async #handle(incoming: IncomingMessage, response: ServerResponse): Promise<void> {
+    const url = new URL(incoming.url ?? '', this.url);
+    const sent = await text(incoming);
+    const reply = this.login.serve(url, sent) ?? (await this.#manage(incoming, url, sent));
+    if (!reply) throw new Error('the reply is lost');
+    response.writeHead(reply.status, { 'content-type': 'application/json', ...reply.headers });
+    response.end(reply.body === undefined ? undefined : JSON.stringify(reply.body));
+  }
+
+  async #manage({ method = '', headers }: IncomingMessage, url: URL, sent: string): Promise<Reply | undefined> {
+    const clientId = this.login.clientOf(headers.authorization);
+    const request: Request = { method, id: decodeURIComponent(url.pathname), clientId, at: performance.now() };
+    this.requests.push(request);
+    const fault = this.#takeFault(request);
+    if (fault.delayMs) await delay(fault.delayMs);
+    await fault.before?.();
+    let reply: Reply;
+    try {
+      this.#admit(request, fault);
+      const json: unknown = sent ? JSON.parse(sent) : {};
+      const body = isObject(json) ? json : {};
+      reply = this.#manager.serve({ method, url, body, ifMatch: headers['if-match'], failWith: fault.failOperation });
+    } catch (error) {
+      const { status, code, message, retryAfterMs } =
+        error instanceof Refusal ? error : new Refusal(400, 'BadRequest', String(error));
+      reply = { status, headers: retryAfterMs ? waitHeaders(retryAfterMs) : {}, body: { error: { code, message } } };
+    }
+    request.status = reply.status;
+    if (typeof fault.loseReply === 'function') await fault.loseReply();
+    return fault.loseReply ? undefined : reply;
+  }
+
+  #admit({ clientId, at }: Request, { refuse }: Fault): void {
+    if (clientId === undefined) throw new Refusal(401, 'InvalidAuthenticationToken', 'The access token is invalid.');
+    const retryAfterMs = (this.#throttledUntil.get(clientId) ?? 0) - at;
+    if (retryAfterMs > 0) throw Object.assign(new Refusal(429, 'TooManyRequests', 'Too early.'), { retryAfterMs });
+    if (!refuse) return;
+    if (refuse.status === 429 && refuse.retryAfterMs) this.#throttledUntil.set(clientId, at + refuse.retryAfterMs);
+    throw Object.assign(new Refusal(refuse.status, refuse.code, 'The request was refused.'), refuse);
+  }
+
+  #takeFault(request: Request): Fault {
+    const matches = (match: Match): boolean =>
+      typeof match === 'function'
+        ? match(request)
+        : (match.method ?? request.method) === request.method && (match.id?.test(request.id) ?? true);
+    const entry = this.#faults.values().find(({ match }) => matches(match));
+    if (entry && --entry.times <= 0) this.#faults.delete(entry);
+    return entry?.fault ?? {};
+  }
+}

@@ -1,0 +1,154 @@
+import { randomUUID } from 'node:crypto';
+import { isRegion } from './catalog.ts';
+import { CHILDREN, childrenOf, groupOf, isObject, isUnder, kindOf, listAt, listOf, parentOf } from './model.ts';
+import { referencesIn, Refusal, same, textAt, type Json, type Resource } from './model.ts';
+import { checkBasics, disksOf, RULES } from './rules.ts';
+
+const IN_USE: Partial<Record<string, string>> = {
+  subnets: 'InUseSubnetCannotBeDeleted',
+  virtualnetworks: 'InUseSubnetCannotBeDeleted',
+  networksecuritygroups: 'InUseNetworkSecurityGroupCannotBeDeleted',
+  routetables: 'InUseRouteTableCannotBeDeleted',
+  publicipaddresses: 'PublicIPAddressCannotBeDeleted',
+  networkinterfaces: 'NicInUse',
+};
+
+export const isGroup = (id: string): boolean => same(id, groupOf(id)) && kindOf(id) === 'resourcegroups';
+
+/** The resources of all subscriptions, and the rules between them. Every change here is immediate. */
+export class Store {
+  /** For each subscription. */
+  coreQuota = Infinity;
+  readonly #resources = new Map<string, Resource>();
+  #counter = 0;
+
+  nextNumber(): number {
+    return ++this.#counter;
+  }
+
+  under(holder: string): Resource[] {
+    return [...this.#resources.values()].filter(({ id }) => isUnder(id, holder));
+  }
+
+  find(id: string): Resource | undefined {
+    const holder = listOf(id) && this.#resources.get(parentOf(id).toLowerCase());
+    return holder ? childrenOf(holder).find((child) => same(child.id, id)) : this.#resources.get(id.toLowerCase());
+  }
+
+  /** The resource that an ID is, or is listed in. */
+  holderOf(id: string): Resource | undefined {
+    return this.find(listOf(id) ? parentOf(id) : id);
+  }
+
+  set(resource: Resource): void {
+    this.#resources.set(resource.id.toLowerCase(), resource);
+    this.touch(resource.id);
+  }
+
+  touch(id: string): void {
+    const holder = this.holderOf(id);
+    if (!holder || !/Microsoft\.Network/i.test(id)) return;
+    const etag = `W/"${randomUUID()}"`;
+    for (const each of [holder, ...childrenOf(holder)]) each.etag = etag;
+  }
+
+  /** Throws the 404 for an ID whose group or parent is missing. */
+  requireHolders(id: string): void {
+    if (isGroup(id) || !/\/resourceGroups\//i.test(id)) return;
+    if (!this.find(groupOf(id))) throw new Refusal(404, 'ResourceGroupNotFound', `${groupOf(id)} could not be found.`);
+    const nested = id.split('/').length === 11;
+    if (nested && !this.find(parentOf(id)))
+      throw new Refusal(404, 'ResourceNotFound', `${parentOf(id)} was not found.`);
+  }
+
+  /** Replaces the resource whole: children and tags that the body lacks are gone. */
+  put(id: string, body: Json): void {
+    this.requireHolders(id);
+    const list = listOf(id);
+    if (list) {
+      this.#putChildren(id, (children) => [...children, { ...body, name: id.split('/').pop() }]);
+      return;
+    }
+    const old = this.find(id);
+    const resource = normalised(old?.id ?? id, structuredClone(body));
+    checkBasics(resource);
+    if (isGroup(id) && !isRegion(textAt(body, 'location') ?? '')) {
+      throw new Refusal(400, 'LocationNotAvailableForResourceGroup', 'There is no such location.');
+    }
+    const own = childrenOf(resource).map((child) => child.id);
+    const dangling = referencesIn(resource.properties).find((target) =>
+      isUnder(target, id)
+        ? !own.some((each) => same(each, target))
+        : !this.find(target) && !this.#pointedTo(old, target),
+    );
+    if (dangling) throw new Refusal(400, 'InvalidResourceReference', `${dangling} was not found.`);
+    for (const child of old ? childrenOf(old) : []) {
+      if (!own.some((each) => same(each, child.id))) this.requireUnused(child.id);
+    }
+    RULES[kindOf(id)]?.(resource, old, this);
+    this.set(resource);
+  }
+
+  requireUnused(id: string): void {
+    const holder = this.holderOf(id);
+    const others = [...this.#resources.values()].filter(
+      (each) => each !== holder && !(isGroup(id) && isUnder(each.id, id)),
+    );
+    // A peering or a DNS link does not hold the network that it leads to.
+    const holds = (target: string): boolean => isUnder(target, id) && kindOf(target) !== 'virtualnetworks';
+    const user = others.find((each) => referencesIn(each.properties).some(holds))?.id ?? textAt(holder, 'managedBy');
+    if (user) throw new Refusal(400, IN_USE[kindOf(id)] ?? 'ResourceInUse', `${id} is in use by ${user}.`);
+    if (kindOf(id) === 'privatednszones' && this.under(`${id}/virtualNetworkLinks`).length > 0) {
+      throw new Refusal(409, 'CannotDeleteResource', 'The zone still has links.');
+    }
+  }
+
+  delete(id: string): void {
+    if (listOf(id)) {
+      if (this.find(id)) this.#putChildren(id, (children) => children);
+      return;
+    }
+    for (const resource of this.under(id)) {
+      this.#resources.delete(resource.id.toLowerCase());
+      if (kindOf(resource.id) !== 'virtualmachines') continue;
+      for (const disk of disksOf(resource)) delete this.find(disk)?.managedBy;
+    }
+  }
+
+  /** What a GET shows: no secrets, and what follows from other resources. */
+  view(resource: Resource): Resource {
+    const copy = structuredClone(resource);
+    const { properties } = copy;
+    if (isObject(properties.osProfile))
+      Object.assign(properties.osProfile, { customData: undefined, adminPassword: undefined });
+    delete properties.protectedSettings;
+    if (properties.provisioningState === 'Updating') delete properties.ipAddress;
+    if (kindOf(copy.id) === 'availabilitysets') {
+      const members = this.under(groupOf(copy.id)).filter((vm) =>
+        same(textAt(vm, 'properties.availabilitySet.id'), copy.id),
+      );
+      properties.virtualMachines = members.map(({ id }) => ({ id }));
+    }
+    return copy;
+  }
+
+  #pointedTo(old: Resource | undefined, target: string): boolean {
+    return referencesIn(old?.properties).some((each) => same(each, target));
+  }
+
+  #putChildren(id: string, change: (others: Json[]) => Json[]): void {
+    const [holder, list = ''] = [this.holderOf(id), listOf(id)];
+    if (!holder) return;
+    const others = listAt(holder.properties, list).filter((child) => !same(child.id, id));
+    this.put(holder.id, { ...holder, properties: { ...holder.properties, [list]: change(others) } });
+  }
+}
+
+function normalised(id: string, body: Json): Resource {
+  const properties: Json = { ...(isObject(body.properties) ? body.properties : {}), provisioningState: 'Succeeded' };
+  for (const list of CHILDREN[kindOf(id)] ?? []) {
+    properties[list] = listAt(properties, list).map((child) => normalised(`${id}/${list}/${child.name}`, child));
+  }
+  if (kindOf(id) === 'userassignedidentities') properties.clientId ??= randomUUID();
+  return { ...body, id, name: id.split('/').pop() ?? '', properties };
+}
