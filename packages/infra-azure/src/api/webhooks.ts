@@ -1,0 +1,132 @@
+import {
+  beside,
+  Cluster,
+  CLUSTER_NAME_LABEL,
+  isTopologyDryRun,
+  mutating,
+  referenced,
+  validating,
+  type AdmissionRequest,
+  type AdmissionWebhook,
+  type Client,
+  type Kind,
+  type KubeObject,
+} from '@pentad/shared-runtime';
+import { defaultCluster, defaultClusterTemplate } from './cluster-defaults.ts';
+import { clusterNameProblems, clusterProblems, clusterUpdateProblems } from './cluster-validation.ts';
+import { identityRefProblems } from './cluster-validation.ts';
+import { defaultMachine, defaultMachineTemplate, drawRandomDefaults, keepRandomDefaults } from './machine-defaults.ts';
+import { machineProblems, machineUpdateProblems } from './machine-validation.ts';
+import { GROUP } from './names.ts';
+import { immutable, isSame, when, type Problems } from './problems.ts';
+import { AzureCluster, AzureClusterIdentity, AzureClusterTemplate } from './resources.ts';
+import { AzureMachine, AzureMachineTemplate } from './resources.ts';
+import { throwawayKey } from './ssh-key.ts';
+
+const TEMPLATE = 'spec.template.spec';
+
+/** Defaulting comes before the schema's check, which names what is wrong with an object too broken to default. */
+function defaults<T extends KubeObject>(
+  kind: Kind<T>,
+  mutate: (request: AdmissionRequest<T>) => void | Promise<void>,
+): AdmissionWebhook {
+  return mutating(kind, {
+    name: `default.${kind.kind.toLowerCase()}.${GROUP}`,
+    async mutate(request) {
+      try {
+        await mutate(request);
+      } catch (error) {
+        if (kind.schema?.safeParse(request.object).success) throw error;
+      }
+    },
+  });
+}
+
+function rules<T extends KubeObject & { spec?: unknown }>(
+  kind: Kind<T>,
+  problems: (request: AdmissionRequest<T>) => Problems,
+): AdmissionWebhook {
+  return validating(kind, {
+    name: `validation.${kind.kind.toLowerCase()}.${GROUP}`,
+    validate: (request) => ({
+      errors: [...(request.object.spec ? problems(request) : when(true, 'spec', 'is required'))],
+    }),
+  });
+}
+
+function* templateChanges(request: AdmissionRequest<AzureClusterTemplate | AzureMachineTemplate>): Problems {
+  const { object, oldObject } = request;
+  const changed = oldObject && !isSame(oldObject.spec.template.spec, object.spec.template.spec);
+  yield* when(changed && !isTopologyDryRun(request), TEMPLATE, 'cannot be changed; create a new template');
+}
+
+async function subscriptionOf(machine: AzureMachine, client: Client): Promise<string | undefined> {
+  const name = machine.metadata.labels?.[CLUSTER_NAME_LABEL];
+  const cluster = name ? await client.find(Cluster, beside(machine, name)) : undefined;
+  const [ref] = cluster ? referenced(cluster, cluster.spec?.infrastructureRef, AzureCluster) : [];
+  return ref && (await client.find(AzureCluster, ref))?.spec.subscriptionID;
+}
+
+export const webhooks: AdmissionWebhook[] = [
+  defaults(AzureCluster, ({ object: { spec, metadata }, oldObject, featureGates }) => {
+    // A manifest that is applied again lacks the IDs that mark its subnets as built.
+    for (const subnet of spec.networkSpec?.subnets ?? []) {
+      subnet.id ||= oldObject?.spec.networkSpec?.subnets?.find(({ name }) => name === subnet.name)?.id;
+    }
+    // With generateName there is no name yet to derive others from. The controller fills them in.
+    if (metadata.name) defaultCluster(spec, metadata.name, featureGates);
+  }),
+  rules(AzureCluster, function* ({ object: { spec, metadata }, oldObject, featureGates: gates }) {
+    yield* clusterNameProblems(metadata.name);
+    yield* identityRefProblems(spec);
+    yield* clusterProblems({ spec, old: oldObject?.spec, at: 'spec', gates });
+    const clusterName = metadata.labels?.[CLUSTER_NAME_LABEL] ?? metadata.name;
+    if (oldObject) yield* clusterUpdateProblems(oldObject.spec, spec, clusterName);
+  }),
+
+  defaults(AzureClusterTemplate, ({ object }) => defaultClusterTemplate(object.spec.template.spec)),
+  rules(AzureClusterTemplate, function* (request) {
+    yield* clusterProblems({ spec: request.object.spec.template.spec, at: TEMPLATE, gates: request.featureGates });
+    yield* templateChanges(request);
+  }),
+
+  defaults(AzureMachine, async ({ object, oldObject, client }) => {
+    const { spec } = object;
+    const { scope, definitionID } = spec.systemAssignedIdentityRole ?? {};
+    const needsSubscription = spec.identity === 'SystemAssigned' && !(scope && definitionID);
+    defaultMachine(spec, needsSubscription ? await subscriptionOf(object, client) : undefined);
+    if (oldObject) keepRandomDefaults(spec, oldObject.spec);
+    else await drawRandomDefaults(spec);
+  }),
+  rules(AzureMachine, function* ({ object, oldObject }) {
+    yield* machineProblems(object.spec, 'spec');
+    if (oldObject) yield* machineUpdateProblems(oldObject.spec, object.spec);
+  }),
+
+  defaults(AzureMachineTemplate, async ({ object, oldObject }) => {
+    const { spec } = object.spec.template;
+    defaultMachineTemplate(spec);
+    spec.sshPublicKey ||= oldObject ? oldObject.spec.template.spec.sshPublicKey : await throwawayKey();
+  }),
+  rules(AzureMachineTemplate, function* (request) {
+    const { spec } = request.object.spec.template;
+    const message = 'cannot be set in a template, since each machine needs its own';
+    yield* machineProblems(spec, TEMPLATE);
+    yield* when(spec.roleAssignmentName, `${TEMPLATE}.roleAssignmentName`, message);
+    yield* when(spec.systemAssignedIdentityRole?.name, `${TEMPLATE}.systemAssignedIdentityRole.name`, message);
+    yield* templateChanges(request);
+  }),
+
+  rules(AzureClusterIdentity, function* ({ object: { spec }, oldObject }) {
+    yield* when(
+      spec.resourceID && spec.type !== 'UserAssignedMSI',
+      'spec.resourceID',
+      'needs the type UserAssignedMSI',
+    );
+    const type = 'UserAssignedIdentityCredential';
+    for (const key of ['userAssignedIdentityCredentialsPath', 'userAssignedIdentityCredentialsCloudType'] as const) {
+      yield* when(spec[key] && spec.type !== type, `spec.${key}`, `needs the type ${type}`);
+    }
+    if (oldObject) yield* immutable({ old: oldObject.spec, updated: spec, at: 'spec' }, ['type']);
+  }),
+];

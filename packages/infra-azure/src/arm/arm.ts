@@ -1,0 +1,41 @@
+import { createComputeManagement, type ComputeManagementContext } from '@azure/arm-compute/api';
+import { createNetworkManagement, type NetworkManagementContext } from '@azure/arm-network/api';
+import { createPrivateDnsManagement, type PrivateDnsManagementContext } from '@azure/arm-privatedns/api';
+import { createResourceManagement, type ResourceManagementContext } from '@azure/arm-resources/api';
+import type { TokenCredential } from '@azure/core-auth';
+import { bearerTokenAuthenticationPolicy, createEmptyPipeline } from '@azure/core-rest-pipeline';
+import type { HttpClient as Transport } from '@azure/core-rest-pipeline';
+import type { Cloud } from './clouds.ts';
+
+/** The SDKs' clients for one principal in one subscription. */
+export interface Arm {
+  subscription: string;
+  cloud: Cloud;
+  /** The only address that gets its tokens. */
+  origin: string;
+  compute: ComputeManagementContext;
+  network: NetworkManagementContext;
+  dns: PrivateDnsManagementContext;
+  resources: ResourceManagementContext;
+}
+
+export interface ArmOptions extends Pick<Arm, 'subscription' | 'cloud' | 'origin'> {
+  credential: TokenCredential;
+  transport: Transport;
+}
+
+export function createArm({ subscription, cloud, origin, credential, transport }: ArmOptions): Arm {
+  // The default pipeline would retry inside the call, holding a worker and repeating writes of unknown outcome.
+  const pipeline = createEmptyPipeline();
+  pipeline.addPolicy(bearerTokenAuthenticationPolicy({ credential, scopes: `${cloud.manager}/.default` }));
+  const options = { endpoint: origin, pipeline, httpClient: transport };
+  return {
+    subscription,
+    cloud,
+    origin,
+    compute: createComputeManagement(credential, subscription, options),
+    network: createNetworkManagement(credential, subscription, options),
+    dns: createPrivateDnsManagement(credential, subscription, options),
+    resources: createResourceManagement(credential, subscription, options),
+  };
+}

@@ -1,0 +1,52 @@
+import { truncate } from '@pentad/shared-runtime';
+import * as z from 'zod';
+
+const detail = z.object({ code: z.string().optional(), message: z.string().optional() });
+export const errorSchema = detail.extend({ details: z.array(detail).nullish() });
+
+/** A 404 that is about the way to the resource, and says nothing of the resource itself. */
+const NOT_ABOUT_THE_RESOURCE = /^$|Subscription|NoRegisteredProvider|InvalidResource(Type|Namespace)/;
+const BUSY = /AnotherOperation|^RetryableError|^Canceled|^ReferencedResourceNotProvisioned$|^NicReservedForAnotherVm$/;
+
+/** What Azure said against a request or an operation. */
+export class ArmError extends Error {
+  override readonly name = 'ArmError';
+  /** Absent when it was an operation that failed. */
+  readonly status: number | undefined;
+  readonly code: string;
+  readonly retryAfterMs: number | undefined;
+
+  constructor(error: z.output<typeof errorSchema>, reply: { status?: number; retryAfterMs?: number } = {}) {
+    const { code = '', message, details } = error;
+    const label = [reply.status, code].filter(Boolean).join(' ');
+    const words = [message, ...(details ?? []).map((each) => each.message)].filter(Boolean).join(' ');
+    super(truncate(`Azure says ${label || 'no'}${words && `: ${words}`}`, 1000));
+    this.status = reply.status;
+    this.code = code;
+    this.retryAfterMs = reply.retryAfterMs;
+  }
+}
+
+/** The only error that means "gone". */
+export function isAbsent(error: unknown): boolean {
+  return error instanceof ArmError && error.status === 404 && !NOT_ABOUT_THE_RESOURCE.test(error.code);
+}
+
+/** Nothing is wrong with the request: it came at a bad moment. */
+export function isBusy(error: unknown): error is ArmError {
+  return error instanceof ArmError && (error.status === 429 || error.status === 412 || BUSY.test(error.code));
+}
+
+/** The request certainly had no effect. */
+export function isRefusal(error: unknown): error is ArmError {
+  return error instanceof ArmError && error.status !== undefined && error.status < 500 && error.status !== 408;
+}
+
+export async function unlessAbsent<T>(read: Promise<T>): Promise<T | undefined> {
+  try {
+    return await read;
+  } catch (error) {
+    if (isAbsent(error)) return undefined;
+    throw error;
+  }
+}

@@ -1,0 +1,100 @@
+import { stringMap, validEndpoint, Waiting, type Run } from '@pentad/shared-runtime';
+import { hostsNodes } from '../api/cluster-defaults.ts';
+import { showsOwnership } from '../api/cluster-validation.ts';
+import { GROUP_TAGS_ANNOTATION, NETWORK_READY, SECURITY_RULES_ANNOTATION } from '../api/names.ts';
+import type { AzureCluster } from '../api/resources.ts';
+import { readJson, writeJson } from '../engine/annotations.ts';
+import type { Ledger } from '../engine/ledger.ts';
+import { leftovers } from '../engine/leftovers.ts';
+import type { Pass } from '../engine/pass.ts';
+import { requireDone, showSteps } from '../engine/report.ts';
+import type { Wanted } from '../engine/resource.ts';
+import { Group } from '../resources/group.ts';
+import { NatGateway } from '../resources/nat-gateway.ts';
+import { rangesOf, Subnet } from '../resources/subnet.ts';
+import { VirtualNetwork } from '../resources/virtual-network.ts';
+import { apiHost } from './derived.ts';
+import { CLUSTER_TYPES, clusterPlan, type Blueprint } from './plan.ts';
+
+export interface Building {
+  run: Run<AzureCluster>;
+  pass: Pass;
+  ledger: Ledger;
+  blueprint: Blueprint;
+}
+
+/** Takes the cluster's resources as far as they can go. Throws a wait unless they are all there. */
+export async function buildCluster(building: Building): Promise<void> {
+  const { run, pass, blueprint } = building;
+  const plan = clusterPlan(blueprint);
+  const wanted = blueprint.site.tags;
+  const applied = readJson(run.object, GROUP_TAGS_ANNOTATION, stringMap()) ?? wanted;
+  writeJson(run.object, GROUP_TAGS_ANNOTATION, applied);
+
+  const progress = await pass.build(plan, { wanted, applied });
+  showSteps(run, progress, 'build');
+  requireDone(run, progress, 'build');
+
+  writeJson(run.object, GROUP_TAGS_ANNOTATION, wanted);
+  recordRules(building);
+  await recordNetwork(building);
+  publishEndpoint(building);
+  await prune(building, plan);
+  pass.live.dropAll();
+}
+
+/** The Go provider's record of its own rules, kept up for those who go back to it. */
+function recordRules({ run, blueprint }: Building): void {
+  if (blueprint.brought) return;
+  const record: Record<string, Record<string, string>> = {};
+  for (const { securityGroup: { name, securityRules = [] } = {} } of blueprint.layout.spec.networkSpec.subnets) {
+    const rules = securityRules.map((rule) => [rule.name, rule.description] as const);
+    if (name && rules.length > 0) record[name] = { ...record[name], ...Object.fromEntries(rules) };
+  }
+  writeJson(run.object, SECURITY_RULES_ANNOTATION, record);
+}
+
+async function recordNetwork({ pass, blueprint: { layout, site } }: Building): Promise<void> {
+  const { vnet, subnets } = layout.spec.networkSpec;
+  const rangesAreFixed = showsOwnership(vnet.tags, site.owner.cluster);
+  const [liveVnet, liveSubnets] = await Promise.all([
+    pass.live.read(VirtualNetwork, layout.vnet),
+    Promise.all(subnets.map(({ name }) => pass.live.read(Subnet, layout.subnet(name)))),
+  ]);
+  for (const [index, subnet] of subnets.entries()) {
+    const live = liveSubnets[index];
+    if (live && !(rangesAreFixed && subnet.id)) subnet.cidrBlocks = rangesOf(live);
+    subnet.id ||= layout.subnet(subnet.name);
+    if (!subnet.natGateway?.name || !hostsNodes(subnet)) continue;
+    const gateway = layout.id(NatGateway, subnet.natGateway.name);
+    if (pass.live.last(gateway)) subnet.natGateway.id ||= gateway;
+  }
+  vnet.id ||= layout.vnet;
+  vnet.tags = Object.keys(liveVnet?.tags ?? {}).length > 0 ? liveVnet?.tags : undefined;
+  vnet.cidrBlocks = liveVnet?.addressSpace?.addressPrefixes ?? vnet.cidrBlocks;
+}
+
+function publishEndpoint({ run, blueprint: { layout, site, apiPort } }: Building): void {
+  const { spec } = layout;
+  if (spec.controlPlaneEnabled) {
+    const endpoint = (spec.controlPlaneEndpoint ??= {});
+    endpoint.host ||= apiHost(layout, site.owner.cluster);
+    endpoint.port ||= apiPort;
+  }
+  if (!validEndpoint(spec.controlPlaneEndpoint)) {
+    const message = 'Waiting for the control plane provider to set spec.controlPlaneEndpoint';
+    throw new Waiting('ExternallyManagedControlPlane', message, { conditions: ['Ready', NETWORK_READY] });
+  }
+  (run.object.status ??= {}).ready = true;
+  run.conditions.setTrue(NETWORK_READY);
+}
+
+/** Deletes what was made for an earlier spec. A group or a network holds too much to go before the cluster does. */
+async function prune({ run, pass, ledger }: Building, plan: readonly Wanted[]): Promise<void> {
+  const dropped = leftovers(plan, ledger, CLUSTER_TYPES).filter(
+    ({ type }) => type !== Group && type !== VirtualNetwork,
+  );
+  const progress = await pass.remove(dropped);
+  requireDone(run, progress, 'remove');
+  ledger.remove(dropped.map(({ id }) => id));
+}

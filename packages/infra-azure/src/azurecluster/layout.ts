@@ -1,0 +1,59 @@
+import type { Balancer, FullClusterSpec } from '../api/cluster-defaults.ts';
+import type { Gates } from '../api/names.ts';
+import { groupId, idIn } from '../arm/id.ts';
+import type { ResourceType } from '../engine/resource.ts';
+import { LoadBalancer, partId } from '../resources/load-balancer.ts';
+import { Subnet } from '../resources/subnet.ts';
+import { VirtualNetwork } from '../resources/virtual-network.ts';
+
+/** Where a cluster's resources are, for its own plan and for those of its machines. */
+export class Layout {
+  readonly spec: FullClusterSpec;
+  readonly subscription: string;
+  readonly group: string;
+  readonly vnetGroup: string;
+  readonly vnet: string;
+  readonly #gates: Gates;
+
+  constructor(spec: FullClusterSpec, subscription: string, gates: Gates) {
+    const { vnet } = spec.networkSpec;
+    this.spec = spec;
+    this.subscription = subscription;
+    this.group = groupId(subscription, spec.resourceGroup);
+    this.vnetGroup = groupId(subscription, vnet.resourceGroup);
+    this.vnet = idIn(this.vnetGroup, VirtualNetwork, vnet.name);
+    this.#gates = gates;
+  }
+
+  /** The ID of a resource in the cluster's group. */
+  id(type: ResourceType, name: string): string {
+    return idIn(this.group, type, name);
+  }
+
+  subnet(name: string): string {
+    return idIn(this.vnet, Subnet, name);
+  }
+
+  pool({ name, backendPool }: Balancer): string {
+    return partId(this.id(LoadBalancer, name), 'backendAddressPools', backendPool.name);
+  }
+
+  get isPrivate(): boolean {
+    return this.spec.networkSpec.apiServerLB?.type === 'Internal';
+  }
+
+  /** The API server's load balancers: the one in the spec, and the internal twin that a public one may have. */
+  get apiBalancers(): Balancer[] {
+    const main = this.spec.networkSpec.apiServerLB;
+    if (!main || this.isPrivate) return main ? [main] : [];
+    const outside = { ...main, frontendIPs: main.frontendIPs.filter(({ publicIP }) => publicIP?.name) };
+    const frontendIPs = main.frontendIPs.filter(({ privateIP }) => privateIP);
+    if (!this.#gates.APIServerILB || frontendIPs.length === 0) return [outside];
+    const names = { name: `${main.name}-internal`, backendPool: { name: `${main.backendPool.name}-internal` } };
+    return [outside, { ...main, ...names, type: 'Internal', frontendIPs }];
+  }
+
+  zoneName(clusterName: string): string {
+    return this.spec.networkSpec.privateDNSZoneName || `${clusterName}.capz.io`;
+  }
+}

@@ -1,0 +1,53 @@
+import type { Cluster } from '@pentad/shared-runtime';
+import * as z from 'zod';
+import { SECURITY_RULES_ANNOTATION } from '../api/names.ts';
+import type { AzureCluster } from '../api/resources.ts';
+import { readJson } from '../engine/annotations.ts';
+import type { Owner } from '../engine/tags.ts';
+import type { Site } from '../resources/site.ts';
+import type { Layout } from './layout.ts';
+import type { Blueprint } from './plan.ts';
+import type { Pass } from '../engine/pass.ts';
+import { VirtualNetwork } from '../resources/virtual-network.ts';
+
+export const rulesSchema = z.record(z.string(), z.record(z.string(), z.string()));
+
+/** A cluster as its own controller and that of its machines see it. */
+export interface ClusterScope {
+  azureCluster: AzureCluster;
+  layout: Layout;
+  site: Site;
+}
+
+export function siteOf({ spec }: Layout, owner: Owner, ledger: Site['ledger']): Site {
+  return {
+    owner,
+    ledger,
+    location: spec.location,
+    extendedLocation: spec.extendedLocation,
+    tags: spec.additionalTags ?? {},
+  };
+}
+
+export function apiPortOf(cluster: Cluster | undefined): number {
+  return cluster?.spec?.clusterNetwork?.apiServerPort || 6443;
+}
+
+/** Settles whose the virtual network is, on which the rest of the plan depends. */
+export async function survey(
+  pass: Pass,
+  { azureCluster, layout, site }: ClusterScope,
+  facts: Pick<Blueprint, 'apiPort' | 'zones'>,
+): Promise<Blueprint> {
+  const vnet = await pass.live.read(VirtualNetwork, layout.vnet);
+  const isBrought = vnet && pass.ownership({ type: VirtualNetwork, id: layout.vnet, needs: [] }, vnet) !== 'ours';
+  return {
+    ...facts,
+    name: azureCluster.metadata.name,
+    layout,
+    site,
+    inheritedRules: readJson(azureCluster, SECURITY_RULES_ANNOTATION, rulesSchema) ?? {},
+    brought: isBrought ? { subnets: vnet.subnets?.map(({ name = '' }) => name) ?? [] } : undefined,
+    exists: (id) => !isBrought || pass.live.last(id) !== undefined,
+  };
+}

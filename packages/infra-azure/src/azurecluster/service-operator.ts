@@ -1,0 +1,81 @@
+import { CustomResourceDefinition, defineKind, edit, isOwnedBy, removeFinalizer } from '@pentad/shared-runtime';
+import { resourceName, stringMap, valueAt } from '@pentad/shared-runtime';
+import type { Kind, KubeObject, Run } from '@pentad/shared-runtime';
+import { GROUP_TAGS_ANNOTATION, OLD_TAGS_ANNOTATION, PRE_PAUSE_POLICY_ANNOTATION } from '../api/names.ts';
+import { LEDGER_ANNOTATION } from '../api/names.ts';
+import type { AzureCluster } from '../api/resources.ts';
+import { sameText } from '../arm/id.ts';
+import { annotate, readJson, writeJson } from '../engine/annotations.ts';
+import type { Ledger } from '../engine/ledger.ts';
+import type { Layout } from './layout.ts';
+
+// The Go provider leaves some resources to Azure Service Operator, whose objects must stop acting before we start.
+
+export const POLICY_ANNOTATION = 'serviceoperator.azure.com/reconcile-policy';
+export const OPERATOR_FINALIZER = 'serviceoperator.azure.com/finalizer';
+
+const kindOf = (apiVersion: string, kind: string): Kind =>
+  defineKind({ apiVersion, kind, plural: `${kind.toLowerCase()}s` });
+
+export const OPERATOR_KINDS = [
+  kindOf('resources.azure.com/v1api20200601', 'ResourceGroup'),
+  ...['VirtualNetwork', 'VirtualNetworksSubnet'].map((kind) => kindOf('network.azure.com/v1api20201101', kind)),
+  ...['NatGateway', 'PrivateEndpoint', 'BastionHost'].map((kind) => kindOf('network.azure.com/v1api20220701', kind)),
+];
+
+interface Found {
+  kind: Kind;
+  object: KubeObject;
+}
+
+async function operatorObjects({ client, object: owner }: Run<AzureCluster>): Promise<Found[]> {
+  const lists = OPERATOR_KINDS.map(async (known) => {
+    const crd = await client.find(CustomResourceDefinition, { name: resourceName(known) });
+    // Any other version would need the operator's conversion webhook, which may have gone with the Go provider.
+    const version = crd?.spec.versions.find(({ storage }) => storage)?.name;
+    if (!version) return [];
+    const kind = kindOf(`${known.group}/${version}`, known.kind);
+    const objects = await client.list(kind, { namespace: owner.metadata.namespace });
+    return objects.filter((object) => isOwnedBy(object, owner)).map((object) => ({ kind, object }));
+  });
+  return (await Promise.all(lists)).flat();
+}
+
+/** The operator manages unless it is told otherwise. */
+const policyOf = ({ metadata }: KubeObject): string => metadata.annotations?.[POLICY_ANNOTATION] ?? 'manage';
+
+function azureNameOf(object: KubeObject): string {
+  const name = valueAt(object, ['spec', 'azureName']);
+  return typeof name === 'string' && name ? name : object.metadata.name;
+}
+
+/** Stops the operator's objects, and takes from them what nothing else records. */
+export async function takeOver(run: Run<AzureCluster>, layout: Layout, ledger: Ledger): Promise<void> {
+  const isFirstTime = run.object.metadata.annotations?.[LEDGER_ANNOTATION] === undefined;
+  for (const found of await operatorObjects(run)) {
+    const { kind, object } = found;
+    const policy = policyOf(object);
+    if (policy !== 'skip') {
+      await edit(run.client, found, (copy) => {
+        annotate(copy, PRE_PAUSE_POLICY_ANNOTATION, policy);
+        annotate(copy, POLICY_ANNOTATION, 'skip');
+      });
+    }
+    const former = policy === 'skip' ? object.metadata.annotations?.[PRE_PAUSE_POLICY_ANNOTATION] : policy;
+    if (!isFirstTime || former !== 'manage') continue;
+    const name = azureNameOf(object);
+    if (kind.kind === 'VirtualNetworksSubnet') ledger.add([layout.subnet(name)]);
+    if (kind.kind === 'ResourceGroup' && sameText(name, layout.spec.resourceGroup)) {
+      const tags = readJson(object, OLD_TAGS_ANNOTATION, stringMap());
+      if (tags) writeJson(run.object, GROUP_TAGS_ANNOTATION, tags);
+    }
+  }
+}
+
+/** With the operator gone, its finalizer would keep these objects, and so their namespace, for ever. */
+export async function releaseOperatorObjects(run: Run<AzureCluster>): Promise<void> {
+  for (const found of await operatorObjects(run)) {
+    if (policyOf(found.object) !== 'skip') continue;
+    await edit(run.client, found, (copy) => removeFinalizer(copy, OPERATOR_FINALIZER));
+  }
+}

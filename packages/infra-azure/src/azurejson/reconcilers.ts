@@ -1,0 +1,89 @@
+import { beside, changed, Cluster, CLONED_FROM_GROUP_KIND_ANNOTATION, findOwner } from '@pentad/shared-runtime';
+import { generationChanged, indexByCluster, keyOf, labelledCluster, ownerOf } from '@pentad/shared-runtime';
+import { pauseReason, Stalled, step, watch } from '@pentad/shared-runtime';
+import type { KubeObject, ObjectRef, Run, Watch } from '@pentad/shared-runtime';
+import { GROUP } from '../api/names.ts';
+import { AzureMachine, AzureMachineTemplate, type AzureCluster } from '../api/resources.ts';
+import { isWindows } from '../azuremachine/names.ts';
+import { BACKOFF, clusterRefOf, type Context } from '../context.ts';
+import { ConfigSecrets, SECRET_SUFFIX } from './secret.ts';
+
+/** What an `azure.json` depends on. `membersOf` gives the objects that have one, for a Cluster. */
+function watches(context: Context, membersOf: (cluster: ObjectRef) => KubeObject[]): Watch[] {
+  const ofAzureCluster = (azureCluster: AzureCluster): KubeObject[] => membersOf(clusterRefOf(azureCluster));
+  return [
+    watch(
+      context.clusters,
+      ({ metadata }) => membersOf(metadata),
+      changed(({ spec }) => [spec?.paused, spec?.infrastructureRef]),
+    ),
+    watch(context.azureClusters, ofAzureCluster, generationChanged),
+    watch(context.manager.secrets().informer, (secret) => {
+      const { name } = secret.metadata;
+      return name.endsWith(SECRET_SUFFIX) ? [beside(secret, name.slice(0, -SECRET_SUFFIX.length))] : [];
+    }),
+    ...context.watchCredentials(ofAzureCluster),
+  ];
+}
+
+/** Gives each template that a Cluster owns its `azure.json` and its capacity. */
+export function controlMachineTemplates(context: Context, concurrency: number): void {
+  const { manager, clusters } = context;
+  const secrets = new ConfigSecrets(context);
+  const templates = manager.informer(AzureMachineTemplate);
+  const ownedBy = templates.index('owner', (template) => {
+    const owner = findOwner(template, Cluster);
+    return owner ? [keyOf(beside(template, owner.name))] : [];
+  });
+  manager.control({
+    for: templates,
+    watches: watches(context, (cluster) => ownedBy(keyOf(cluster))),
+    paused: (template) => pauseReason(template, ownerOf(template, clusters)),
+    async reconcile(run) {
+      const cluster = ownerOf(run.object, clusters);
+      const azureCluster = cluster && context.azureClusterOf(cluster);
+      if (!azureCluster) return;
+      await secrets.ensure(run, { spec: run.object.spec.template.spec, cluster, azureCluster });
+      await step({ reason: 'CapacityUnknown' }, () => publishCapacity(context, run, azureCluster));
+    },
+    concurrency,
+    backoff: BACKOFF,
+  });
+}
+
+async function publishCapacity(context: Context, run: Run<AzureMachineTemplate>, cluster: AzureCluster): Promise<void> {
+  const { spec } = run.object.spec.template;
+  const { location } = cluster.spec;
+  const { arm } = await context.access.grant(cluster);
+  const size = (await context.region(arm, location)).sizes.get(spec.vmSize.toLowerCase());
+  if (!size) throw new Stalled('CapacityUnknown', `There is no VM size ${spec.vmSize} in ${location}`);
+  const { cpus, memoryGb, arm64 } = size;
+  const memory = Number.isInteger(memoryGb) ? `${memoryGb}Gi` : `${Math.floor(memoryGb * 1024)}Mi`;
+  run.object.status = {
+    capacity: { ...run.object.status?.capacity, cpu: String(cpus), memory },
+    nodeInfo: { architecture: arm64 ? 'arm64' : 'amd64', operatingSystem: isWindows(spec) ? 'windows' : 'linux' },
+  };
+}
+
+/** Gives its own `azure.json` to each machine that has no template to get one from. */
+export function controlMachineSecrets(context: Context, concurrency: number): void {
+  const { manager, clusters } = context;
+  const secrets = new ConfigSecrets(context);
+  const azureMachines = manager.informer(AzureMachine);
+  manager.control({
+    for: azureMachines,
+    name: 'azurejsonmachine',
+    when: changed(({ metadata }) => [metadata.labels, metadata.annotations, metadata.ownerReferences]),
+    watches: watches(context, indexByCluster(azureMachines)),
+    ignore: ({ metadata }) =>
+      metadata.annotations?.[CLONED_FROM_GROUP_KIND_ANNOTATION] === `AzureMachineTemplate.${GROUP}`,
+    paused: (machine) => pauseReason(machine, labelledCluster(machine, clusters)),
+    async reconcile(run) {
+      const cluster = labelledCluster(run.object, clusters);
+      const azureCluster = cluster && context.azureClusterOf(cluster);
+      if (azureCluster) await secrets.ensure(run, { spec: run.object.spec, cluster, azureCluster });
+    },
+    concurrency,
+    backoff: BACKOFF,
+  });
+}

@@ -1,0 +1,75 @@
+import { getById } from '@azure/arm-resources/api/resources';
+import { beside, controllerReference, edit, encodeSecretData, Secret, step, valueAt } from '@pentad/shared-runtime';
+import { CLUSTER_NAME_LABEL, type Cluster, type KubeObject, type Run } from '@pentad/shared-runtime';
+import type { MachineSpec } from '../api/machine-spec.ts';
+import { OWNED } from '../api/names.ts';
+import type { AzureCluster } from '../api/resources.ts';
+import type { Arm } from '../arm/arm.ts';
+import { pathOf } from '../arm/id.ts';
+import { TimedCache } from '../arm/timed-cache.ts';
+import { userIdentities } from '../azuremachine/vm-model.ts';
+import type { Context } from '../context.ts';
+import { cloudProviderConfig, type ConfigInput } from './config.ts';
+
+export const SECRET_SUFFIX = '-azure-json';
+const KEYS = ['control-plane-azure.json', 'worker-node-azure.json', 'azure.json'];
+const IDENTITY_API_VERSION = '2023-01-31';
+
+export interface Subject {
+  spec: MachineSpec;
+  cluster: Cluster;
+  azureCluster: AzureCluster;
+}
+
+/** Keeps the `azure.json` of a machine or a template in a Secret, for its bootstrap config to embed. */
+export class ConfigSecrets {
+  readonly #context: Context;
+  readonly #clientIds: TimedCache<string>;
+
+  constructor(context: Context) {
+    this.#context = context;
+    this.#clientIds = new TimedCache(context.manager.clock, context.settings.debounceMs);
+  }
+
+  async ensure(run: Run<KubeObject>, { spec, cluster, azureCluster }: Subject): Promise<void> {
+    const { manager, access, settings } = this.#context;
+    const { object, client } = run;
+    const ref = beside(object, object.metadata.name + SECRET_SUFFIX);
+    const clusterName = cluster.metadata.name;
+    const existing = (await manager.secrets().find(ref)) ?? (await client.find(Secret, ref));
+    // Without our label it is the user's own.
+    if (existing && existing.metadata.labels?.[clusterName] !== OWNED) return;
+
+    const { arm, login } = await access.grant(azureCluster);
+    const config = cloudProviderConfig({
+      spec: this.#context.specOf(azureCluster),
+      subscription: arm.subscription,
+      login,
+      gates: settings.gates,
+      vmIdentity: await this.#vmIdentity(arm, spec),
+    });
+    const data = encodeSecretData(Object.fromEntries(KEYS.map((key) => [key, JSON.stringify(config, undefined, 4)])));
+    if (existing) {
+      await edit(client, { kind: Secret, object: existing }, (secret) => Object.assign((secret.data ??= {}), data));
+      return;
+    }
+    const labels = { [clusterName]: OWNED, [CLUSTER_NAME_LABEL]: clusterName };
+    await client.create(Secret, { metadata: { ...ref, labels, ownerReferences: [controllerReference(object)] }, data });
+  }
+
+  async #vmIdentity(arm: Arm, spec: MachineSpec): Promise<ConfigInput['vmIdentity']> {
+    if (spec.identity === 'SystemAssigned') return {};
+    const [id] = userIdentities(spec);
+    if (!id) return undefined;
+    const read = async (): Promise<string> => {
+      const clientId = valueAt(await getById(arm.resources, pathOf(id), IDENTITY_API_VERSION), [
+        'properties',
+        'clientId',
+      ]);
+      if (typeof clientId !== 'string') throw new Error('it has no client ID');
+      return clientId;
+    };
+    const failure = { reason: 'UserAssignedIdentityUnreadable', message: `Cannot read the managed identity ${id}` };
+    return { clientId: await step(failure, () => this.#clientIds.obtain(arm, id, read)) };
+  }
+}

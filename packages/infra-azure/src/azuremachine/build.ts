@@ -1,0 +1,171 @@
+import { beside, hasAnnotation, Secret, secretBytes, Stalled, stringMap, Waiting } from '@pentad/shared-runtime';
+import type { Machine, Run } from '@pentad/shared-runtime';
+import { drawRandomDefaults } from '../api/machine-defaults.ts';
+import { MACHINE_ANNOTATION, OLD_TAGS_ANNOTATION, OUT_OF_POOLS_ANNOTATION, VM_IDENTITIES_READY } from '../api/names.ts';
+import { VM_RUNNING, VM_TAGS_ANNOTATION } from '../api/names.ts';
+import type { AzureCluster, AzureMachine } from '../api/resources.ts';
+import { ArmError } from '../arm/error.ts';
+import { sameText } from '../arm/id.ts';
+import type { Context } from '../context.ts';
+import { annotate, readJson, writeJson } from '../engine/annotations.ts';
+import type { Pass, Progress } from '../engine/pass.ts';
+import { requireDone, showSteps } from '../engine/report.ts';
+import type { Wanted } from '../engine/resource.ts';
+import { Disk } from '../resources/disk.ts';
+import { NetworkInterface } from '../resources/network-interface.ts';
+import { VirtualMachine, type VmModel } from '../resources/virtual-machine.ts';
+import { addressesOf } from './addresses.ts';
+import { closure, misfit } from './fit.ts';
+import { defaultImage, imageOf } from './image.ts';
+import type { Listings } from './listings.ts';
+import { nicNames, providerIdOf, vmNameOf } from './names.ts';
+import { creationPlan, defaultSubnet, upkeepPlan, vmIdOf, type MachineScope } from './plan.ts';
+import { userIdentities } from './vm-model.ts';
+
+type MachineRun = Run<AzureMachine>;
+
+export interface Building {
+  context: Context;
+  listings: Listings;
+  run: MachineRun;
+  pass: Pass;
+  scope: MachineScope;
+  machine: Machine;
+  azureCluster: AzureCluster;
+}
+
+export const VM_CONDITIONS = ['Ready', VM_RUNNING];
+
+/** Takes the machine's resources as far as they can go. Throws a wait unless they are all there. */
+export async function buildMachine(building: Building): Promise<void> {
+  const { run, pass, scope } = building;
+  const { object } = run;
+  const hadRun = Boolean(object.spec.providerID);
+  const plan = hadRun ? await planUpkeep(building) : await planCreation(building);
+  const wanted = scope.site.tags;
+  const applied =
+    readJson(object, VM_TAGS_ANNOTATION, stringMap()) ?? readJson(object, OLD_TAGS_ANNOTATION, stringMap()) ?? wanted;
+  writeJson(object, VM_TAGS_ANNOTATION, applied);
+
+  const progress = await pass.build(plan, { wanted, applied });
+  showSteps(run, progress, 'build');
+  const vmState = [...progress].find(([{ type }]) => type === VirtualMachine)?.[1];
+  await showVm(building, vmState?.is);
+  const outOfPools = hasAnnotation(object, OUT_OF_POOLS_ANNOTATION);
+  if (!hadRun && wasTurnedDown(progress)) annotate(object, OUT_OF_POOLS_ANNOTATION, 'true');
+  requireDone(run, progress, 'build');
+  if (outOfPools && !hadRun) throw new Waiting('Creating', 'Joining the load balancers', { retryAfterMs: 0 });
+
+  annotate(object, OUT_OF_POOLS_ANNOTATION, undefined);
+  writeJson(object, VM_TAGS_ANNOTATION, wanted);
+  pass.live.dropAll();
+  (object.status ??= {}).ready = true;
+}
+
+/** An interface in a pool with no VM behind it would swallow its share of the traffic. */
+function wasTurnedDown(progress: Progress): boolean {
+  return [...progress].some(
+    ([{ type }, state]) =>
+      type === VirtualMachine &&
+      state.is === 'failed' &&
+      state.error instanceof ArmError &&
+      (state.error.status ?? 0) < 500,
+  );
+}
+
+/** Marks the machine as beyond repair, for its owner to replace. */
+function failure({ object }: MachineRun, failureReason: string, failureMessage: string): Stalled {
+  object.status = { ...object.status, failureReason, failureMessage };
+  return new Stalled(failureReason, failureMessage, { conditions: VM_CONDITIONS });
+}
+
+async function planCreation(building: Building): Promise<Wanted[]> {
+  const { context, run, pass, scope, machine, azureCluster } = building;
+  const { spec } = run.object;
+  const { location } = scope.site;
+  const region = await context.region(scope.arm, location);
+  const size = region.sizes.get(spec.vmSize.toLowerCase());
+  if (!size) throw failure(run, 'InvalidConfiguration', `There is no VM size ${spec.vmSize} in ${location}`);
+  const zone = machine.spec.failureDomain || spec.failureDomain || undefined;
+  const closed = closure(size, location, zone);
+  if (closed) {
+    const message = `The size ${size.name} ${closed}: use another size or failure domain`;
+    throw new Stalled('SizeNotAvailable', message, { conditions: VM_CONDITIONS });
+  }
+  const lack = misfit(spec, size, zone);
+  if (lack) throw failure(run, 'CreateError', `The size ${size.name} ${lack}`);
+  const image = imageOf(spec.image ?? defaultImage(run.object, machine.spec.version));
+  const [primary] = spec.networkInterfaces ?? [];
+  if (primary) primary.subnetName ||= defaultSubnet(scope);
+  await drawRandomDefaults(spec);
+  await refuseForeignVm(pass, vmIdOf(scope));
+
+  const clusterZones = Object.keys(azureCluster.status?.failureDomains ?? {}).sort();
+  const order = { region, size, image, zone, clusterZones, bootstrapData: () => bootstrapData(run, machine) };
+  return creationPlan(scope, order, hasAnnotation(run.object, OUT_OF_POOLS_ANNOTATION) ? 'withdraw' : 'leave');
+}
+
+async function refuseForeignVm(pass: Pass, id: string): Promise<void> {
+  const wanted = { type: VirtualMachine, id, needs: [] };
+  if (pass.live.operations.find(wanted)) return;
+  const vm = await pass.live.read(VirtualMachine, id);
+  if (!vm || pass.ownership(wanted, vm) === 'ours') return;
+  pass.refuseIfClaimed(wanted, vm);
+  const message = `The VM ${id} exists and is not this cluster's: give the machine another name`;
+  throw new Stalled('NameTaken', message, { conditions: VM_CONDITIONS });
+}
+
+async function bootstrapData({ client }: MachineRun, machine: Machine): Promise<Buffer> {
+  const name = machine.spec.bootstrap.dataSecretName ?? '';
+  const secret = await client.find(Secret, beside(machine, name));
+  const data = secret && secretBytes(secret, 'value');
+  if (!data) throw new Error(`The bootstrap Secret ${name} ${secret ? 'has no key value' : 'does not exist'}`);
+  return data;
+}
+
+async function planUpkeep({ context, listings, run, pass, scope }: Building): Promise<Wanted[]> {
+  const { object } = run;
+  const { arm, layout } = scope;
+  const id = vmIdOf(scope);
+  const nics = nicNames(vmNameOf(object), object.spec).map((name) => layout.id(NetworkInterface, name));
+  if (object.status?.ready) await listings.recall(pass.live, { arm, group: layout.spec.resourceGroup }, [id, ...nics]);
+  if (!(await pass.live.read(VirtualMachine, id))) {
+    object.status = { ...object.status, ready: false, vmState: 'Deleted' };
+    throw failure(run, 'UpdateError', `The VM ${id} was deleted outside Cluster API: delete the Machine to replace it`);
+  }
+  const needsSize = object.spec.disableVMBootstrapExtension === false;
+  const region = needsSize ? await context.region(arm, scope.site.location) : undefined;
+  const arm64 = region?.sizes.get(object.spec.vmSize.toLowerCase())?.arm64 ?? false;
+  return upkeepPlan(scope, { arm64, poolChange: hasAnnotation(object, OUT_OF_POOLS_ANNOTATION) ? 'restore' : 'leave' });
+}
+
+async function showVm({ run, pass, scope }: Building, progress: string | undefined): Promise<void> {
+  const { object, conditions } = run;
+  const id = vmIdOf(scope);
+  const status = (object.status ??= {});
+  // An operation that failed leaves a VM behind, or none.
+  const vm = progress === 'failed' ? await pass.live.read(VirtualMachine, id).catch(() => undefined) : scope.vm();
+  if (vm) status.vmState = vm.provisioningState;
+  else if (progress === 'running') status.vmState ??= 'Creating';
+  if (!vm || progress !== 'done') return;
+  status.addresses = await addressesOf(pass.live, id, vm);
+  object.spec.providerID ||= providerIdOf(id);
+  annotate(object, MACHINE_ANNOTATION, 'true');
+  conditions.setTrue(Disk.condition);
+  checkIdentities(run, vm);
+}
+
+function checkIdentities(run: MachineRun, vm: VmModel): void {
+  const wanted = userIdentities(run.object.spec);
+  if (wanted.length === 0) return;
+  const attached = Object.keys(vm.identity?.userAssignedIdentities ?? {});
+  const missing = wanted.find((id) => !attached.some((other) => sameText(other, id)));
+  if (!missing) {
+    run.conditions.setTrue(VM_IDENTITIES_READY);
+    return;
+  }
+  const message = `The VM has lost its identity ${missing}: delete the Machine to replace it`;
+  const reason = 'UserAssignedIdentityMissing';
+  run.conditions.set({ type: VM_IDENTITIES_READY, status: 'False', reason, message, severity: 'Warning' });
+  throw failure(run, 'UnsupportedChange', message);
+}

@@ -1,0 +1,66 @@
+import { hasAnnotation, isConditionTrue, isDeleting, MANAGED_BY_ANNOTATION } from '@pentad/shared-runtime';
+import type { Cluster, Run } from '@pentad/shared-runtime';
+import { LEDGER_ANNOTATION } from '../api/names.ts';
+import type { AzureCluster, AzureMachine } from '../api/resources.ts';
+import { apiPortOf, siteOf, survey } from '../azurecluster/scope.ts';
+import { planDemolition } from '../azurecluster/teardown.ts';
+import { Ledger } from '../engine/ledger.ts';
+import { withLeftovers } from '../engine/leftovers.ts';
+import type { Pass } from '../engine/pass.ts';
+import { requireDone, showSteps } from '../engine/report.ts';
+import { NetworkInterface } from '../resources/network-interface.ts';
+import { RoleAssignment } from '../resources/role-assignment.ts';
+import { VirtualMachine } from '../resources/virtual-machine.ts';
+import { MACHINE_TYPES, removalPlan, vmIdOf, type MachineScope } from './plan.ts';
+
+export interface Teardown {
+  run: Run<AzureMachine>;
+  pass: Pass;
+  ledger: Ledger;
+  scope: MachineScope;
+  cluster: Cluster;
+  azureCluster: AzureCluster;
+}
+
+/** Whether anything may exist in Azure for this machine, made by us or by the Go provider. */
+export function mayHaveBuilt({ metadata, spec, status }: AzureMachine): boolean {
+  return (
+    ![undefined, '[]'].includes(metadata.annotations?.[LEDGER_ANNOTATION]) ||
+    Boolean(spec.providerID) ||
+    Boolean(status?.longRunningOperationStates?.length) ||
+    isConditionTrue(status?.conditions, NetworkInterface.condition)
+  );
+}
+
+/** Deletes what is ours. Throws a wait unless it is all gone. */
+export async function demolish(teardown: Teardown): Promise<void> {
+  const { run, pass, ledger, scope } = teardown;
+  const plan = withLeftovers(removalPlan(scope, await hadOurVm(teardown)), ledger, MACHINE_TYPES);
+  // A role assignment lies outside the group, and would outlive it.
+  const steps = (await goesWithGroup(teardown)) ? plan.filter(({ type }) => type === RoleAssignment) : plan;
+  const progress = await pass.remove(steps);
+  showSteps(run, progress, 'remove');
+  requireDone(run, progress, 'remove');
+}
+
+async function hadOurVm({ run: { object }, pass, ledger, scope }: Teardown): Promise<boolean> {
+  const id = vmIdOf(scope);
+  const vm = await pass.live.read(VirtualMachine, id);
+  if (vm && pass.ownership({ type: VirtualMachine, id, needs: [] }, vm) !== 'ours') return false;
+  if (vm) {
+    // Stored before the VM is deleted, as the proof that its disks are ours once it is gone.
+    ledger.add([id]);
+    (object.status ??= {}).vmState = 'Deleting';
+  }
+  const existed = Boolean(object.spec.providerID || object.status?.vmState);
+  return existed && (ledger.has(id) || scope.site.owner.heir);
+}
+
+async function goesWithGroup({ pass, scope, cluster, azureCluster }: Teardown): Promise<boolean> {
+  if (!isDeleting(cluster) || hasAnnotation(azureCluster, MANAGED_BY_ANNOTATION)) return false;
+  const { arm, layout, site } = scope;
+  const ledger = new Ledger(azureCluster);
+  const clusterScope = { azureCluster, layout, site: siteOf(layout, site.owner, ledger) };
+  const blueprint = await survey(pass, clusterScope, { apiPort: apiPortOf(cluster), zones: [] });
+  return (await planDemolition({ arm, pass, ledger, blueprint })).whole;
+}

@@ -1,0 +1,23 @@
+import { jsonEqual, Stalled, type KubeObject } from '@pentad/shared-runtime';
+import type * as z from 'zod';
+
+export function annotate(object: KubeObject, name: string, value: string | undefined): void {
+  if (value !== undefined) (object.metadata.annotations ??= {})[name] = value;
+  else delete object.metadata.annotations?.[name];
+}
+
+export function readJson<T>(object: KubeObject, name: string, schema: z.ZodType<T>): T | undefined {
+  const text = object.metadata.annotations?.[name];
+  try {
+    return text ? schema.parse(JSON.parse(text)) : undefined;
+  } catch {
+    const message = `The annotation ${name} of ${object.kind} ${object.metadata.name} is damaged: mend or remove it`;
+    throw new Stalled('InvalidAnnotation', message);
+  }
+}
+
+/** Leaves the text alone if it already means the same. */
+export function writeJson(object: KubeObject, name: string, value: unknown): void {
+  const text = object.metadata.annotations?.[name];
+  if (!text || !jsonEqual(JSON.parse(text), value)) annotate(object, name, JSON.stringify(value));
+}

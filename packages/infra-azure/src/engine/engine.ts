@@ -1,0 +1,63 @@
+import { describeError, Failure, isConflict, ReconcileError, Waiting } from '@pentad/shared-runtime';
+import type { Clock, ObjectRef, Run } from '@pentad/shared-runtime';
+import type { Arm } from '../arm/arm.ts';
+import { ArmError, isBusy } from '../arm/error.ts';
+import type { Lanes } from './lanes.ts';
+import { Ledger } from './ledger.ts';
+import { Memories } from './memory.ts';
+import type { Tracked } from './operations.ts';
+import { Pass } from './pass.ts';
+import type { Owner } from './tags.ts';
+
+export interface EngineOptions {
+  clock: Clock;
+  lanes: Lanes;
+  /** How long a settled object's resources are not read again. */
+  debounceMs: number;
+  requeueMs: number;
+  wake: (ref: ObjectRef) => void;
+}
+
+/** Gives each run of one controller its pass over Azure. */
+export class Engine {
+  readonly #options: EngineOptions;
+  readonly #memories: Memories;
+
+  constructor(options: EngineOptions) {
+    this.#options = options;
+    this.#memories = new Memories(options.clock, options.debounceMs);
+  }
+
+  async pass<T>(
+    run: Run<Tracked>,
+    { arm, owner }: { arm: Arm; owner: Owner },
+    work: (pass: Pass, ledger: Ledger) => Promise<T>,
+  ): Promise<T> {
+    const { lanes, requeueMs } = this.#options;
+    const { namespace, name } = run.object.metadata;
+    const wake = this.#options.wake.bind(undefined, { namespace, name });
+    const [ledger, memory] = [new Ledger(run.object), this.#memories.of(run.object, arm)];
+    try {
+      return await work(new Pass({ run, arm, owner, ledger, memory, lanes, requeueMs, wake }), ledger);
+    } catch (error) {
+      throw explained(error, run, requeueMs);
+    } finally {
+      this.#memories.rest(run.object);
+    }
+  }
+
+  forget(key: string): void {
+    this.#memories.forget(key);
+  }
+}
+
+/** Gives a reason to an error from a read outside the plan. */
+export function explained(error: unknown, run: Run<Tracked>, requeueMs: number): unknown {
+  if (error instanceof ReconcileError || error instanceof TypeError || isConflict(error)) return error;
+  if (!isBusy(error)) {
+    const denied = error instanceof ArmError && (error.status === 401 || error.status === 403);
+    return new Failure(denied ? 'AccessDenied' : 'Failed', describeError(error), { cause: error });
+  }
+  const conditions = run.conditions.isTrue('Ready') ? [] : undefined;
+  return new Waiting('Throttled', error.message, { retryAfterMs: error.retryAfterMs ?? requeueMs, conditions });
+}

@@ -1,0 +1,71 @@
+import type { KubeObject } from '@pentad/shared-runtime';
+import * as z from 'zod';
+import type { StoredOperation } from '../api/fields.ts';
+import { addressOf, sameText } from '../arm/id.ts';
+import type { Operation } from '../arm/operation.ts';
+import type { Wanted } from './resource.ts';
+
+export type Method = 'PUT' | 'PATCH' | 'DELETE';
+export type Tracked = KubeObject & { status?: { ready?: boolean; longRunningOperationStates?: StoredOperation[] } };
+
+const dataSchema = z.object({ token: z.object({ asyncURL: z.string().optional(), locURL: z.string().optional() }) });
+
+/** The operations in an object's status, in the form that the Go provider gave them. */
+export class Operations {
+  readonly #object: Tracked;
+  readonly #origin: string;
+
+  constructor(object: Tracked, origin: string) {
+    this.#object = object;
+    this.#origin = origin;
+  }
+
+  /** One that cannot be read, or points away from Azure, is dropped: the resource's own state tells as much. */
+  find(wanted: Wanted): (Operation & { method: string }) | undefined {
+    const stored = this.#all.find((each) => isFor(each, wanted));
+    const operation = stored && decode(stored.data);
+    const url = operation?.asyncURL || operation?.locURL;
+    if (stored && url && URL.parse(url)?.origin === this.#origin) return { ...operation, method: stored.type };
+    this.remove(wanted);
+    return undefined;
+  }
+
+  add(wanted: Wanted, method: Method, operation: Operation): void {
+    const { name, group } = addressOf(wanted.id);
+    const token = { ...operation, origURL: this.#origin + wanted.id, method, state: 'InProgress' };
+    const json = JSON.stringify({ type: wanted.type.armType, token });
+    const data = Buffer.from(json).toString('base64').replaceAll('+', '-').replaceAll('/', '_');
+    this.#set([...this.#all, { type: method, serviceName: wanted.type.serviceName, name, resourceGroup: group, data }]);
+  }
+
+  remove(wanted: Wanted): void {
+    this.#set(this.#all.filter((each) => !isFor(each, wanted)));
+  }
+
+  clear(): void {
+    this.#set([]);
+  }
+
+  get #all(): StoredOperation[] {
+    return this.#object.status?.longRunningOperationStates ?? [];
+  }
+
+  #set(all: StoredOperation[]): void {
+    if (all.length === this.#all.length) return;
+    (this.#object.status ??= {}).longRunningOperationStates = all.length > 0 ? all : undefined;
+  }
+}
+
+function isFor(stored: StoredOperation, { type, id }: Wanted): boolean {
+  const { name, group } = addressOf(id);
+  const inGroup = !stored.resourceGroup || sameText(stored.resourceGroup, group);
+  return stored.serviceName === type.serviceName && sameText(stored.name, name) && inGroup;
+}
+
+function decode(data: string): Operation | undefined {
+  try {
+    return dataSchema.parse(JSON.parse(Buffer.from(data, 'base64url').toString())).token;
+  } catch {
+    return undefined;
+  }
+}

@@ -1,0 +1,124 @@
+import { createHash } from 'node:crypto';
+import { Failure, HttpClient, keyOf, LruMap, Namespace, Secret, Stalled } from '@pentad/shared-runtime';
+import type { Informer, Manager, ObjectRef } from '@pentad/shared-runtime';
+import { AzureClusterIdentity, type AzureCluster } from '../api/resources.ts';
+import { createArm, type Arm } from '../arm/arm.ts';
+import { CLOUDS, PUBLIC_CLOUD, type Cloud } from '../arm/clouds.ts';
+import { Allowance, limited, transportOver } from '../arm/transport.ts';
+import { allowsNamespace } from './allowed.ts';
+import { credentialFor, loginOf, needsSecret, type Login } from './credentials.ts';
+
+/** Addresses to use instead of the cloud's own. */
+export interface Endpoints {
+  manager?: string;
+  authority?: string;
+}
+
+/** A cluster's way into Azure. */
+export interface Grant {
+  identity: AzureClusterIdentity;
+  login: Login;
+  arm: Arm;
+}
+
+const REMEMBERED = 512;
+const CREDENTIAL_CLOUDS: Record<string, string> = { china: 'AzureChinaCloud', usgovernment: 'AzureUSGovernmentCloud' };
+
+export function identityRefOf({ spec, metadata }: AzureCluster): ObjectRef {
+  return { namespace: spec.identityRef?.namespace || metadata.namespace, name: spec.identityRef?.name ?? '' };
+}
+
+export function secretRefOf({ spec, metadata }: AzureClusterIdentity): ObjectRef {
+  return { namespace: spec.clientSecret?.namespace || metadata.namespace, name: spec.clientSecret?.name ?? '' };
+}
+
+/** Turns a cluster's identity into clients, which clusters with the same login and subscription share. */
+export class Access {
+  readonly identities: Informer<AzureClusterIdentity>;
+  readonly namespaces: Informer;
+  readonly #manager: Manager;
+  readonly #endpoints: Endpoints;
+  readonly #http: HttpClient;
+  readonly #direct: HttpClient;
+  readonly #clients = new LruMap<string, Arm>(REMEMBERED);
+  readonly #allowances = new LruMap<string, Allowance>(REMEMBERED);
+
+  constructor(manager: Manager, endpoints: Endpoints) {
+    this.identities = manager.informer(AzureClusterIdentity);
+    this.namespaces = manager.metadataInformer(Namespace);
+    this.#manager = manager;
+    this.#endpoints = endpoints;
+    this.#http = manager.httpClient();
+    // The metadata service answers only the machine itself, never a proxy.
+    const env = { SSL_CERT_FILE: manager.env.SSL_CERT_FILE };
+    this.#direct = new HttpClient({ clock: manager.clock, env, userAgent: 'infra-azure' });
+    manager.onClose(() => this.#direct.close());
+  }
+
+  /** The identity may lie outside `--namespace`, where no cache sees it. */
+  async findIdentity(cluster: AzureCluster): Promise<AzureClusterIdentity | undefined> {
+    const ref = identityRefOf(cluster);
+    if (!ref.name) return undefined;
+    return this.identities.get(ref) ?? (await this.#manager.client.find(AzureClusterIdentity, ref));
+  }
+
+  async grant(cluster: AzureCluster): Promise<Grant> {
+    const identity = await this.#allowedIdentity(cluster);
+    const subscription = cluster.spec.subscriptionID || this.#manager.env.AZURE_SUBSCRIPTION_ID;
+    if (!subscription) {
+      const message = `AzureCluster ${cluster.metadata.name} has no subscriptionID, and AZURE_SUBSCRIPTION_ID is not set`;
+      throw new Stalled('SubscriptionMissing', message);
+    }
+    const cloudName = cluster.spec.azureEnvironment || PUBLIC_CLOUD;
+    const cloud = CLOUDS.get(cloudName);
+    if (!cloud) throw new Stalled('InvalidSpec', `azureEnvironment must be one of ${[...CLOUDS.keys()].join(', ')}`);
+    try {
+      const login = await loginOf(identity.spec, await this.#secretOf(identity), this.#manager.env);
+      const fileCloud = CREDENTIAL_CLOUDS[identity.spec.userAssignedIdentityCredentialsCloudType?.toLowerCase() ?? ''];
+      const { authority } = CLOUDS.get(fileCloud ?? cloudName) ?? cloud;
+      return { identity, login, arm: this.#connect(login, subscription, { ...cloud, authority }) };
+    } catch (cause) {
+      throw new Failure('IdentityUnusable', `Cannot use AzureClusterIdentity ${keyOf(identity.metadata)}`, { cause });
+    }
+  }
+
+  async #allowedIdentity(cluster: AzureCluster): Promise<AzureClusterIdentity> {
+    const named = `AzureClusterIdentity ${keyOf(identityRefOf(cluster))}`;
+    const identity = await this.findIdentity(cluster);
+    if (!identity) throw new Failure('IdentityNotFound', `${named} does not exist: create it, or correct identityRef`);
+    const name = cluster.metadata.namespace ?? '';
+    if (allowsNamespace(identity.spec, { name, labels: this.namespaces.get({ name })?.metadata.labels })) {
+      return identity;
+    }
+    const message = `${named} does not allow the namespace ${name}: add that to its allowedNamespaces`;
+    throw new Stalled('NamespaceNotAllowedByIdentity', message);
+  }
+
+  async #secretOf(identity: AzureClusterIdentity): Promise<Secret | undefined> {
+    if (!needsSecret(identity.spec)) return undefined;
+    const ref = secretRefOf(identity);
+    if (!ref.name) throw new Error('it names no Secret in clientSecret');
+    const secret = (await this.#manager.secrets().find(ref)) ?? (await this.#manager.client.find(Secret, ref));
+    if (!secret) throw new Error(`its Secret ${keyOf(ref)} does not exist`);
+    return secret;
+  }
+
+  #connect(login: Login, subscription: string, cloud: Cloud): Arm {
+    const key = createHash('sha256')
+      .update(JSON.stringify([login, subscription, cloud]))
+      .digest('hex');
+    return this.#clients.obtain(key, () => {
+      const { manager = cloud.manager, authority } = this.#endpoints;
+      const { origin } = new URL(manager);
+      const httpClient =
+        login.by === 'metadata'
+          ? transportOver(this.#direct, 'a token')
+          : transportOver(this.#http, 'a token', authority && new URL(authority).origin);
+      const credential = credentialFor(login, { authorityHost: authority ?? cloud.authority, httpClient });
+      const principal = [subscription, login.tenantId, login.clientId].join('/').toLowerCase();
+      const allowance = this.#allowances.obtain(principal, () => new Allowance(this.#manager.clock));
+      const transport = limited(transportOver(this.#http, 'Azure Resource Manager', origin), allowance);
+      return createArm({ subscription, cloud, origin, credential, transport });
+    });
+  }
+}

@@ -1,0 +1,109 @@
+import { allow, allowReconciling, Cluster, CORE_FEATURE_GATES, CustomResourceDefinition } from '@pentad/shared-runtime';
+import {
+  defineProvider,
+  flag,
+  Machine,
+  Namespace,
+  READ,
+  resourceName,
+  Secret,
+  type Flag,
+} from '@pentad/shared-runtime';
+import manifest from '../package.json' with { type: 'json' };
+import { AzureCluster, AzureClusterIdentity, AzureClusterTemplate } from './api/resources.ts';
+import { AzureMachine, AzureMachineTemplate } from './api/resources.ts';
+import { webhooks } from './api/webhooks.ts';
+import { OPERATOR_KINDS } from './azurecluster/service-operator.ts';
+import { TOKEN_DIRECTORY, TOKEN_FILE } from './identity/token-file.ts';
+import { UNSUPPORTED_KINDS } from './unsupported.ts';
+
+const WORKLOAD_IDENTITY = { 'azure.workload.identity/use': 'true' };
+const INERT_GATES = ['AKS', 'AKSResourceHealth', 'ASOAPI', 'SkipMachinePoolModelReconciliation'];
+
+function httpsAddress(description: string): Flag<string | undefined> {
+  return {
+    ...flag.string('', description),
+    parse(text) {
+      if (text && URL.parse(text)?.protocol !== 'https:') throw new Error('expected an https:// address');
+      return text || undefined;
+    },
+  };
+}
+
+export const provider = defineProvider({
+  name: 'infra-azure',
+  version: manifest.version,
+  description: manifest.description,
+  leaseName: 'controller-leader-election-capz',
+  clusterctl: {
+    type: 'InfrastructureProvider',
+    name: 'azure',
+    contract: 'v1beta1',
+    predecessorSeries: Array.from({ length: 28 }, (_, minor) => ({ major: 1, minor, contract: 'v1beta1' })),
+  },
+  install: {
+    namespace: 'capz-system',
+    prefix: 'capz',
+    deployment: 'capz-controller-manager',
+    serviceAccount: 'capz-manager',
+    selector: { 'cluster.x-k8s.io/provider': 'infrastructure-azure', 'control-plane': 'capz-controller-manager' },
+    args: [
+      '--feature-gates=MachinePool=${EXP_MACHINE_POOL:=true},EdgeZone=${EXP_EDGEZONE:=false},APIServerILB=${EXP_APISERVER_ILB:=false}',
+    ],
+    podLabels: WORKLOAD_IDENTITY,
+    serviceAccountLabels: WORKLOAD_IDENTITY,
+    volumes: [
+      {
+        name: TOKEN_FILE,
+        projected: {
+          sources: [
+            {
+              serviceAccountToken: {
+                audience: 'api://AzureADTokenExchange',
+                expirationSeconds: 3600,
+                path: TOKEN_FILE,
+              },
+            },
+          ],
+        },
+      },
+    ],
+    volumeMounts: [{ name: TOKEN_FILE, mountPath: TOKEN_DIRECTORY, readOnly: true }],
+  },
+  resources: [AzureCluster, AzureClusterTemplate, AzureClusterIdentity, AzureMachine, AzureMachineTemplate],
+  webhooks,
+  rules: [
+    ...[AzureCluster, AzureMachine, AzureMachineTemplate].flatMap(allowReconciling),
+    allow(AzureClusterIdentity, [...READ, 'patch']),
+    ...[Cluster, Machine, Namespace, ...UNSUPPORTED_KINDS].map((kind) => allow(kind, READ)),
+    allow(Secret, [...READ, 'create', 'patch']),
+    ...OPERATOR_KINDS.map((kind) => allow(kind, ['get', 'list', 'patch'])),
+    { ...allow(CustomResourceDefinition, ['get']), resourceNames: OPERATOR_KINDS.map(resourceName) },
+  ],
+  flags: {
+    'azurecluster-concurrency': flag.integer(10, 'How many AzureClusters are reconciled at once.', { min: 1 }),
+    'azuremachine-concurrency': flag.integer(10, 'How many AzureMachines are reconciled at once.', { min: 1 }),
+    'debouncing-timer': flag.duration('10s', 'How long what was read from Azure is reused once an object has settled.'),
+    'reconcile-timeout': flag.duration('90m', 'The longest that one reconcile may take.'),
+    'reconciler-requeue': flag.duration('15s', 'The longest wait before a busy resource is looked at again.'),
+    'disable-controllers-or-webhooks': flag.list(
+      'DisableAzureJSONMachineController writes no azure.json for machines.',
+    ),
+    'resource-manager-endpoint': httpsAddress(
+      "Azure Resource Manager's address, instead of that of each cluster's cloud.",
+    ),
+    'authority-host': httpsAddress("The login service's address, instead of that of each cluster's cloud."),
+    'feature-gates': flag.featureGates({ MachinePool: true, EdgeZone: false, APIServerILB: false }, [
+      ...CORE_FEATURE_GATES,
+      ...INERT_GATES,
+    ]),
+  },
+  ignoredFlags: {
+    'azuremachinepool-concurrency': 'value',
+    'azuremachinepoolmachine-concurrency': 'value',
+    'service-reconcile-timeout': 'value',
+    'api-call-timeout': 'value',
+    'bootstrap-config-gvk': 'value',
+    'enable-tracing': 'boolean',
+  },
+});

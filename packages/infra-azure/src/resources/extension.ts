@@ -1,0 +1,38 @@
+import type { VirtualMachineExtension } from '@azure/arm-compute';
+import { $delete, createOrUpdate, get } from '@azure/arm-compute/api/virtualMachineExtensions';
+import type { ExtensionSpec } from '../api/machine-spec.ts';
+import { idIn, parentOf } from '../arm/id.ts';
+import { childCallsOf, type ResourceType, type Wanted } from '../engine/resource.ts';
+import type { Site } from './site.ts';
+
+export const Extension: ResourceType<VirtualMachineExtension> = {
+  armType: 'Microsoft.Compute/virtualMachines/extensions',
+  noun: 'VM extension',
+  serviceName: 'vmextensions',
+  condition: 'BootstrapSucceeded',
+  lane: parentOf,
+  ...childCallsOf<'compute', VirtualMachineExtension>('compute', { get, createOrUpdate, $delete }),
+};
+
+export function extension(site: Site, vm: string, spec: ExtensionSpec): Wanted<VirtualMachineExtension> {
+  const { name, publisher, version, settings, protectedSettings } = spec;
+  const identity = { publisher, typePropertiesType: name, typeHandlerVersion: version };
+  const create = (): VirtualMachineExtension => ({ location: site.location, ...identity, settings, protectedSettings });
+  // Azure never returns the protected settings, so a repair cannot start from what it has.
+  return { type: Extension, id: idIn(vm, Extension, name), needs: [vm], create, repair: create, owns: () => true };
+}
+
+const SENTINEL = '/run/cluster-api/bootstrap-success.complete';
+
+/** Succeeds once the bootstrap data has left its mark, and fails after five minutes without it. */
+export function bootstrapExtension({ windows, arm64 }: { windows: boolean; arm64: boolean }): ExtensionSpec {
+  const commandToExecute = windows
+    ? `powershell.exe -Command "1..60 | % { if (Test-Path '${SENTINEL}') { exit 0 }; Start-Sleep 5 }; exit 1"`
+    : `n=0; until [ -f ${SENTINEL} ]; do n=$((n+1)); [ $n -le 60 ] || exit 1; sleep 5; done`;
+  return {
+    name: `CAPZ.${windows ? 'Windows' : 'Linux'}.Bootstrapping`,
+    publisher: 'Microsoft.Azure.ContainerUpstream',
+    version: arm64 && !windows ? '1.1' : '1.0',
+    protectedSettings: { commandToExecute },
+  };
+}
