@@ -11,6 +11,7 @@ import { createPool } from '../http/pool.ts';
 import { proxyFor, type Environment } from '../http/proxy.ts';
 import type { Metrics } from '../metrics/metrics.ts';
 import { ApiError } from './api-error.ts';
+import { buffered, streamed, type Exchange, type Reply } from './exchange.ts';
 import type { ClusterConfig, Credentials } from './kubeconfig.ts';
 
 export interface TransportOptions {
@@ -40,7 +41,6 @@ export interface ApiRequest {
   parse?: (text: string) => unknown;
 }
 
-type Response = Dispatcher.ResponseData;
 interface Session extends Credentials {
   pool: Dispatcher;
 }
@@ -81,8 +81,8 @@ export class Transport {
     return this.#retrying(request, async () => {
       using limit = deadline(clock, { timeoutMs, subject, parent: request.signal });
       try {
-        const { body } = await this.#send(request, limit.signal);
-        return request.parse ? request.parse(await body.text()) : await body.json();
+        const { body } = await this.#send(request, limit.signal, buffered);
+        return (request.parse ?? JSON.parse)(await body.text()) as unknown;
       } catch (error) {
         if (limit.signal.reason instanceof TimeoutError && !request.signal?.aborted) this.distrustConnections();
         limit.signal.throwIfAborted();
@@ -93,7 +93,7 @@ export class Transport {
 
   /** Opens a response with no deadline. The caller retries, and aborts it when it goes quiet. */
   async stream(request: ApiRequest & { signal: AbortSignal }): Promise<AsyncIterable<Uint8Array>> {
-    return (await this.#send(request, request.signal)).body;
+    return (await this.#send(request, request.signal, streamed)).body;
   }
 
   /** Sends later requests over new connections. A dead HTTP/2 connection would swallow them all. */
@@ -124,12 +124,12 @@ export class Transport {
     }
   }
 
-  async #send(request: ApiRequest, signal: AbortSignal): Promise<Response> {
-    let response = await this.#dispatch(request, signal);
+  async #send<R extends Reply>(request: ApiRequest, signal: AbortSignal, exchange: Exchange<R>): Promise<R> {
+    let response = await this.#dispatch(request, signal, exchange);
     if (response.statusCode === 401) {
-      await response.body.dump();
+      await response.body.text();
       this.#refreshAt = -Infinity;
-      response = await this.#dispatch(request, signal);
+      response = await this.#dispatch(request, signal, exchange);
     }
     this.#logWarnings(response);
     if (response.statusCode < 300) return response;
@@ -140,7 +140,7 @@ export class Transport {
     throw error;
   }
 
-  async #dispatch(request: ApiRequest, signal: AbortSignal): Promise<Response> {
+  async #dispatch<R extends Reply>(request: ApiRequest, signal: AbortSignal, exchange: Exchange<R>): Promise<R> {
     const { method, body, accept = 'application/json', contentType = 'application/json' } = request;
     const { origin, host, pathname } = this.#server;
     const fresh = this.#options.clock.now() < this.#refreshAt ? this.#current : undefined;
@@ -152,11 +152,7 @@ export class Transport {
     let code = '<error>';
     try {
       const payload = body === undefined ? undefined : JSON.stringify(body);
-      // undici looks at the signal only once it has a connection, which may never come.
-      const response = await abortable(
-        session.pool.request({ origin, path, method, headers, body: payload, signal }),
-        signal,
-      );
+      const response = await exchange(session.pool, { origin, path, method, headers, body: payload }, signal);
       code = String(response.statusCode);
       return response;
     } catch (cause) {
@@ -194,7 +190,7 @@ export class Transport {
     return pool;
   }
 
-  #logWarnings({ headers: { warning = [] } }: Response): void {
+  #logWarnings({ headers: { warning = [] } }: Reply): void {
     for (const text of [warning].flat()) {
       if (this.#warnings.get(text)) continue;
       this.#warnings.set(text, true);
