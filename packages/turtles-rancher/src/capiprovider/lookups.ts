@@ -8,6 +8,7 @@ import {
   isDeleting,
   keyOf,
   matchesSelector,
+  Secret,
   watch,
   type Informer,
   type KubeObject,
@@ -51,7 +52,7 @@ export class ProviderLookups {
     this.configMaps = manager.metadataInformer(ConfigMap, { namespace: '' });
     this.releases = new Releases(manager, this.configMaps);
     this.#everyProvider = manager.informer(CAPIProvider, { namespace: '' });
-    this.#everySecret = manager.metadataInformer(this.secrets.informer.kind, { namespace: '' });
+    this.#everySecret = manager.metadataInformer(Secret, { namespace: '' });
     this.#deployments = manager.informer(Deployment, INSTALLED_OBJECTS);
     this.#cloudCredentials = this.#everySecret.index('cloud-credentials', ({ metadata }) =>
       metadata.namespace === CREDENTIALS_NAMESPACE ? [CREDENTIALS_NAMESPACE] : [],
@@ -98,7 +99,9 @@ export class ProviderLookups {
         those((other, { metadata }) => other.metadata.uid !== metadata.uid),
         standingChanged,
       ),
-      watch(this.#everySecret, those(usesSecret)),
+      // Each through the informer that it is read from: the other one may be ahead.
+      watch(this.secrets.informer, those(usesSecret)),
+      watch(this.#everySecret, those(isCredentialOf)),
       watch(this.configMaps, those(usesConfigMap)),
       watch(this.#deployments, those(isLabelledFor), deploymentChanged),
       ...others.map((kind) => watch(this.#manager.metadataInformer(kind, INSTALLED_OBJECTS), those(isLabelledFor))),
@@ -119,7 +122,7 @@ function isLabelledFor({ metadata: { namespace, labels } }: KubeObject, provider
 
 function usesSecret(secret: KubeObject, provider: CAPIProvider): boolean {
   const isConfig = keyOf(secret.metadata) === keyOf(beside(provider, configSecretName(provider)));
-  return isConfig || isCredentialOf(secret, provider) || isLabelledFor(secret, provider);
+  return isConfig || isLabelledFor(secret, provider);
 }
 
 function usesConfigMap(configMap: KubeObject, provider: CAPIProvider): boolean {

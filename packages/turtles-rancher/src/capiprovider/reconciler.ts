@@ -66,7 +66,8 @@ export function providerReconciler(lookups: ProviderLookups, options: ProviderOp
         throw error;
       } finally {
         // Whatever became of this run, what is installed goes on running, and others wait on its being Ready.
-        if (status.installedVersion) run.conditions.set(readinessOf(lookups.deploymentsOf(run.object)));
+        const readiness = readinessOf(lookups.deploymentsOf(run.object), run.conditions.isTrue(INSTALLED));
+        if (status.installedVersion) run.conditions.set(readiness);
         status.phase = phaseOf(status);
       }
     },

@@ -4,6 +4,8 @@ import { INSTALLED, PREFLIGHT, READY } from '../api/names.ts';
 import type { Deployment } from '../render/kinds.ts';
 import { mapsCredentials } from './credentials.ts';
 
+const NOT_AVAILABLE = 'NoDeploymentAvailableConditionReason';
+
 type Status = NonNullable<CAPIProvider['status']>;
 
 export function statusOf(provider: CAPIProvider): Status {
@@ -24,7 +26,7 @@ export function repairConditions(status: Status): void {
 }
 
 /** `Ready` of an installed provider: that of its first Deployment that is not available, if there is one. */
-export function readinessOf(deployments: readonly Deployment[]): ConditionReport {
+export function readinessOf(deployments: readonly Deployment[], isApplied: boolean): ConditionReport {
   const reports = deployments
     .toSorted((a, b) => (a.metadata.name < b.metadata.name ? -1 : 1))
     .map(({ metadata: { name }, status }): ConditionReport => {
@@ -32,9 +34,12 @@ export function readinessOf(deployments: readonly Deployment[]): ConditionReport
       const reason = /^[A-Z][A-Za-z0-9]*$/.exec(available?.reason ?? '')?.[0];
       if (available?.status === 'True') return { type: READY, status: 'True', reason: reason ?? 'DeploymentAvailable' };
       const message = `Waiting for the Deployment ${name} to be available${available?.message ? `: ${available.message}` : ''}`;
-      return { type: READY, status: 'False', reason: reason ?? 'NoDeploymentAvailableConditionReason', message };
+      return { type: READY, status: 'False', reason: reason ?? NOT_AVAILABLE, message };
     });
-  const withoutDeployments = { type: READY, status: 'True', reason: 'DeploymentAvailable' } as const;
+  // Having none is fine only for a bundle that is known to be applied in full.
+  const withoutDeployments: ConditionReport = isApplied
+    ? { type: READY, status: 'True', reason: 'DeploymentAvailable' }
+    : { type: READY, status: 'False', reason: NOT_AVAILABLE, message: 'The provider has no Deployment' };
   return reports.find(({ status }) => status === 'False') ?? reports[0] ?? withoutDeployments;
 }
 

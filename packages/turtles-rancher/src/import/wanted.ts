@@ -18,6 +18,8 @@ export function isBlocked(cluster: Cluster): boolean {
   return hasAnnotation(cluster, IMPORTED_ANNOTATION) || isDeleting(cluster) || isMoving(cluster);
 }
 
-export function isControlPlaneUp(cluster: Cluster): boolean {
-  return isConditionTrue(cluster.status?.conditions, CONTROL_PLANE_AVAILABLE);
+export function isControlPlaneUp({ spec, status }: Cluster): boolean {
+  if (isConditionTrue(status?.conditions, CONTROL_PLANE_AVAILABLE)) return true;
+  // Core mirrors that condition from a control plane object, so a Cluster of bare Machines never gets it.
+  return !spec?.controlPlaneRef && isConditionTrue(status?.conditions, 'ControlPlaneInitialized');
 }

@@ -1,6 +1,7 @@
 /** `*`, or a test for one character. */
 type Token = '*' | ((character: string) => boolean);
 
+const MAX_STEPS = 1_000_000;
 const TOKEN = /\\(.)|\[(\^?)((?:\\.|[^\]\\])+)\]|(.)/gsu;
 const RANGE = /\\?(.)(?:-\\?(.))?/gsu;
 
@@ -20,6 +21,8 @@ function tokenize(pattern: string): Token[] | undefined {
 
 /** Removes the shortest or longest non-empty match of a glob from one end. It never backtracks. */
 export function trimGlob(text: string, pattern: string, where: { suffix: boolean; longest: boolean }): string {
+  if (text.length * pattern.length > MAX_STEPS)
+    throw new Error(`a glob needs more than the limit of ${MAX_STEPS} steps`);
   const fromTheEnd = <T>(items: T[]): T[] => (where.suffix ? items.toReversed() : items);
   const tokens = tokenize(pattern);
   if (!tokens) return text;
