@@ -1,12 +1,14 @@
 import { randomBytes } from 'node:crypto';
 import { expect } from '@jest/globals';
 import { Cluster, encodeSecretData, Event, Secret } from '@pentad/shared-runtime';
+import { ManagementCluster } from '@pentad/simulator-rancher';
 
 export const PROVIDER = 'turtles-rancher';
-export const AUTO_IMPORT = 'cluster-api.cattle.io/rancher-auto-import';
+export const C = 'cluster-api.cattle.io/';
+export const AUTO_IMPORT = `${C}rancher-auto-import`;
 export const FINALIZER = 'capicluster.turtles.cattle.io';
 
-export const unique = (stem) => `${stem}-${randomBytes(3).toString('hex')}`;
+const unique = (stem) => `${stem}-${randomBytes(3).toString('hex')}`;
 
 /** Waits for this many more runs of one of the controllers. It needs a short `--sync-period`. */
 export async function moreRuns(sandbox, controller, name, count) {
@@ -75,6 +77,28 @@ export class ImportWorld {
 
   patch(name, metadata) {
     return this.sandbox.client.patch(Cluster, this.ref(name), { metadata });
+  }
+
+  ownerLabels(name) {
+    return { [`${C}owned`]: '', [`${C}capi-cluster-owner`]: name, [`${C}capi-cluster-owner-ns`]: this.namespace };
+  }
+
+  /** A record as the Go controller makes it. */
+  async goRecord(name, { ready, annotations = { [`${C}fleet-namespace-migrated`]: 'cattle-fleet-system' } } = {}) {
+    const { client } = this.sandbox;
+    const record = await client.create(ManagementCluster, {
+      metadata: { generateName: 'c-', labels: this.ownerLabels(name), annotations, finalizers: [FINALIZER] },
+      spec: { displayName: name, description: 'typed into Rancher' },
+    });
+    const status = { conditions: [{ type: 'Ready', status: 'True' }] };
+    return ready ? client.patch(ManagementCluster, { ...record.metadata, subresource: 'status' }, { status }) : record;
+  }
+
+  async expectNoToken(name, record) {
+    const said = JSON.stringify(await this.events(name)) + this.controller.output;
+    const tokens = await this.rancher.tokensOf(record.metadata.name);
+    expect(tokens).not.toEqual([]);
+    for (const token of tokens) expect(said).not.toContain(token);
   }
 
   records(name) {

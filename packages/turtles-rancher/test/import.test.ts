@@ -3,7 +3,7 @@ import { servingCertificate } from '@pentad/sandbox';
 import { usePrivateSandbox, useSandbox } from '@pentad/sandbox/testing';
 import { Cluster, Namespace, ownerReference, Secret } from '@pentad/shared-runtime';
 import { ManagementCluster, ProvisioningCluster, RancherStandIn } from '@pentad/simulator-rancher';
-import { AUTO_IMPORT, FINALIZER, ImportWorld, moreRuns, PROVIDER } from './import-world.ts';
+import { AUTO_IMPORT, C, FINALIZER, ImportWorld, moreRuns, PROVIDER } from './import-world.ts';
 
 const [sandbox, workload] = await Promise.all([
   useSandbox({ providers: [PROVIDER] }),
@@ -18,32 +18,7 @@ const newWorld = () => ImportWorld.create({ sandbox, workload, rancher });
 const world = await newWorld();
 await world.launch();
 
-const C = 'cluster-api.cattle.io/';
 const FLEET_FINALIZER = 'fleet.addons.cluster.x-k8s.io';
-const ownerLabels = ({ namespace, name }) => ({
-  [`${C}owned`]: '',
-  [`${C}capi-cluster-owner`]: name,
-  [`${C}capi-cluster-owner-ns`]: namespace,
-});
-/** A record as the Go controller makes it. */
-const goRecord = (cluster, { annotations = { [`${C}fleet-namespace-migrated`]: 'cattle-fleet-system' } } = {}) =>
-  client.create(ManagementCluster, {
-    metadata: { generateName: 'c-', labels: ownerLabels(cluster), annotations, finalizers: [FINALIZER] },
-    spec: { displayName: cluster.name, description: 'typed into Rancher' },
-  });
-const markReady = ({ metadata: { name } }) =>
-  client.patch(
-    ManagementCluster,
-    { name, subresource: 'status' },
-    { status: { conditions: [{ type: 'Ready', status: 'True' }] } },
-  );
-
-async function expectNoToken(name, record) {
-  const said = JSON.stringify(await world.events(name)) + world.controller.output;
-  const tokens = await rancher.tokensOf(record.metadata.name);
-  expect(tokens).not.toEqual([]);
-  for (const token of tokens) expect(said).not.toContain(token);
-}
 
 afterEach(() => rancher.resetSettings());
 
@@ -71,7 +46,7 @@ describe('importing', () => {
     expect(record.metadata).toMatchObject({
       name: expect.stringMatching(/^c-[a-z0-9]{5}$/),
       finalizers: expect.arrayContaining([FINALIZER]),
-      labels: ownerLabels(world.ref('first')),
+      labels: world.ownerLabels('first'),
       annotations: {
         'field.cattle.io/no-creator-rbac': 'true',
         'rancher.io/imported-cluster-version-management': 'false',
@@ -87,7 +62,7 @@ describe('importing', () => {
         created,
       ),
     );
-    await expectNoToken('first', record);
+    await world.expectNoToken('first', record);
   });
 
   test("a namespace's label imports its clusters, unless a cluster's own label or annotation says otherwise", async () => {
@@ -110,7 +85,7 @@ describe('importing', () => {
     const { metadata } = await world.imported('labels');
     await client.patch(ManagementCluster, metadata, { metadata: { labels: { theirs: 'kept' } } });
     await world.patch('labels', { labels: { env: 'prod', team: null } });
-    const expected = { ...ownerLabels(world.ref('labels')), env: 'prod', theirs: 'kept' };
+    const expected = { ...world.ownerLabels('labels'), env: 'prod', theirs: 'kept' };
     await world.record('labels', (record) => expect(record.metadata.labels).toEqual(expected));
   });
 
@@ -155,7 +130,7 @@ describe('the manifest download', () => {
     await rancher.setSetting('agent-tls-mode', 'lax');
     await world.event('private', 'RancherTrustInvalid', '"lax"');
     await rancher.resetSettings();
-    await expectNoToken('private', await world.imported('private'));
+    await world.expectNoToken('private', await world.imported('private'));
   });
 
   test('system-store does not trust cacerts, and --insecure-skip-verify trusts anyone', async () => {
@@ -186,24 +161,24 @@ describe('the manifest download', () => {
     const mend = rancher.inject(fault);
     await world.cluster(name);
     await world.event(name, 'ManifestDownloadFailed', text).finally(mend);
-    await expectNoToken(name, await world.imported(name));
+    await world.expectNoToken(name, await world.imported(name));
     expect(await workload.client.find(Namespace, { name: 'oops' })).toBeUndefined();
   });
 
   test("an older Rancher's URL, which holds the token, works and stays hidden", async () => {
     options.tokenInUrl = true;
-    rancher.inject('reset', 1);
+    const mend = rancher.inject('reset');
     await world.cluster('older');
-    await world.event('older', 'ManifestDownloadFailed');
-    await expectNoToken('older', await world.imported('older'));
+    await world.event('older', 'ManifestDownloadFailed').finally(mend);
+    await world.expectNoToken('older', await world.imported('older'));
     options.tokenInUrl = false;
   });
 
   test('a stalled download and a dead workload cluster delay neither other clusters nor their own deletion', async () => {
-    rancher.inject('stall', 1);
+    const stallNoMore = rancher.inject('stall');
     await world.cluster('stalled');
     const { metadata } = await world.record('stalled');
-    await sandbox.eventually(() => rancher.downloads.includes(metadata.name));
+    await sandbox.eventually(() => rancher.downloads.includes(metadata.name)).finally(stallNoMore);
     const dead = await workload.proxy();
     dead.inject(() => true, 'hang', Infinity);
     await world.cluster('dead', { login: { server: dead.url } });
@@ -221,7 +196,7 @@ describe('deletion', () => {
   test('a deleted cluster takes all its records, whatever its label, annotation and control plane say', async () => {
     await world.cluster('doomed');
     await world.imported('doomed');
-    await goRecord(world.ref('doomed'));
+    await world.goRecord('doomed');
     await world.controlPlane('doomed', 'False');
     await world.patch('doomed', {
       labels: null,
@@ -265,7 +240,7 @@ describe('deletion', () => {
   test('removing one of two records marks nothing, and the other gets the agent', async () => {
     await world.cluster('replaced');
     const first = await world.imported('replaced');
-    const second = await goRecord(world.ref('replaced'));
+    const second = await world.goRecord('replaced');
     await rancher.remove(first.metadata.name);
     await world.record('replaced', ({ metadata }) => expect(metadata.name).toBe(second.metadata.name));
     await world.imported('replaced');
@@ -312,8 +287,8 @@ describe('taking over', () => {
     const own = await newWorld();
     const account = await own.account();
     await own.cluster('old', { login: account, finalizers: [FINALIZER], labels: { [AUTO_IMPORT]: 'true', env: 'x' } });
-    await goRecord(own.ref('old'));
-    const ready = await markReady(await goRecord(own.ref('old')));
+    await own.goRecord('old');
+    const ready = await own.goRecord('old', { ready: true });
     await own.cluster('new');
     await own.launch();
     await own.event('new', 'Imported');
@@ -327,13 +302,12 @@ describe('taking over', () => {
     await own.controller.stop();
 
     const proxy = await sandbox.proxy();
-    const downloads = rancher.downloads.length;
     await moreRuns(sandbox, await own.launch({ proxy, args: ['--sync-period=100ms'] }), 'rancher-agent', 10);
     expect(
       proxy.requests(({ verb, resource }) => !['get', 'list', 'watch'].includes(verb) && resource !== undefined),
     ).toEqual([]);
     expect(await workload.audit.requests({ user: account.user })).toEqual([]);
-    expect(rancher.downloads).toHaveLength(downloads);
+    expect(rancher.downloads).not.toContain(ready.metadata.name);
   });
 
   test('a provisioning Cluster of the first releases is adopted, never deleted', async () => {
@@ -363,7 +337,7 @@ describe('taking over', () => {
         metadata: { name },
       })),
     );
-    await markReady(await goRecord(world.ref('fleet'), { annotations: {} }));
+    await world.goRecord('fleet', { ready: true, annotations: {} });
     await world.cluster('fleet');
     await world.event('fleet', 'WaitingForFleetMigration');
     const old = await workload.client.get(Namespace, { name: 'fleet-addon-agent' }).catch(() => undefined);

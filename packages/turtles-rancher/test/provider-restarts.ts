@@ -1,0 +1,181 @@
+import { expect, test } from '@jest/globals';
+import {
+  ConfigMap,
+  defineKind,
+  encodeSecretData,
+  formatYamlDocuments,
+  ownerReference,
+  Secret,
+} from '@pentad/shared-runtime';
+import { RancherStandIn } from '@pentad/simulator-rancher';
+import { CAPIProvider } from '../src/api/capi-provider.ts';
+import { Certificate, ClusterRole, Deployment, Service, WEBHOOK_CONFIGURATIONS } from '../src/render/kinds.ts';
+import { moreRuns } from './import-world.ts';
+import { deploymentOf, LABEL, metadataFile, RBAC, roleOf, WITH_CERT_MANAGER } from './provider-world.ts';
+
+/** The tests that start controllers of their own. They share another file's cluster, which has a core, to save a start. */
+export function testRestarts({ world, web, launch }) {
+  const { sandbox, client } = world;
+  const service = { apiVersion: 'v1', kind: 'Service', metadata: { name: 'hooks' }, spec: { ports: [{ port: 443 }] } };
+  const issuer = { apiVersion: 'cert-manager.io/v1', kind: 'Issuer', metadata: { name: 'hooks' } };
+  const certificate = { ...issuer, kind: 'Certificate', spec: { secretName: 'hooks-tls' } };
+  const [, Validating] = WEBHOOK_CONFIGURATIONS;
+  const webhooks = {
+    apiVersion: Validating.apiVersion,
+    kind: Validating.kind,
+    metadata: { name: 'hooks', annotations: { 'cert-manager.io/inject-ca-from': 'original/hooks' } },
+    webhooks: [
+      {
+        name: 'a.example.com',
+        sideEffects: 'None',
+        admissionReviewVersions: ['v1'],
+        clientConfig: { caBundle: 'Cg==', service: { namespace: 'original', name: 'hooks' } },
+      },
+    ],
+  };
+  const restartedAt = async (name) =>
+    (await world.deployment(name)).spec.template.metadata.annotations?.['kubectl.kubernetes.io/restartedAt'];
+  let controller;
+
+  test("the Go controller's provider and download are taken over offline with no Pod restart, and its fields can be removed", async () => {
+    const spec = {
+      type: 'addon',
+      version: 'v1.0.0',
+      fetchConfig: { url: `${web.url}/gone/v1.0.0/c.yaml` },
+      deployment: { containers: [{ name: 'manager', args: { '--a': '1', '--b': '2' } }] },
+    };
+    const finalizers = ['provider.cluster.x-k8s.io', 'foregroundDeletion'];
+    const provider = await client.create(CAPIProvider, { metadata: { ...world.ref('old'), finalizers }, spec });
+    await client.patch(
+      CAPIProvider,
+      { ...world.ref('old'), subresource: 'status' },
+      { status: { installedVersion: 'v1.0.0', contract: 'v1beta2' } },
+    );
+    const owned = (name, labels) => ({ ...world.ref(name), labels, ownerReferences: [ownerReference(provider)] });
+    const bundled = deploymentOf('old', { env: [{ name: 'OBSOLETE', value: 'x' }] });
+    await client.create(ConfigMap, {
+      metadata: owned('addon-old-v1.0.0', {
+        'managed-by.operator.cluster.x-k8s.io': 'true',
+        'provider.cluster.x-k8s.io/version': 'v1.0.0',
+      }),
+      data: { metadata: metadataFile(), components: formatYamlDocuments([bundled]) },
+    });
+    await client.create(Secret, {
+      metadata: owned('old'),
+      data: encodeSecretData({ USERS: 'own', EXP_MACHINE_POOL: 'true' }),
+    });
+    await client.create(Secret, { metadata: owned('addon-old-v1.0.0-cache') });
+    const labels = { [LABEL]: 'addon-old', 'clusterctl.cluster.x-k8s.io': '' };
+    const live = {
+      ...deploymentOf('old', { env: [{ name: 'OBSOLETE', value: 'x' }], args: ['--b=2', '--a=1'] }),
+      metadata: owned('old', labels),
+    };
+    await client.create(Deployment, live, { fieldManager: 'manager' });
+    await client.apply(Deployment, live, { fieldManager: 'capi-operator' });
+    const restart = {
+      spec: { template: { metadata: { annotations: { 'kubectl.kubernetes.io/restartedAt': 'long ago' } } } },
+    };
+    const before = await client.patch(Deployment, { ...world.ref('old'), fieldManager: 'manager' }, restart);
+    await client.create(ClusterRole, { ...roleOf('old'), metadata: { name: 'left-by-an-earlier-version', labels } });
+
+    await launch(WITH_CERT_MANAGER);
+    await world.installed('old');
+    expect(await world.deployment('old')).toMatchObject({
+      metadata: { generation: before.metadata.generation },
+      spec: before.spec,
+    });
+    expect(web.requestsFor('/gone/')).toEqual([]);
+    expect(await client.find(ClusterRole, { name: 'left-by-an-earlier-version' })).toBeUndefined();
+    expect(await client.find(Secret, world.ref('addon-old-v1.0.0-cache'))).toBeUndefined();
+
+    await world.change('old', { patches: [{ patch: '[{op: remove, path: /spec/template/spec/containers/0/env}]' }] });
+    await sandbox.eventually(async () => expect((await world.container('old')).env).toBeUndefined());
+    await world.remove('old');
+    expect(await world.secret('old')).toEqual({ USERS: 'own' });
+  });
+
+  test('a controller that is killed half-way leaves nothing that a deletion misses', async () => {
+    const Priority = defineKind({
+      apiVersion: 'scheduling.k8s.io/v1',
+      kind: 'PriorityClass',
+      plural: 'priorityclasses',
+      namespaced: false,
+    });
+    const binding = {
+      apiVersion: `${RBAC}/v1`,
+      kind: 'ClusterRoleBinding',
+      metadata: { name: 'half' },
+      roleRef: { apiGroup: RBAC, kind: 'ClusterRole', name: 'half' },
+    };
+    await world.release('half', 'v1.0.0', {
+      objects: [
+        { apiVersion: Priority.apiVersion, kind: Priority.kind, metadata: { name: 'half' }, value: 1 },
+        binding,
+      ],
+    });
+    await world.provider('half');
+    const proxy = await sandbox.proxy();
+    proxy.inject({ verb: 'patch', resource: 'clusterrolebindings' }, () => controller.kill());
+    controller = await launch(WITH_CERT_MANAGER, { proxy, wait: false });
+    await controller.exited;
+    expect(await client.find(Priority, { name: 'half' })).toBeDefined();
+    await client.delete(CAPIProvider, world.ref('half'));
+    await launch(WITH_CERT_MANAGER);
+    await world.remove('half');
+    expect(await client.find(Priority, { name: 'half' })).toBeUndefined();
+  });
+
+  test("certificates move from cert-manager to Rancher and back with one restart each, and Rancher's registry is used", async () => {
+    await world.release('hooks', 'v1.0.0', {
+      objects: [deploymentOf('hooks'), service, webhooks, certificate, issuer],
+    });
+    await world.provider('hooks');
+    controller = await launch(WITH_CERT_MANAGER);
+    await world.installed('hooks');
+    expect(await restartedAt('hooks')).toBeUndefined();
+    await controller.stop();
+
+    await using rancher = await RancherStandIn.start(sandbox);
+    controller = await launch([]);
+    await world.condition('hooks', 'WranglerManagedCertificates', { status: 'True' });
+    await sandbox.eventually(async () => {
+      const {
+        metadata,
+        webhooks: [{ clientConfig }],
+      } = await client.get(Validating, { name: 'hooks' });
+      expect(metadata.annotations).toBeUndefined();
+      expect(clientConfig.caBundle).toBe((await client.get(Secret, world.ref('hooks-tls'))).data['ca.crt']);
+    });
+    expect((await world.labelled('addon-hooks')).map(({ kind }) => kind)).toEqual([
+      Validating.kind,
+      'Deployment',
+      'Service',
+    ]);
+    expect([await restartedAt('hooks'), (await world.deployment('hooks')).metadata.generation]).toEqual([
+      expect.any(String),
+      2,
+    ]);
+    await rancher.setSetting('system-default-registry', 'localhost:5000');
+    await world.runs('cluster-api', { image: 'localhost:5000/rancher/cluster-api:v1.0.0' });
+    await controller.stop();
+
+    await launch(WITH_CERT_MANAGER);
+    await sandbox.eventually(async () => expect((await world.deployment('hooks')).metadata.generation).toBe(3));
+    expect((await client.get(Service, world.ref('hooks'))).metadata.annotations).toBeUndefined();
+    expect(await client.find(Certificate, world.ref('hooks'))).toBeDefined();
+  });
+
+  test('at rest nothing is written, across resyncs and a restart', async () => {
+    const providers = (await client.list(CAPIProvider)).length;
+    const args = [...WITH_CERT_MANAGER, '--sync-period=200ms'];
+    // The first start may still have work left from the test before.
+    await sandbox.eventually(async () => {
+      const proxy = await sandbox.proxy();
+      controller = await launch(args, { proxy });
+      await moreRuns(sandbox, controller, 'capiprovider', 3 * providers);
+      await controller.stop();
+      expect(proxy.requests(({ verb }) => !['get', 'list', 'watch'].includes(verb))).toEqual([]);
+    });
+    expect(await sandbox.audit.requests({ user: controller.user, code: 403 })).toEqual([]);
+  });
+}

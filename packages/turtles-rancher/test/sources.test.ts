@@ -1,0 +1,269 @@
+import { hash } from 'node:crypto';
+import { gzipSync } from 'node:zlib';
+import { describe, expect, test } from '@jest/globals';
+import { pushArtifact } from '@pentad/release';
+import { useSandbox } from '@pentad/sandbox/testing';
+import { ConfigMap, encodeSecretData, formatYamlDocuments, Secret } from '@pentad/shared-runtime';
+import { deploymentOf, filesOf, metadataFile, ProviderWorld } from './provider-world.ts';
+import { startRegistry, startWebServer } from './web-server.ts';
+
+const sandbox = await useSandbox({ providers: ['turtles-rancher'] });
+const { client } = sandbox;
+const [web, registry, world] = await Promise.all([
+  startWebServer(sandbox),
+  startRegistry(sandbox),
+  ProviderWorld.create(sandbox),
+]);
+await sandbox.launch('turtles-rancher', {
+  namespace: world.namespace,
+  args: ['--sync-period=0'],
+  env: { ...web.env, GOPROXY: `${web.url}/modules,direct` },
+});
+// There can be one core in a cluster, so no other file makes one in the shared sandbox.
+await world.core();
+
+const API = 'https://api.github.com/repos';
+const fromUrl = (name, url, spec) => world.provider(name, { fetchConfig: { url }, ...spec });
+const secret = (name, values) => client.apply(Secret, { metadata: world.ref(name), data: encodeSecretData(values) });
+const unfetchable = (name, text) => world.refused(name, 'ProviderInstalled', 'ComponentsFetchError', text);
+const needing = (authorization, route) => (response, request) => {
+  if (request.headers.authorization !== authorization) response.writeHead(401).end();
+  else response.end(route);
+};
+
+describe('a web server', () => {
+  test('an internal server is a source: the version in its URL is the default, and is swapped for another', async () => {
+    for (const version of ['v1.0.0', 'v1.1.0']) web.serve(`${web.url}/plain/${version}`, filesOf('plain', version));
+    await fromUrl('plain', `${web.url}/plain/v1.0.0/components.yaml`);
+    expect((await world.installed('plain')).spec.version).toBe('v1.0.0');
+    expect((await client.get(ConfigMap, world.ref('addon-plain-v1.0.0'))).metadata.labels).toEqual({
+      'provider.cluster.x-k8s.io/name': 'plain',
+      'provider.cluster.x-k8s.io/type': 'addon',
+      'provider.cluster.x-k8s.io/version': 'v1.0.0',
+      'managed-by.operator.cluster.x-k8s.io': 'true',
+    });
+    await world.change('plain', { version: 'v1.1.0' });
+    await world.runs('plain', { image: 'localhost/original/plain:v1.1.0' });
+    await world.change('plain', { deployment: { replicas: 2 } });
+    await world.installed('plain', 'v1.1.0');
+    expect(web.requestsFor('/plain/')).toHaveLength(4);
+
+    web.serve(`${web.url}/moved/v1.1.0`, filesOf('plain', 'patched'));
+    await world.change('plain', { fetchConfig: { url: `${web.url}/moved/v1.0.0/components.yaml` } });
+    await world.runs('plain', { image: 'localhost/original/plain:patched' });
+  });
+
+  test('a URL with no version is fetched as written, needs spec.version, and keeps its secrets out of the status', async () => {
+    web.serve(`${web.url}/bare`, { 'metadata.yaml': needing(`Basic ${btoa('me:hunter22')}`, metadataFile()) });
+    await fromUrl('bare', `${web.url.replace('//', '//me:hunter22@')}/bare/components.yaml?signature=hunter22`);
+    await unfetchable('bare', 'set spec.version');
+    await world.change('bare', { version: 'v1.0.0' });
+    const { status } = await unfetchable('bare', '/bare/components.yaml answered 404');
+    expect(JSON.stringify(status)).not.toContain('hunter22');
+    expect(status.phase).toBe('Provisioning');
+  });
+
+  test('a GitLab package is fetched with its token', async () => {
+    const base = 'https://gitlab.example.com/api/v4/projects/group%2Fproject/packages/generic/lab';
+    for (const [file, body] of Object.entries(filesOf('lab')))
+      web.routes.set(`${base}/v1.2.0/${file}`, needing('Bearer glpat', body));
+    await secret('lab', { 'gitlab-access-token': 'glpat' });
+    await fromUrl('lab', `${base}/v1.0.0/components.yaml`, { version: 'v1.2.0' });
+    await world.installed('lab', 'v1.2.0');
+  });
+
+  test('a stalled download delays no other provider, and a large bundle is kept compressed', async () => {
+    web.routes.set(`${web.url}/slow/v1.0.0/metadata.yaml`, (response) => response.write('#'));
+    await fromUrl('slow', `${web.url}/slow/v1.0.0/components.yaml`);
+    await sandbox.eventually(() => web.requestsFor('/slow/').length > 0);
+    const files = filesOf('large');
+    web.serve(`${web.url}/large/v1.0.0`, {
+      ...files,
+      'components.yaml': `#${'-'.repeat(2 ** 20)}\n${files['components.yaml']}`,
+    });
+    await fromUrl('large', `${web.url}/large/v1.0.0/components.yaml`);
+    await world.installed('large');
+    const { metadata, binaryData } = await client.get(ConfigMap, world.ref('addon-large-v1.0.0'));
+    expect([metadata.annotations['provider.cluster.x-k8s.io/compressed'], Object.keys(binaryData)]).toEqual([
+      'true',
+      ['components'],
+    ]);
+    expect((await world.get('slow')).status.phase).toBe('Provisioning');
+  });
+
+  test('a download past the limit is refused by name, and a login page is not kept', async () => {
+    web.serve(`${web.url}/huge/v1.0.0`, {
+      'metadata.yaml': metadataFile(),
+      'components.yaml': Buffer.alloc(33 * 2 ** 20),
+    });
+    await fromUrl('huge', `${web.url}/huge/v1.0.0/components.yaml`);
+    await unfetchable('huge', '/huge/v1.0.0/components.yaml is larger than the limit of 32 MiB');
+    web.serve(`${web.url}/huge/v1.0.0`, { 'metadata.yaml': '<html>', 'components.yaml': '<html>' });
+    await unfetchable('huge', 'metadata.yaml is not valid');
+    expect(await client.find(ConfigMap, world.ref('addon-huge-v1.0.0'))).toBeUndefined();
+  });
+});
+
+describe('GitHub', () => {
+  const publish = (name, version, files = filesOf(name, version)) =>
+    web.serve(`https://github.com/o/${name}/releases/download/${version}`, files);
+
+  test('a known version costs no API call, and a known provider needs no fetchConfig', async () => {
+    const base = 'https://github.com/kubernetes-sigs/cluster-api-addon-provider-helm/releases/download/v0.3.0';
+    web.serve(`${web.url}/cdn`, filesOf('helm'));
+    web.serve(base, {
+      'metadata.yaml': metadataFile(),
+      'addon-components.yaml': (response) => response.writeHead(302, { location: `${base}/moved` }).end(),
+      moved: filesOf('helm')['components.yaml'],
+    });
+    await world.provider('helm', { fetchConfig: undefined, version: 'v0.3.0' });
+    await world.installed('helm', 'v0.3.0');
+    expect(web.requestsFor(`${API}/kubernetes-sigs`)).toEqual([]);
+  });
+
+  test('latest is the newest stable release that has files and meets the current contract', async () => {
+    const tags = ['v2.0.0-rc.1', 'v1.5.0', 'v1.4.1', 'nightly', 'v1.3.9', 'v1.3.10', 'v1.2.0'];
+    web.routes.set(`${API}/o/newest/releases`, JSON.stringify(tags.map((tag) => ({ tag_name: tag }))));
+    publish('newest', 'v1.4.1', { 'metadata.yaml': metadataFile(({ minor }) => (minor > 3 ? 'v1' : 'v1beta2')) });
+    publish('newest', 'v1.3.10');
+    await fromUrl('newest', 'https://github.com/o/newest/releases/latest/components.yaml');
+    expect((await world.installed('newest', 'v1.3.10')).spec.version).toBe('v1.3.10');
+  });
+
+  test('a Go module proxy lists the versions without the API', async () => {
+    web.serve(`${web.url}/modules/github.com/o/!proxied`, { '@v/list': 'v1.0.0\n', 'v2/@v/list': 'v2.1.0\nv2.0.0\n' });
+    publish('Proxied', 'v2.1.0', filesOf('proxied'));
+    await fromUrl('proxied', 'https://github.com/o/Proxied/releases/latest/components.yaml');
+    await world.installed('proxied', 'v2.1.0');
+    expect(web.requestsFor(`${API}/o/Proxied`)).toEqual([]);
+  });
+
+  test('a private release comes through the API, once the token is one that GitHub accepts', async () => {
+    const files = Object.entries(filesOf('private'));
+    const assets = files.map(([name], id) => ({ id, name }));
+    web.routes.set(`${API}/o/private/releases/tags/v1.0.0`, needing('Bearer right', JSON.stringify({ assets })));
+    for (const [id, [, body]] of files.entries())
+      web.routes.set(`${API}/o/private/releases/assets/${id}`, needing('Bearer right', body));
+    await secret('private', { 'github-token': 'wrong' });
+    await fromUrl('private', 'https://github.com/o/private/releases/download/v1.0.0/components.yaml');
+    expect((await world.refused('private', 'PreflightCheckPassed', 'InvalidGithubTokenError')).status.phase).toBe(
+      'Failed',
+    );
+    await secret('private', { 'github-token': 'right' });
+    await world.installed('private');
+  });
+
+  test('a rate limit is waited out, and blocks no install of a known version', async () => {
+    const limit = { 'x-ratelimit-remaining': '0', 'x-ratelimit-reset': String(Math.round(Date.now() / 1000) + 1800) };
+    web.routes.set(`${API}/o/limited/releases`, (response) => response.writeHead(403, limit).end());
+    await fromUrl('limited', 'https://github.com/o/limited/releases/latest/components.yaml');
+    await unfetchable('limited', "GitHub's rate limit holds until");
+    await world.change('limited', { variables: { AGAIN: 'yes' } });
+    await world.until('limited', { status: { variables: { AGAIN: 'yes' } } });
+    publish('limited', 'v1.0.0');
+    await world.change('limited', { version: 'v1.0.0' });
+    await world.installed('limited');
+    expect(web.requestsFor(`${API}/o/limited`)).toHaveLength(1);
+  });
+});
+
+describe('a registry', () => {
+  /** The real registry behind a login, which crane's does not have. */
+  async function guard(name, challenge, authorization) {
+    const files = filesOf(name);
+    await pushArtifact(files, `${registry}/${name}:v1.0.0`);
+    for (const path of [
+      'manifests/v1.0.0',
+      ...Object.values(files).map((file) => `blobs/sha256:${hash('sha256', file)}`),
+    ]) {
+      web.routes.set(`${web.url}/v2/${name}/${path}`, async (response, { headers }) => {
+        if (headers.authorization !== authorization) response.writeHead(401, { 'www-authenticate': challenge }).end();
+        else response.end(await (await fetch(`http://${registry}/v2/${name}/${path}`)).text());
+      });
+    }
+  }
+  const BEARER = `Bearer realm="${web.url}/token",service="registry"`;
+  web.routes.set(`${web.url}/token`, (response, { headers, body }) => {
+    const isKnown = headers.authorization === `Basic ${btoa('me:secret')}` || body.includes('refresh_token=long-lived');
+    response.writeHead(isKnown ? 200 : 401).end('{"token":"granted"}');
+  });
+
+  test.each([
+    ['basic', 'Basic realm="registry"', `Basic ${btoa('me:secret')}`, { OCI_USERNAME: 'me', OCI_PASSWORD: 'secret' }],
+    ['password', BEARER, 'Bearer granted', { OCI_USERNAME: 'me', OCI_PASSWORD: 'secret' }],
+    ['refresh', BEARER, 'Bearer granted', { OCI_REFRESH_TOKEN: 'long-lived' }],
+    ['access', BEARER, 'Bearer ready-made', { OCI_ACCESS_TOKEN: 'ready-made' }],
+  ])('a login is answered from the config Secret: %s', async (name, challenge, authorization, values) => {
+    await guard(name, challenge, authorization);
+    await world.provider(name, { fetchConfig: { oci: `${web.url}/${name}:v1.0.0` } });
+    await unfetchable(name, 'answered 401');
+    await secret(name, values);
+    await world.installed(name);
+  });
+
+  test('the most specific file of an artifact wins, and a layer that fails its digest is refused', async () => {
+    const specific = filesOf('titled', 'specific')['components.yaml'];
+    await pushArtifact(
+      { ...filesOf('titled'), 'controlplane-titled-v1.0.0-components.yaml': specific },
+      `${registry}/titled:v1.0.0`,
+    );
+    await world.provider('titled', {
+      type: 'controlPlane',
+      version: 'v1.0.0',
+      fetchConfig: { oci: `http://${registry}/titled` },
+    });
+    await world.runs('titled', { image: 'localhost/original/titled:specific' });
+
+    await guard('tampered', '', undefined);
+    web.routes.set(`${web.url}/v2/tampered/blobs/sha256:${hash('sha256', metadataFile())}`, 'something else');
+    await world.provider('tampered', { fetchConfig: { oci: `${web.url}/tampered:v1.0.0` } });
+    await unfetchable('tampered', 'other content than sha256:');
+  });
+});
+
+describe('ConfigMaps', () => {
+  test('the highest version is the default, and an edit of its ConfigMap is applied', async () => {
+    for (const version of ['v1.9.0', 'v1.10.0']) await world.release('edited', version);
+    await world.provider('edited');
+    await world.installed('edited', 'v1.10.0');
+    await world.release('edited', 'v1.10.0', { objects: [deploymentOf('edited', { args: ['--new'] })] });
+    await world.runs('edited', { args: ['--new'] });
+  });
+
+  test('additional manifests are installed with their variables, and followed', async () => {
+    const extra = (value) => {
+      const manifests = formatYamlDocuments([
+        { apiVersion: 'v1', kind: 'ConfigMap', metadata: { name: 'extra' }, data: { value } },
+      ]);
+      return client.apply(ConfigMap, { metadata: world.ref('more'), data: { manifests } });
+    };
+    const shows = (value) =>
+      sandbox.eventually(async () => expect((await client.get(ConfigMap, world.ref('extra'))).data).toEqual({ value }));
+    await world.release('extended', 'v1.0.0');
+    await world.provider('extended', { additionalManifests: { name: 'more' }, variables: { WHO: 'me' } });
+    await unfetchable('extended', 'no ConfigMap');
+    await extra('for ${WHO}');
+    await shows('for me');
+    await extra('edited');
+    await shows('edited');
+  });
+
+  test('a missing version, two ConfigMaps for one, an unknown contract and a compression bomb are each named', async () => {
+    await world.provider('odd', { version: 'v1.0.0' });
+    await unfetchable('odd', 'matches "release=odd" has the version v1.0.0');
+    await world.release('odd', 'v1.0.0', { metadata: metadataFile(() => 'v1alpha4') });
+    await world.refused('odd', 'ProviderInstalled', 'CAPIVersionIncompatibility', 'v1alpha4');
+    await client.create(ConfigMap, {
+      metadata: {
+        ...world.ref('v1.0.0'),
+        labels: { release: 'odd' },
+        annotations: { 'provider.cluster.x-k8s.io/compressed': 'true' },
+      },
+      data: { metadata: metadataFile() },
+      binaryData: { components: gzipSync(Buffer.alloc(33 * 2 ** 20)).toString('base64') },
+    });
+    await unfetchable('odd', 'odd-v1.0.0, v1.0.0 all hold');
+    await client.delete(ConfigMap, world.ref('odd-v1.0.0'));
+    await unfetchable('odd', `${world.namespace}/v1.0.0 unpack to more than the limit of 32 MiB`);
+  });
+});
