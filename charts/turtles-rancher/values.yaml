@@ -113,3 +113,9 @@ metrics:
     targetLabels: []
     # Fields of its endpoint, such as `interval`.
     endpoint: {}
+# A Secret whose key `value` is the kubeconfig of Rancher's cluster, if that is another.
+rancherKubeconfigSecret: ''
+# Download import manifests without verifying Rancher's certificate.
+insecureSkipVerify: false
+# How many clusters' records are written at once.
+concurrency: 1

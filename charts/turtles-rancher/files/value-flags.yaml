@@ -11,3 +11,9 @@
 - flag: log-level
   path:
     - logLevel
+- flag: insecure-skip-verify
+  path:
+    - insecureSkipVerify
+- flag: concurrency
+  path:
+    - concurrency

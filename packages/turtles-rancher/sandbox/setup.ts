@@ -1,5 +1,13 @@
-import type { ProviderSetup, Services } from '@pentad/sandbox';
+import { standInCrd, type ProviderSetup, type Services } from '@pentad/sandbox';
+import { contractLabels, defineKind } from '@pentad/shared-runtime';
 import { RancherStandIn } from '@pentad/simulator-rancher';
+
+/** The example's control plane, which nothing reconciles: the demo sets its status. */
+export const HostedControlPlane = defineKind({
+  apiVersion: 'controlplane.cluster.x-k8s.io/v1beta2',
+  kind: 'HostedControlPlane',
+  plural: 'hostedcontrolplanes',
+});
 
 export interface RancherServices extends Services {
   rancher: RancherStandIn;
@@ -7,6 +15,7 @@ export interface RancherServices extends Services {
 
 /** Rancher's CRDs come with its stand-in, so that everything else runs in a cluster without them. */
 export const setup: ProviderSetup<RancherServices> = {
+  crds: () => [standInCrd(HostedControlPlane, contractLabels({ v1beta2: 'v1beta2' }))],
   // Nothing listens there, so a built-in GitHub address fails at once instead of leaving this machine.
   env: { HTTPS_PROXY: 'http://127.0.0.1:1', HTTP_PROXY: 'http://127.0.0.1:1' },
   async start({ sandbox, namespace, defer }) {
