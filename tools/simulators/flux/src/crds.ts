@@ -1,0 +1,10 @@
+import { run } from '@pentad/sandbox';
+import { CustomResourceDefinition, parseYamlDocuments, valueAt, type CrdManifest } from '@pentad/shared-runtime';
+
+/** The real CRDs of source-controller, which the `flux` program carries within it. */
+export async function sourceCrds(): Promise<CrdManifest[]> {
+  const { code, stdout, stderr } = await run('flux', ['install', '--export', '--components=source-controller']);
+  if (code !== 0) throw new Error(`flux cannot print its manifests: ${stderr}`);
+  const documents = parseYamlDocuments(stdout, "Flux's manifests");
+  return documents.filter((each) => valueAt(each, ['kind']) === CustomResourceDefinition.kind) as CrdManifest[];
+}

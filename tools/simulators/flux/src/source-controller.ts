@@ -1,0 +1,129 @@
+import { createHash } from 'node:crypto';
+import { existsSync } from 'node:fs';
+import { createServer } from 'node:http';
+import path from 'node:path';
+import { listen, LOOPBACK, startManager, type ServiceContext } from '@pentad/sandbox';
+import {
+  annotationsChanged,
+  anyOf,
+  defineKind,
+  generationChanged,
+  timestamp,
+  type Client,
+  type Kind,
+} from '@pentad/shared-runtime';
+import { filesIn, tarball, type Files } from './tarball.ts';
+
+/** The smallest spec that each kind's CRD accepts. Nothing ever dials these addresses. */
+const KINDS = {
+  GitRepository: { plural: 'gitrepositories', spec: { url: 'https://git.invalid/modules' } },
+  OCIRepository: { plural: 'ocirepositories', spec: { url: 'oci://registry.invalid/modules' } },
+  Bucket: { plural: 'buckets', spec: { endpoint: 'storage.invalid', bucketName: 'modules' } },
+};
+type KindName = keyof typeof KINDS;
+
+export interface SourceRef {
+  /** `GitRepository` by default. */
+  kind?: KindName;
+  namespace?: string;
+  name: string;
+}
+
+export interface Offer {
+  files: Files;
+  /** By default these two follow from the files. */
+  revision?: string;
+  digest?: string;
+}
+
+const hash = (algorithm: string, data: Buffer): string =>
+  `${algorithm}:${createHash(algorithm).update(data).digest('hex')}`;
+
+function kindOf(kind: KindName): Kind {
+  return defineKind({ apiVersion: 'source.toolkit.fluxcd.io/v1', kind, plural: KINDS[kind].plural });
+}
+
+/** Stands in for Flux's source-controller: it fetches nothing, but serves real tarballs and reports them as Flux does. */
+export class SourceController {
+  /** The path of each request so far. */
+  readonly requests: string[] = [];
+  /** The next requests are answered with these statuses, one each. */
+  readonly failures: number[] = [];
+  readonly #client: Client;
+  readonly #archives = new Map<string, Buffer>();
+  #origin = '';
+
+  /** With `folder`, a source whose name is that of a folder in it gets that folder's files. */
+  static async start(context: ServiceContext, { folder }: { folder?: string } = {}): Promise<SourceController> {
+    const controller = new SourceController(context.sandbox.client);
+    const server = createServer(({ url = '' }, response) => {
+      controller.requests.push(url);
+      const archive = controller.#archives.get(url);
+      const status = controller.failures.shift() ?? (archive ? 200 : 404);
+      response.writeHead(status).end(status === 200 ? archive : undefined);
+    });
+    controller.#origin = `http://${LOOPBACK}:${await listen(server)}`;
+    context.defer(() => server.close().closeAllConnections());
+    if (folder !== undefined) await controller.#follow(context, folder);
+    return controller;
+  }
+
+  private constructor(client: Client) {
+    this.#client = client;
+  }
+
+  /** Gives the source a new artifact, after creating the source if need be. Returns the revision. */
+  async publish({ kind = 'GitRepository', namespace = 'default', name }: SourceRef, offer: Offer): Promise<string> {
+    const archive = await tarball(offer.files);
+    const { digest = hash('sha256', archive) } = offer;
+    const revisions = {
+      GitRepository: `main@${hash('sha1', archive)}`,
+      OCIRepository: `latest@${digest}`,
+      Bucket: digest,
+    };
+    const { revision = revisions[kind] } = offer;
+    const file = `${kind.toLowerCase()}/${namespace}/${name}/${hash('sha1', archive).slice(5)}.tar.gz`;
+    this.#archives.set(`/${file}`, archive);
+
+    const draft = { metadata: { namespace, name }, spec: { interval: '1m', ...KINDS[kind].spec } };
+    const { metadata } =
+      (await this.#client.find(kindOf(kind), draft.metadata)) ?? (await this.#client.create(kindOf(kind), draft));
+    const now = timestamp(new Date());
+    const ready = {
+      type: 'Ready',
+      status: 'True',
+      reason: 'Succeeded',
+      message: `stored artifact for revision '${revision}'`,
+    };
+    const status = {
+      observedGeneration: metadata.generation,
+      conditions: [{ ...ready, lastTransitionTime: now }],
+      artifact: {
+        url: `${this.#origin}/${file}`,
+        path: file,
+        revision,
+        digest,
+        size: archive.length,
+        lastUpdateTime: now,
+      },
+    };
+    await this.#client.patch(kindOf(kind), { namespace, name, subresource: 'status' }, { status });
+    return revision;
+  }
+
+  async #follow({ sandbox, namespace, defer }: ServiceContext, folder: string): Promise<void> {
+    const stop = await startManager(sandbox.access, { name: 'source-controller', namespace }, (manager) => {
+      for (const kind of Object.keys(KINDS) as KindName[]) {
+        manager.control({
+          for: manager.informer(kindOf(kind), { optional: true }),
+          when: anyOf(generationChanged, annotationsChanged),
+          reconcile: async ({ object: { metadata } }) => {
+            const own = path.join(folder, metadata.name);
+            if (existsSync(own)) await this.publish({ kind, ...metadata }, { files: await filesIn(own) });
+          },
+        });
+      }
+    });
+    defer(stop);
+  }
+}

@@ -1,0 +1,66 @@
+import { startManager, type ServiceContext } from '@pentad/sandbox';
+import { isConflict, isDeleting, Pod, type Change, type LabelSelector, type Logger } from '@pentad/shared-runtime';
+import { canIsolate, type Image } from './container.ts';
+import { PodWorker, type Node } from './pod-worker.ts';
+
+export interface KubeletOptions {
+  /** The Pods to run. */
+  labels: LabelSelector;
+  /** By reference. Any other image cannot be pulled. */
+  images: Record<string, Image>;
+  /** False does without namespaces even where the host allows them. */
+  isolate?: boolean;
+}
+
+/** Stands in for the scheduler and the kubelet of one node. */
+export class Kubelet {
+  /** Every Pod that it has run, oldest first. */
+  readonly workers: PodWorker[] = [];
+  readonly #node: Node;
+  readonly #byUid = new Map<string, PodWorker>();
+
+  static async start({ sandbox, namespace, defer }: ServiceContext, options: KubeletOptions): Promise<Kubelet> {
+    const isolated = (options.isolate ?? true) && (await canIsolate());
+    const kubelet = new Kubelet({ name: 'sandbox', cluster: sandbox, images: options.images, isolated });
+    defer(() => Promise.all(kubelet.workers.map((worker) => worker.kill())));
+    const stop = await startManager(sandbox.access, { name: 'kubelet', namespace }, (manager) => {
+      manager.informer(Pod, { labels: options.labels }).subscribe((change) => kubelet.#follow(change, manager.log));
+    });
+    defer(stop);
+    return kubelet;
+  }
+
+  private constructor(node: Node) {
+    this.#node = node;
+  }
+
+  /** Whether containers get namespaces of their own. */
+  get isolated(): boolean {
+    return this.#node.isolated;
+  }
+
+  #follow({ type, object: pod }: Change<Pod>, log: Logger): void {
+    const { uid, name } = pod.metadata;
+    const logFailure = (error: unknown): void => log.warn({ error, name }, 'cannot run a Pod');
+    const known = this.#byUid.get(uid);
+    if (known && (type === 'delete' || isDeleting(pod))) {
+      this.#byUid.delete(uid);
+      this.#remove(known, pod).catch(logFailure);
+    } else if (!known && type !== 'delete' && !isDeleting(pod) && !pod.spec?.nodeName) {
+      const worker = new PodWorker(pod, this.#node);
+      worker.ended.catch(logFailure);
+      this.#byUid.set(uid, worker);
+      this.workers.push(worker);
+    }
+  }
+
+  async #remove(worker: PodWorker, { metadata }: Pod): Promise<void> {
+    await worker.stop(metadata.deletionGracePeriodSeconds ?? 0).catch(() => undefined);
+    await this.#node.cluster.client
+      .delete(Pod, metadata, { uid: metadata.uid, gracePeriodSeconds: 0 })
+      .catch((error: unknown) => {
+        if (!isConflict(error)) throw error;
+      });
+    await worker.removeVolumes();
+  }
+}
