@@ -1,0 +1,103 @@
+# The values of tofu-controller's chart, under the same names.
+allowCrossNamespaceRefs:
+  description: Let `sourceRef`, `dependsOn` and `cliConfigSecretRef` name another namespace.
+  type: boolean
+  default: false
+  flag: allow-cross-namespace-refs
+watchAllNamespaces:
+  description: With false, reconcile only the release's namespace.
+  type: boolean
+  default: true
+  flag: watch-all-namespaces
+logEncoding: { description: Form of log records., enum: [json, console], default: json, flag: log-encoding }
+concurrency: { description: Objects that run at once., type: integer, minimum: 1, default: 24, flag: concurrent }
+certRotationCheckFrequency:
+  description: The runners' authority is replaced when four of these remain.
+  type: string
+  default: 30m0s
+  flag: cert-rotation-check-frequency
+caCertValidityDuration:
+  description: Lifetime of that authority.
+  type: string
+  default: 168h0m
+  flag: ca-cert-validity-duration
+eventsAddress:
+  description: Flux's notification-controller. Empty sends nothing.
+  type: string
+  default: http://notification-controller.flux-system.svc.cluster.local./
+  flag: events-addr
+kubeAPIQPS: { description: Requests per second to the API server., type: number, default: 50, flag: kube-api-qps }
+kubeAPIBurst: { description: Requests allowed at once above that., type: integer, default: 100, flag: kube-api-burst }
+allowBreakTheGlass:
+  description: Let users hold a runner for a shell session.
+  type: boolean
+  default: false
+  flag: allow-break-the-glass
+clusterDomain: { description: The cluster's DNS domain., type: string, default: cluster.local, flag: cluster-domain }
+usePodSubdomainResolution:
+  description: Reach runners through a headless Service, as a service mesh needs.
+  type: boolean
+  default: false
+  flag: use-pod-subdomain-resolution
+usePriorityQueue: { description: Changes nothing. The queue always has priorities., type: boolean, default: true }
+quotaRetryEnabled:
+  description: Wait for quota when a runner Pod is refused.
+  type: boolean
+  default: false
+  flag: quota-retry-enabled
+quotaRetryDelay: { description: Time between those attempts., type: string, default: 5s, flag: quota-retry-delay }
+quotaRetryJitterFactor:
+  description: Share of that time that is added at random.
+  type: [string, number]
+  default: '0.4'
+  flag: quota-retry-jitter-factor
+
+runner:
+  properties:
+    installerImage:
+      description: Where our runner is copied from when `runner.image` is your own. Empty means `<image.repository>-runner`.
+      type: string
+      default: ''
+    grpc:
+      properties:
+        maxMessageSize:
+          description: Largest message, in MiB.
+          type: integer
+          minimum: 1
+          default: 4
+          flag: runner-grpc-max-message-size
+    creationTimeout:
+      description: Time for a runner Pod to start.
+      type: string
+      default: 5m0s
+      flag: runner-creation-timeout
+    serviceAccount:
+      properties:
+        create: { description: Create the runners' ServiceAccounts., type: boolean, default: true }
+        name: { description: Their name. Empty means `tf-runner`., type: string, default: '' }
+        annotations: { description: Annotations on them., type: object, default: {} }
+        allowedNamespaces:
+          description: Namespaces that get one, beside the release's.
+          type: array
+          items: { type: string }
+          default: [flux-system]
+        namespacedRoleBindings:
+          description: With false, each may read and write Secrets in every namespace, as under tofu-controller's chart.
+          type: boolean
+          default: true
+
+awsPackage:
+  properties:
+    install:
+      description: Create the OCIRepository `aws-package`. Unset keeps it if the release has it.
+      type: [boolean, 'null']
+    repository: { description: Its repository., type: string, default: ghcr.io/flux-iac/aws-primitive-modules }
+    tag: { description: Its tag., type: string, default: v4.38.0-v1alpha11 }
+eksSecurityGroupPolicy:
+  properties:
+    create: { description: Create an EKS SecurityGroupPolicy for the Pods., type: boolean, default: false }
+    ids: { description: Its security groups., type: array, items: { type: string }, default: [] }
+branchPlanner:
+  description: The branch planner is not part of this chart, so `enabled` must stay false.
+  type: object
+  default: { enabled: false }

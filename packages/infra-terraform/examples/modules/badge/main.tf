@@ -1,0 +1,7 @@
+variable "owner" {
+  type = string
+}
+
+resource "terraform_data" "badge" {
+  input = upper(var.owner)
+}

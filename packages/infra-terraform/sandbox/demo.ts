@@ -1,0 +1,80 @@
+import { existsSync } from 'node:fs';
+import { readFile, writeFile } from 'node:fs/promises';
+import path from 'node:path';
+import type { DemoContext, DemoStory } from '@pentad/sandbox';
+import { findCondition, isConditionTrue, Pod, Secret, secretText, type Kind } from '@pentad/shared-runtime';
+import { READY, REQUESTED_AT } from '../src/api/names.ts';
+import { Terraform } from '../src/api/terraform.ts';
+import { admitTenant, type TerraformServices } from './setup.ts';
+
+type Context = DemoContext<TerraformServices>;
+
+const NAME = 'greeting';
+
+export const demo: DemoStory<TerraformServices> = {
+  title: 'infra-terraform: a module is planned, approved, applied, repaired and destroyed',
+  async run(context) {
+    await applyExample(context);
+    await approvePlan(context);
+    await showOutputs(context);
+    await causeDrift(context);
+    await approvePlan(context);
+  },
+  async cleanUp(context) {
+    const { sandbox, narrator, namespace } = context;
+    await sandbox.client.delete(Terraform, { namespace, name: NAME });
+    await narrator.until('the deletion to destroy the resources', async () => {
+      const kinds: Kind[] = [Terraform, Pod];
+      const left = await Promise.all(kinds.map((kind) => sandbox.client.list(kind, { namespace })));
+      return left.flat().length === 0 && !existsSync(fileOf(context)) && 'the file, the object and its runner are gone';
+    });
+  },
+};
+
+const fileOf = ({ services }: Context): string => path.join(services.world, 'greeting.txt');
+const read = ({ sandbox, namespace }: Context): Promise<Terraform> =>
+  sandbox.client.get(Terraform, { namespace, name: NAME });
+
+async function applyExample({ sandbox, narrator, namespace }: Context): Promise<void> {
+  await narrator.step('Applying a GitRepository and a Terraform object', async () => {
+    await admitTenant(sandbox, namespace);
+    const example = await readFile(path.join(import.meta.dirname, '../examples/greeting.yaml'), 'utf8');
+    return `${(await sandbox.apply(example, { namespace })).length} objects`;
+  });
+}
+
+async function approvePlan(context: Context): Promise<void> {
+  const { sandbox, narrator, namespace } = context;
+  let id = '';
+  await narrator.until('OpenTofu to plan, in a runner Pod', async () => {
+    const { pending = '', changes } = (await read(context)).status?.plan ?? {};
+    id = pending;
+    return id !== '' && `${id} adds ${changes?.add ?? 0} resource(s)`;
+  });
+  await narrator.kubectl('get', 'terraforms', '-n', namespace);
+  await sandbox.client.patch(Terraform, { namespace, name: NAME }, { spec: { approvePlan: id } });
+  await narrator.until('the approved plan to be applied', async () => {
+    const { status } = await read(context);
+    const isApplied = status?.plan?.lastApplied === id && isConditionTrue(status.conditions, READY);
+    return isApplied && `its file says "${await readFile(fileOf(context), 'utf8')}"`;
+  });
+}
+
+async function showOutputs({ sandbox, narrator, namespace }: Context): Promise<void> {
+  await narrator.step('Reading the outputs Secret', async () => {
+    const secret = await sandbox.client.get(Secret, { namespace, name: `${NAME}-outputs` });
+    return `name = ${secretText(secret, 'name') ?? ''}`;
+  });
+}
+
+async function causeDrift(context: Context): Promise<void> {
+  const { sandbox, narrator, namespace } = context;
+  await writeFile(fileOf(context), 'Edited by hand');
+  const metadata = { annotations: { [REQUESTED_AT]: new Date().toISOString() } };
+  await sandbox.client.patch(Terraform, { namespace, name: NAME }, { metadata });
+  await narrator.until('a drift check to notice that the file was edited by hand', async () => {
+    const { status } = await read(context);
+    const isWaiting = findCondition(status?.conditions, READY)?.status === 'Unknown';
+    return isWaiting && status?.lastDriftDetectedAt !== undefined && 'the last approval does not cover the repair';
+  });
+}

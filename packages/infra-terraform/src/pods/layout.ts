@@ -1,0 +1,21 @@
+// Names inside and around a runner Pod.
+import { GROUP } from '../api/names.ts';
+
+export const CONTAINER = 'tf-runner';
+export const INSTALLER = 'install-runner';
+export const SUBDOMAIN = 'tf-runner';
+
+/** tofu-controller's runners and their TLS Secrets have it too. */
+export const RUNNER_LABEL = `${GROUP}/terraform`;
+export const TLS_SECRET_LABEL = 'tf.weave.works/tls-secret-name';
+/** The Pod's hostname, which no other Pod ever has. */
+export const RUNNER_ID_LABEL = `${GROUP}/runner-id`;
+export const PROTOCOL_ANNOTATION = `${GROUP}/runner-protocol`;
+export const PROTOCOL = 'v1';
+export const SPEC_HASH_ANNOTATION = `${GROUP}/runner-spec-hash`;
+
+/** The bundle, in the runner image. */
+export const BUNDLE = '/app/runner.mjs';
+/** Where the runner is copied to, for a user's own image. */
+export const INSTALL_FOLDER = '/pentad';
+export const INSTALLED = { loader: 'loader', libraries: 'lib', node: 'node', runner: 'runner.mjs' };

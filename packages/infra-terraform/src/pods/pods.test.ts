@@ -1,0 +1,41 @@
+import { expect, test } from '@jest/globals';
+import { Certificates } from './certificates.ts';
+import { podOf } from './pod-spec.ts';
+import { deadHolderOf } from './pod-status.ts';
+
+const settings = { image: 'ours', ownImage: 'ours', port: 30_000, maxMessageMiB: 4, tlsSecretName: 'tls', env: {} };
+const podWith = (more, spec = {}) =>
+  podOf(
+    { metadata: { namespace: 'ns', name: 'a' }, spec },
+    { ...settings, ...more },
+    { hostname: 'tf-runner-1', revision: 'main@sha1:0123456789' },
+  );
+
+test('a runner is named under its namespace, by its address or its subdomain', () => {
+  const certificates = new Certificates(undefined, { clusterDomain: 'cluster.local', shard: '' });
+  const nameOf = (podIP, more) => certificates.nameOf({ ...podWith(more), status: { podIP } });
+  expect(nameOf('10.0.0.1')).toBe('10-0-0-1.ns.pod.cluster.local');
+  expect(nameOf('fd00::')).toBe('fd00--0.ns.pod.cluster.local');
+  expect(nameOf('10.0.0.1', { useSubdomain: true })).toBe('tf-runner-1.tf-runner.ns.svc.cluster.local');
+});
+
+test("a default image that is not ours gets the runner copied in, before the user's init containers", () => {
+  const securityContext = { runAsUser: 1000 };
+  const { metadata, spec } = podWith(
+    { image: 'theirs' },
+    { runnerPodTemplate: { spec: { securityContext, initContainers: [{ name: 'own' }] } } },
+  );
+  expect(spec.initContainers).toMatchObject([{ image: 'ours', securityContext }, { name: 'own' }]);
+  expect([spec.containers[0].image, spec.containers[0].securityContext]).toEqual(['theirs', securityContext]);
+  expect(metadata.labels['app.kubernetes.io/instance']).toBe('tf-runner-01234567');
+});
+
+test.each([
+  [{ terminated: { exitCode: 137, reason: 'OOMKilled' } }, 'tf-runner-1'],
+  [{ terminated: { exitCode: 137, reason: 'ContainerStatusUnknown' } }, undefined],
+  [{ running: {} }, undefined],
+])('in a failed Pod, the state %j proves the death of %s', (state, expected) => {
+  expect(
+    deadHolderOf({ ...podWith(), status: { phase: 'Failed', containerStatuses: [{ name: 'tf-runner', state }] } }),
+  ).toBe(expected);
+});

@@ -1,0 +1,30 @@
+import { Failure, type Run } from '@pentad/shared-runtime';
+import { REASON } from '../api/names.ts';
+import type { Terraform } from '../api/terraform.ts';
+import type { Runner } from '../protocol/messages.ts';
+
+/** A runner that a pass may use. Disposing of it leaves the runner as it is. */
+export interface RunnerHandle extends Disposable {
+  readonly uid: string;
+  readonly runner: Runner;
+  /** Keeps evictions away from it, or lets them in again. */
+  shield(on: boolean): Promise<void>;
+  /** Ends it, without waiting. */
+  retire(): Promise<void>;
+}
+
+/** Where runners come from: Pods, or this process. */
+export interface Runners {
+  /** The object's runner, started if need be, and idle. */
+  acquire(run: Run<Terraform>, revision: string): Promise<RunnerHandle>;
+  /** That very runner, busy or not. Throws `RunnerLost` if it has ended. */
+  reattach(run: Run<Terraform>, uid: string): Promise<RunnerHandle>;
+  forget(key: string): void;
+}
+
+/** The runner has ended, and whatever it knew has gone with it. */
+export class RunnerLost extends Failure {
+  constructor(message: string) {
+    super(REASON.runnerFailed, message);
+  }
+}

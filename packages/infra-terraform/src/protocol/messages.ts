@@ -1,0 +1,88 @@
+// The messages of runner.proto, which documents them. The wire leaves out zero values, hence the defaults.
+import * as z from 'zod';
+
+const text = z.string().default('');
+const texts = z.array(z.string()).default([]);
+const flag = z.boolean().default(false);
+const count = z.number().default(0);
+const bytes = z.custom<Uint8Array>((value) => ArrayBuffer.isView(value));
+
+export const nothingSchema = z.object({});
+
+export const descriptionSchema = z.object({
+  busyWith: text,
+  artifactDigest: text,
+  holdsUnsavedState: flag,
+  spent: flag,
+});
+export type Description = z.output<typeof descriptionSchema>;
+
+export const artifactChunkSchema = z.object({ digest: text, data: bytes.default(new Uint8Array()) });
+export type ArtifactChunk = z.output<typeof artifactChunkSchema>;
+
+const prepareSchema = z.object({
+  object: text,
+  maxExtractedBytes: count,
+  localBackend: flag,
+  breakableLocks: texts,
+  deadHolders: texts,
+});
+export type Prepare = z.output<typeof prepareSchema>;
+
+export const runRequestSchema = z.object({
+  id: z.string(),
+  prepare: prepareSchema.optional(),
+  plan: z.object({ destroy: flag, wantsJson: flag }).optional(),
+  store: z.object({ planId: text }).optional(),
+  review: z.object({ planId: text }).optional(),
+  apply: z.object({ destroy: flag }).optional(),
+  publish: z.object({ planPending: flag }).optional(),
+  breakGlass: nothingSchema.optional(),
+  deleteState: nothingSchema.optional(),
+  finish: nothingSchema.optional(),
+});
+export type RunRequest = z.output<typeof runRequestSchema>;
+export type Step = Omit<RunRequest, 'id'>;
+
+const resultSchema = z.object({
+  unknown: z.boolean().optional(),
+  failure: z.object({ reason: text, message: text, lockId: text, lockHolder: text }).optional(),
+  brokenLocks: z.array(z.string()).optional(),
+  state: z.object({ resources: count, version: text, pristine: flag }).optional(),
+  plan: z.object({ hasChanges: flag, add: count, change: count, destroy: count, outline: text }).optional(),
+  verdict: z.object({ fingerprint: text, unusable: text }).optional(),
+  published: z
+    .object({
+      availableOutputs: texts,
+      secretVersion: text,
+      outputs: z.record(z.string(), z.string()).default({}),
+      inventory: z.array(z.object({ n: text, t: text, id: text })).default([]),
+    })
+    .optional(),
+});
+export type Result = z.output<typeof resultSchema>;
+export type StateSummary = NonNullable<Result['state']>;
+export type PlanSummary = NonNullable<Result['plan']>;
+export type Verdict = NonNullable<Result['verdict']>;
+export type Published = NonNullable<Result['published']>;
+
+export const runEventSchema = z.object({
+  log: z.string().optional(),
+  data: bytes.optional(),
+  result: resultSchema.optional(),
+});
+export type RunEvent = z.output<typeof runEventSchema>;
+
+/** A runner, in this process or behind gRPC. */
+export interface Runner {
+  describe(signal: AbortSignal): Promise<Description>;
+  upload(chunks: AsyncIterable<ArtifactChunk>, signal: AbortSignal): Promise<void>;
+  run(request: RunRequest, signal: AbortSignal): AsyncIterable<RunEvent>;
+}
+
+/** Well under the smallest limit that a message can have. */
+const CHUNK_BYTES = 256 * 1024;
+
+export function* inChunks(data: Uint8Array): Generator<Uint8Array> {
+  for (let start = 0; start < data.length; start += CHUNK_BYTES) yield data.subarray(start, start + CHUNK_BYTES);
+}

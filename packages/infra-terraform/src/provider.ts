@@ -1,0 +1,101 @@
+import {
+  allow,
+  allowReconciling,
+  ConfigMap,
+  defineProvider,
+  flag,
+  Lease,
+  Pod,
+  READ,
+  Secret,
+  type FlagsOf,
+} from '@pentad/shared-runtime';
+import manifest from '../package.json' with { type: 'json' };
+import { FIELD_MANAGER } from './api/names.ts';
+import { Terraform } from './api/terraform.ts';
+import { SOURCE_KINDS } from './flux/sources.ts';
+import { PodDisruptionBudget } from './pods/eviction.ts';
+
+const WRITE = ['create', 'update', 'patch', 'delete'];
+
+const flags = {
+  concurrent: flag.integer(4, 'How many objects are run at once.', { min: 1 }),
+  'watch-all-namespaces': flag.boolean(true, 'With false, reconciles only the namespace in RUNTIME_NAMESPACE.'),
+  'allow-cross-namespace-refs': flag.boolean(
+    false,
+    'Lets sourceRef, dependsOn and cliConfigSecretRef name another namespace.',
+  ),
+  'no-cross-namespace-refs': flag.boolean(true, 'The opposite of --allow-cross-namespace-refs, which overrides it.'),
+  'allow-break-the-glass': flag.boolean(false, 'Lets users hold a prepared runner for a shell session.'),
+  'events-addr': flag.string('', "URL of Flux's notification-controller, which also receives each Event."),
+  'plan-webhook-cert-dir': flag.string(
+    '/etc/certs',
+    'Holds <host>/ca.crt, tls.crt and tls.key for post-planning webhooks.',
+  ),
+  'http-retry': flag.integer(9, 'How often a failed download of an artifact is repeated.'),
+  'artifact-max-size': flag.integer(256, 'Largest artifact, in MiB.', { min: 1 }),
+  'artifact-max-extracted-size': flag.integer(1024, 'Most that an artifact may hold once extracted, in MiB.', {
+    min: 1,
+  }),
+  'runner-grpc-port': flag.integer(30_000, 'Port that runners listen on.', { min: 1, max: 65_535 }),
+  'runner-grpc-max-message-size': flag.integer(4, 'Largest message to or from a runner, in MiB.', { min: 1 }),
+  'runner-creation-timeout': flag.duration('2m', 'Time for a runner Pod to start and answer.'),
+  'runner-rpc-timeout': flag.duration('30m', 'Time for the download, and again for init. Plans and applies have none.'),
+  'cluster-domain': flag.string('cluster.local', "The cluster's DNS domain."),
+  'use-pod-subdomain-resolution': flag.boolean(false, 'Reaches runners through the headless Service tf-runner.'),
+  'ca-cert-validity-duration': flag.duration('168h', "Lifetime of the authority that signs the runners' certificates."),
+  'cert-rotation-check-frequency': flag.duration('30m', 'The authority is replaced when four of these remain.'),
+  'quota-retry-enabled': flag.boolean(false, 'Waits for quota when a runner Pod is refused, and counts no failure.'),
+  'quota-retry-delay': flag.duration('5s', 'Time between those attempts.'),
+  'quota-retry-jitter-factor': flag.number(0.4, 'Share of that time that is added at random, at most.'),
+};
+
+export const provider = defineProvider({
+  name: 'infra-terraform',
+  version: manifest.version,
+  description: manifest.description,
+  leaseName: '1953de50.contrib.fluxcd.io',
+  fieldManager: FIELD_MANAGER,
+  clusterctl: { type: 'InfrastructureProvider', name: 'terraform', contract: 'v1beta2' },
+  install: {
+    namespace: 'flux-system',
+    prefix: 'tofu-controller',
+    deployment: 'tofu-controller',
+    serviceAccount: 'tofu-controller',
+    selector: { 'app.kubernetes.io/name': 'tofu-controller' },
+    releaseLabel: 'app.kubernetes.io/instance',
+    env: [{ name: 'RUNTIME_NAMESPACE', valueFrom: { fieldRef: { fieldPath: 'metadata.namespace' } } }],
+    images: [
+      {
+        entry: 'runner',
+        base: 'docker.io/library/node:24-bookworm',
+        programs: [{ name: 'tofu', image: 'ghcr.io/opentofu/opentofu:1.12.1-minimal', path: '/usr/local/bin/tofu' }],
+        env: 'RUNNER_POD_IMAGE',
+      },
+    ],
+    components: {
+      namespace: 'tofu-controller-system',
+      // clusterctl moves every object into that namespace, so tenants get their accounts from tenant.yaml.
+      values: { runner: { serviceAccount: { create: false, allowedNamespaces: [] } } },
+    },
+  },
+  resources: [Terraform],
+  rules: [
+    ...allowReconciling(Terraform),
+    ...Object.values(SOURCE_KINDS).map((kind) => allow(kind, READ)),
+    allow(Pod, [...READ, 'create', 'delete']),
+    allow(PodDisruptionBudget, ['create', 'delete']),
+    // A runner's own rights, which the controller uses with INSECURE_LOCAL_RUNNER.
+    ...[Secret, ConfigMap, Lease].map((kind) => allow(kind, [...READ, ...WRITE])),
+  ],
+  flags,
+  flagDefaults: { 'diagnostics-address': ':8080', 'insecure-diagnostics': 'true', 'graceful-shutdown-timeout': '4m' },
+  flagAliases: {
+    'enable-leader-election': 'leader-elect',
+    'metrics-addr': 'diagnostics-address',
+    'log-encoding': 'logging-format',
+  },
+  ignoredFlags: { 'cert-validity-duration': 'value', 'requeue-dependency': 'value', 'use-priority-queue': 'boolean' },
+});
+
+export type Flags = FlagsOf<typeof provider>;

@@ -1,0 +1,31 @@
+import { createHmac } from 'node:crypto';
+import { readFile } from 'node:fs/promises';
+import path from 'node:path';
+import * as z from 'zod';
+import type { Checkout } from './checkout.ts';
+import { isInside, typeOf } from './paths.ts';
+
+const modulesSchema = z.object({ Modules: z.array(z.object({ Dir: z.string() })) });
+
+/**
+ * Equal only for the same plan, module and inputs. The module is its folder, the local modules that it calls and its
+ * variable files: a commit elsewhere in the source changes nothing. The plan is the key, so that the fingerprint,
+ * which anyone can read in the status, gives away nothing about a secret input.
+ */
+export async function fingerprintOf(plan: Buffer, checkout: Checkout, variableFiles: string[]): Promise<string> {
+  const { root, directory, files, inputsDigest } = checkout;
+  const parts = [directory, ...(await calledModules(directory)), ...variableFiles];
+  const module = [...files]
+    .filter(([file]) => parts.some((part) => isInside(part, file)))
+    .map(([file, hash]) => `${path.relative(root, file)} ${hash}`);
+  return createHmac('sha256', plan)
+    .update(JSON.stringify([inputsDigest, module.sort()]))
+    .digest('hex');
+}
+
+async function calledModules(directory: string): Promise<string[]> {
+  const manifest = path.join(directory, '.terraform/modules/modules.json');
+  if (!(await typeOf(manifest))) return [];
+  const { Modules } = modulesSchema.parse(JSON.parse(await readFile(manifest, 'utf8')));
+  return Modules.map(({ Dir }) => path.resolve(directory, Dir));
+}

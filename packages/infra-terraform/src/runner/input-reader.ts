@@ -1,0 +1,92 @@
+import { ConfigMap, isDeleting, keyOf, parseWith, Secret, type Client } from '@pentad/shared-runtime';
+import * as z from 'zod';
+import { TYPE_SUFFIX } from '../api/keys.ts';
+import { resolve, type Terraform } from '../api/terraform.ts';
+import { clear, load, save } from '../storage/shelf.ts';
+import { inputsShelf } from '../storage/shelves.ts';
+import type { Redactor } from './redactor.ts';
+
+export interface InputRef {
+  kind: 'Secret' | 'ConfigMap';
+  name?: string;
+  namespace?: string;
+  optional?: boolean;
+}
+
+export type InputData = ReadonlyMap<string, Buffer>;
+
+/** Base64 by key, for each object by `kind namespace/name`. */
+const snapshotSchema = z.record(z.string(), z.record(z.string(), z.string()));
+type Snapshot = z.output<typeof snapshotSchema>;
+
+/**
+ * Reads an object's Secrets and ConfigMaps with the runner's rights. It can keep a copy of them, which stands in for
+ * those that are pruned together with the object, before its resources are destroyed.
+ */
+export class InputReader {
+  readonly #client: Client;
+  readonly #object: Terraform;
+  readonly #redactor: Redactor;
+  readonly #read: Snapshot = {};
+
+  constructor(client: Client, object: Terraform, redactor: Redactor) {
+    this.#client = client;
+    this.#object = object;
+    this.#redactor = redactor;
+  }
+
+  /** `undefined` only for an optional object that does not exist. */
+  async read({ kind, optional, ...reference }: InputRef): Promise<InputData | undefined> {
+    const ref = resolve(this.#object, reference);
+    const id = `${kind} ${keyOf(ref)}`;
+    const data =
+      this.#read[id] ??
+      (await this.#fetch({ kind, ...ref })) ??
+      (isDeleting(this.#object) ? (await this.#kept())[id] : undefined);
+    if (!data && !optional) throw new Error(`the ${id} does not exist: create it`);
+    if (!data) return undefined;
+    this.#read[id] = data;
+    const decoded = new Map(Object.entries(data).map(([key, value]) => [key, Buffer.from(value, 'base64')]));
+    if (kind === 'Secret') {
+      for (const [key, value] of decoded) if (!key.endsWith(TYPE_SUFFIX)) this.#hide(value.toString());
+    }
+    return decoded;
+  }
+
+  /** Keeps what was read, if a deletion will need it. */
+  async keep(): Promise<void> {
+    const shelf = inputsShelf(this.#object);
+    if (!this.#object.spec.destroyResourcesOnDeletion || Object.keys(this.#read).length === 0) {
+      await clear(this.#client, shelf);
+      return;
+    }
+    const contents = Buffer.from(JSON.stringify(this.#read));
+    const kept = await load(this.#client, shelf).catch(() => undefined);
+    if (!kept?.contents.equals(contents)) await save(this.#client, shelf, contents);
+  }
+
+  #hide(text: string): void {
+    this.#redactor.add(text);
+    try {
+      this.#redactor.add(JSON.parse(text));
+    } catch {
+      // Only JSON has parts that can show up alone.
+    }
+  }
+
+  async #fetch({ kind, namespace, name = '' }: InputRef): Promise<Record<string, string> | undefined> {
+    if (kind === 'Secret') {
+      const secret = await this.#client.find(Secret, { namespace, name });
+      return secret && { ...secret.data };
+    }
+    const configMap = await this.#client.find(ConfigMap, { namespace, name });
+    const texts = Object.entries(configMap?.data ?? {});
+    const encoded = texts.map(([key, text]) => [key, Buffer.from(text).toString('base64')] as const);
+    return configMap && { ...Object.fromEntries(encoded), ...configMap.binaryData };
+  }
+
+  async #kept(): Promise<Snapshot> {
+    const kept = await load(this.#client, inputsShelf(this.#object));
+    return kept ? parseWith(snapshotSchema, JSON.parse(kept.contents.toString()), 'the copy of the inputs') : {};
+  }
+}

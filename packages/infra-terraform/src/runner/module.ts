@@ -1,0 +1,155 @@
+import { rename } from 'node:fs/promises';
+import path from 'node:path';
+import { formatDuration, parseDuration, step, type Client } from '@pentad/shared-runtime';
+import { REASON } from '../api/names.ts';
+import { isPlanless, workspaceOf, type Terraform } from '../api/terraform.ts';
+import { CommandError, type Cli, type CommandOptions, type CommandResult } from '../tofu/cli.ts';
+import { unlockLease } from '../tofu/kubernetes-state.ts';
+import { hostnameOf, progressFilter, type LockInfo } from '../tofu/output.ts';
+import { parseState, summarize, type State } from '../tofu/state.ts';
+import type { Checkout } from './checkout.ts';
+import { confined, typeOf } from './paths.ts';
+
+export interface ModuleOptions {
+  object: Terraform;
+  checkout: Checkout;
+  cli: Cli;
+  client: Client;
+  mayBreak: (lock: LockInfo) => boolean;
+  onBrokenLock: (id: string) => void;
+}
+
+const PLAN_FILE = 'tfplan';
+const COMMITTED_STATE = 'terraform.tfstate';
+const PLAIN = ['-no-color', '-input=false'];
+const CHANGES_PRESENT = 2;
+
+/** The CLI's commands on one checkout, with the options that the object asks for. */
+export class Module {
+  readonly planFile: string;
+  readonly #options: ModuleOptions;
+  readonly #lockTimeout: string;
+
+  constructor(options: ModuleOptions) {
+    this.#options = options;
+    this.planFile = path.join(options.checkout.directory, PLAN_FILE);
+    const timeoutMs = parseDuration((options.object.spec.tfstate?.lockTimeout ?? '') || '0s');
+    this.#lockTimeout = `-lock-timeout=${formatDuration(timeoutMs)}`;
+  }
+
+  async init(): Promise<void> {
+    const { object, checkout, cli } = this.#options;
+    const seed = await this.#setCommittedStateAside();
+    const upgrade = `-upgrade=${object.spec.upgradeOnInit}`;
+    const args = ['init', ...PLAIN, upgrade, ...(isPlanless(object) ? [] : ['-reconfigure'])];
+    await step({ reason: REASON.initFailed }, () => this.#locking(args, { env: checkout.initEnv }));
+    const workspace = workspaceOf(object);
+    await step({ reason: REASON.workspaceFailed }, async () => {
+      if (workspace === 'default') return;
+      await cli.run(['workspace', 'select', '-no-color', '--', workspace]).catch(async () => {
+        await this.#locking(['workspace', 'new', '-no-color', '--', workspace]);
+      });
+    });
+    await step({ reason: REASON.initFailed }, async () => {
+      if (seed && !object.status?.state && summarize(await this.pullState()).pristine) {
+        await this.#locking(['state', 'push', '-force', seed]);
+      }
+    });
+  }
+
+  /** Returns what it printed, and whether it has changes. */
+  async plan(destroy: boolean): Promise<{ text: string; hasChanges: boolean }> {
+    const { object } = this.#options;
+    const args = [
+      ...['plan', ...PLAIN, '-detailed-exitcode', `-lock=${object.spec.plan?.lock ?? true}`, this.#lockTimeout],
+      ...(isPlanless(object) ? [] : [`-out=${PLAN_FILE}`]),
+      ...(await this.#planningArguments(destroy)),
+    ];
+    const { code, stdout } = await this.#locking(args, { alsoAccepts: CHANGES_PRESENT });
+    return { text: stdout, hasChanges: code === CHANGES_PRESENT };
+  }
+
+  async show(format: 'json' | 'human'): Promise<string> {
+    return (await this.#options.cli.run(['show', format === 'json' ? '-json' : '-no-color', PLAN_FILE])).stdout;
+  }
+
+  async apply(destroy: boolean, logsValues: boolean): Promise<void> {
+    const { object } = this.#options;
+    const { parallelism } = object.spec;
+    const args = ['apply', ...PLAIN, '-auto-approve', this.#lockTimeout];
+    if (parallelism > 0) args.push(`-parallelism=${parallelism}`);
+    const run = (...more: string[]): Promise<CommandResult> =>
+      this.#locking([...args, ...more], { logs: logsValues ? () => true : progressFilter() });
+    if (isPlanless(object)) {
+      await run(...(await this.#planningArguments(destroy)));
+      return;
+    }
+    // Newer CLIs refuse a plan unless they get its variable files again, and older ones refuse the files.
+    await run(...(await this.#variableArguments()), PLAN_FILE).catch((error: unknown) => {
+      if (!(error instanceof CommandError && error.message.includes("Can't set variables when applying"))) throw error;
+      return run(PLAN_FILE);
+    });
+  }
+
+  async pullState(): Promise<State> {
+    return parseState((await this.#options.cli.run(['state', 'pull'], { essential: true })).stdout);
+  }
+
+  /** The CLI refuses a state that is older than the stored one, or of another lineage. */
+  async pushState(file: string, ownHostname: string | undefined): Promise<void> {
+    await this.#locking(['state', 'push', this.#lockTimeout, file], { essential: true }, ownHostname);
+  }
+
+  async variableFiles(): Promise<string[]> {
+    const { object, checkout } = this.#options;
+    const files = [];
+    for (const name of object.spec.tfVarsFiles ?? []) {
+      const file = confined(checkout.root, name, 'the artifact');
+      if ((await typeOf(file)) !== 'file') throw new Error(`the artifact has no variable file "${name}"`);
+      files.push(file);
+    }
+    return files;
+  }
+
+  async #variableArguments(): Promise<string[]> {
+    return (await this.variableFiles()).map((file) => `-var-file=${file}`);
+  }
+
+  async #planningArguments(destroy: boolean): Promise<string[]> {
+    const targets = (this.#options.object.spec.targets ?? []).map((target) => `-target=${target}`);
+    return [...(destroy ? ['-destroy'] : []), ...targets, ...(await this.#variableArguments())];
+  }
+
+  /** A state file in the artifact seeds a new backend. Left in place, each init would copy it over the real state. */
+  async #setCommittedStateAside(): Promise<string | undefined> {
+    const { object, checkout } = this.#options;
+    const file = path.join(checkout.directory, COMMITTED_STATE);
+    if (isPlanless(object) || !checkout.files.has(file)) return undefined;
+    await rename(file, `${file}.seed`);
+    return `${file}.seed`;
+  }
+
+  /** Runs a command, and once more if a lock that may be broken stopped it. */
+  async #locking(args: string[], options?: CommandOptions, ownHostname?: string): Promise<CommandResult> {
+    const { cli, mayBreak, onBrokenLock } = this.#options;
+    try {
+      return await cli.run(args, options);
+    } catch (error) {
+      const lock = error instanceof CommandError ? error.lock : undefined;
+      if (!lock || !(mayBreak(lock) || hostnameOf(lock) === ownHostname)) throw error;
+      await this.#unlock(lock, args[0] === 'init');
+      onBrokenLock(lock.id);
+      return cli.run(args, options);
+    }
+  }
+
+  async #unlock({ id }: LockInfo, duringInit: boolean): Promise<void> {
+    const { object, checkout, cli, client } = this.#options;
+    const { location, text = '' } = checkout.backend;
+    const named = /backend\s+"kubernetes"[^]*?\bnamespace\s*=\s*"([\w-]+)"/.exec(text)?.[1];
+    if (await unlockLease(client, location?.namespace ?? named ?? object.metadata.namespace, id)) return;
+    // The failed init has set up the backend, but not the providers, without which force-unlock does not start.
+    if (duringInit) await cli.run(['init', ...PLAIN, '-backend=false']).catch(() => undefined);
+    await cli.run(['force-unlock', '-no-color', '-force', '--', id], { essential: true });
+  }
+}

@@ -1,0 +1,217 @@
+import { runInNewContext } from 'node:vm';
+import { closestName, describeError, errorCode, isList, ownValue } from '@pentad/shared-runtime';
+import { BUILTINS } from './builtins.ts';
+import { lex, TemplateError, type Delimiters } from './lexer.ts';
+import { MAX_NESTING, Parser, type Node, type Operand, type Pipeline } from './parser.ts';
+import { SPRIG } from './sprig.ts';
+import { checkedLength, isMap, isNil, isTrue, kindOf, show, sortedEntries } from './values.ts';
+
+/** For files. */
+export const BRACES: Delimiters = { left: '{{', right: '}}' };
+/** For the fields of an object, where Helm or Flux may have had the plain braces first. */
+export const DOLLAR_BRACES: Delimiters = { left: '${{', right: '}}' };
+
+const FUNCTIONS = new Map(Object.entries({ ...SPRIG, ...BUILTINS }));
+export const FUNCTION_NAMES: readonly string[] = ['and', 'or', ...FUNCTIONS.keys()];
+
+const MAX_SOURCE_LENGTH = 2 ** 20;
+const MAX_STEPS = 1_000_000;
+const TIMEOUT_MS = 5000;
+
+interface Scope {
+  dot: unknown;
+  /** Innermost last. */
+  variables: { name: string; value: unknown }[];
+  depth: number;
+}
+
+type Jump = 'break' | 'continue' | undefined;
+
+/** Renders a template of Go's text/template. */
+export function renderTemplate(source: string, data: unknown, delimiters: Delimiters): string {
+  if (!source.includes(delimiters.left)) return source;
+  if (source.length > MAX_SOURCE_LENGTH) throw new Error('the template is larger than the limit of 1 MiB');
+  const render = (): string => {
+    const parser = new Parser(lex(source, delimiters), checkFunction);
+    return new Evaluation(parser.parse(), parser.defined).run(data);
+  };
+  try {
+    // Only a script's timeout can interrupt a regular expression that a user wrote.
+    return runInNewContext('render()', { render }, { timeout: TIMEOUT_MS }) as string;
+  } catch (error) {
+    if (errorCode(error) !== 'ERR_SCRIPT_EXECUTION_TIMEOUT') throw error;
+    throw new Error(`the template ran longer than the limit of ${TIMEOUT_MS / 1000} s`, { cause: error });
+  }
+}
+
+function checkFunction(name: string, line: number): void {
+  if (FUNCTION_NAMES.includes(name)) return;
+  const suggestion = closestName(name, FUNCTION_NAMES);
+  throw new TemplateError(line, `unknown function "${name}"${suggestion ? `; did you mean "${suggestion}"?` : ''}`);
+}
+
+class Evaluation {
+  readonly #root: Node[];
+  readonly #defined: ReadonlyMap<string, Node[]>;
+  #output = '';
+  #steps = 0;
+  #line = 1;
+
+  constructor(root: Node[], defined: ReadonlyMap<string, Node[]>) {
+    this.#root = root;
+    this.#defined = defined;
+  }
+
+  run(dot: unknown): string {
+    try {
+      this.#list(this.#root, { dot, variables: [{ name: '$', value: dot }], depth: 0 });
+      return this.#output;
+    } catch (error) {
+      throw new TemplateError(this.#line, describeError(error));
+    }
+  }
+
+  #list(nodes: Node[], outer: Scope): Jump {
+    const scope = { ...outer, variables: [...outer.variables] };
+    for (const node of nodes) {
+      if (++this.#steps > MAX_STEPS) throw new Error(`it takes more than ${MAX_STEPS} steps`);
+      if ('line' in node) this.#line = node.line;
+      const jump = this.#node(node, scope);
+      if (jump) return jump;
+    }
+    return undefined;
+  }
+
+  #node(node: Node, scope: Scope): Jump {
+    switch (node.type) {
+      case 'break':
+      case 'continue':
+        return node.type;
+      case 'text':
+        this.#write(node.text);
+        return undefined;
+      case 'print': {
+        const value = this.#assign(node.pipeline, scope);
+        if (node.pipeline.variables.length === 0) this.#write(isNil(value) ? '<no value>' : show(value));
+        return undefined;
+      }
+      case 'template':
+        this.#call(node, scope);
+        return undefined;
+      case 'range':
+        return this.#range(node, scope);
+      case 'if':
+      case 'with': {
+        const inner = { ...scope, variables: [...scope.variables] };
+        const value = this.#assign(node.pipeline, inner);
+        if (!isTrue(value)) return this.#list(node.otherwise, inner);
+        return this.#list(node.body, node.type === 'with' ? { ...inner, dot: value } : inner);
+      }
+    }
+  }
+
+  #call({ name, pipeline }: Node & { type: 'template' }, scope: Scope): void {
+    const nodes = this.#defined.get(name);
+    if (!nodes) throw new Error(`no template is called "${name}"`);
+    if (scope.depth >= MAX_NESTING) throw new Error(`templates are nested more than ${MAX_NESTING} levels deep`);
+    const dot = pipeline && this.#pipeline(pipeline, scope);
+    this.#list(nodes, { dot, variables: [{ name: '$', value: dot }], depth: scope.depth + 1 });
+  }
+
+  #range({ pipeline, body, otherwise }: Extract<Node, { body: Node[] }>, scope: Scope): Jump {
+    const entries = entriesOf(this.#pipeline(pipeline, scope));
+    if (entries.length === 0) return this.#list(otherwise, scope);
+    for (const entry of entries) {
+      const values = entry.slice(-pipeline.variables.length);
+      const bound = pipeline.variables.map((name, index) => ({ name, value: values[index] }));
+      if (this.#list(body, { ...scope, dot: entry[1], variables: [...scope.variables, ...bound] }) === 'break') break;
+    }
+    return undefined;
+  }
+
+  #assign(pipeline: Pipeline, scope: Scope): unknown {
+    const value = this.#pipeline(pipeline, scope);
+    for (const name of pipeline.variables) {
+      if (pipeline.declares) scope.variables.push({ name, value });
+      else variableOf(scope, name).value = value;
+    }
+    return value;
+  }
+
+  #pipeline({ commands }: Pipeline, scope: Scope): unknown {
+    return commands.reduce<unknown[]>((piped, command) => [this.#command(command, piped, scope)], [])[0];
+  }
+
+  #command([head, ...operands]: Operand[], piped: unknown[], scope: Scope): unknown {
+    if (head?.type !== 'function' || head.fields.length > 0) {
+      if (!head || operands.length + piped.length > 0) throw new Error('only a function takes arguments');
+      return this.#operand(head, scope);
+    }
+    const lazy = [
+      ...operands.map((operand) => () => this.#operand(operand, scope)),
+      ...piped.map((last) => () => last),
+    ];
+    if (head.name === 'and' || head.name === 'or') return firstThatIs(head.name === 'or', lazy);
+    const args = lazy.map((argument) => argument());
+    try {
+      const result = FUNCTIONS.get(head.name)?.(...args);
+      if (typeof result === 'string' || isList(result)) checkedLength(result.length);
+      return result;
+    } catch (cause) {
+      throw new Error(head.name, { cause });
+    }
+  }
+
+  #operand(operand: Operand, scope: Scope): unknown {
+    return operand.fields.reduce(fieldOf, this.#term(operand, scope));
+  }
+
+  #term(term: Operand, scope: Scope): unknown {
+    switch (term.type) {
+      case 'constant':
+        return term.value;
+      case 'dot':
+        return scope.dot;
+      case 'variable':
+        return variableOf(scope, term.name).value;
+      case 'function':
+        return this.#command([{ ...term, fields: [] }], [], scope);
+      case 'group':
+        return this.#assign(term.pipeline, scope);
+    }
+  }
+
+  #write(text: string): void {
+    checkedLength(this.#output.length + text.length);
+    this.#output += text;
+  }
+}
+
+function variableOf({ variables }: Scope, name: string): { value: unknown } {
+  const variable = variables.findLast((each) => each.name === name);
+  if (!variable) throw new Error(`the variable ${name} is not declared`);
+  return variable;
+}
+
+function fieldOf(value: unknown, field: string): unknown {
+  if (value === undefined) return undefined;
+  if (!isMap(value)) throw new Error(`cannot read the field ${field} of ${value === null ? 'nil' : kindOf(value)}`);
+  return ownValue(value, field);
+}
+
+function firstThatIs(wanted: boolean, args: (() => unknown)[]): unknown {
+  let value;
+  for (const argument of args) {
+    value = argument();
+    if (isTrue(value) === wanted) break;
+  }
+  return value;
+}
+
+function entriesOf(value: unknown): [unknown, unknown][] {
+  if (isNil(value)) return [];
+  if (isList(value)) return [...value.entries()];
+  if (isMap(value)) return sortedEntries(value);
+  if (typeof value !== 'number') throw new Error(`cannot range over ${kindOf(value)}`);
+  return Array.from({ length: Math.min(value, MAX_STEPS + 1) }, (_item, index) => [index, index]);
+}

@@ -1,0 +1,84 @@
+import {
+  timestamp,
+  truncate,
+  type ConditionStatus,
+  type EventReport,
+  type HttpClient,
+  type Run,
+} from '@pentad/shared-runtime';
+import { READY, REASON, RECONCILING } from '../api/names.ts';
+import type { Status } from '../api/status.ts';
+import { statusOf, type Terraform } from '../api/terraform.ts';
+import type { ArtifactCourier } from '../flux/download.ts';
+import type { Notifier } from '../flux/notifier.ts';
+import type { Runners } from '../pods/runners.ts';
+import type { Lookups } from './lookups.ts';
+import type { WebhookCaller } from './webhooks.ts';
+
+/** What all passes share. */
+export interface Services {
+  lookups: Lookups;
+  runners: Runners;
+  courier: ArtifactCourier;
+  notifier: Notifier;
+  webhooks: WebhookCaller;
+  http: HttpClient;
+  allowsBreakingGlass: boolean;
+  setupTimeoutMs: number;
+  maxExtractedBytes: number;
+  /** An object that names no backend gets the local one. */
+  localBackend: boolean;
+}
+
+const MAX_MESSAGE_LENGTH = 20_000 + '...'.length;
+
+export function shorten(message: string): string {
+  return truncate(message, MAX_MESSAGE_LENGTH);
+}
+
+/** One run over one object, and how it speaks to users. */
+export class Pass {
+  readonly run: Run<Terraform>;
+  readonly services: Services;
+  readonly object: Terraform;
+  readonly status: Status;
+
+  constructor(run: Run<Terraform>, services: Services) {
+    this.run = run;
+    this.services = services;
+    this.object = run.object;
+    this.status = statusOf(run.object);
+  }
+
+  now(): string {
+    return timestamp(this.run.clock.date());
+  }
+
+  set(type: string, status: ConditionStatus, { reason, message }: { reason: string; message: string }): void {
+    this.run.conditions.set({ type, status, reason, message: shorten(message) });
+  }
+
+  /** Shows a stage at once. Until the pass ends, the object is not ready. */
+  async progress(message: string): Promise<void> {
+    this.set(READY, 'Unknown', { reason: REASON.progressing, message });
+    this.set(RECONCILING, 'True', { reason: REASON.progressing, message });
+    await this.run.flush();
+  }
+
+  /** The same, but only in a pass that already shows its progress. */
+  async advance(message: string): Promise<void> {
+    if (this.run.conditions.isTrue(RECONCILING)) await this.progress(message);
+  }
+
+  tell(type: EventReport['type'], reason: string, message: string): void {
+    const report = { type, reason, message: shorten(message) };
+    this.run.event(report);
+    this.services.notifier.notify(this.object, report);
+  }
+
+  /** Whether the spec has been edited, or the deletion begun, since this pass started. */
+  isOvertaken(): boolean {
+    const { metadata } = this.object;
+    return this.services.lookups.objects.get(metadata)?.metadata.generation !== metadata.generation;
+  }
+}

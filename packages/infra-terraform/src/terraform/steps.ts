@@ -1,0 +1,106 @@
+import { randomUUID } from 'node:crypto';
+import { deadline, Failure, step as withReason } from '@pentad/shared-runtime';
+import { REASON, STATE_LOCKED } from '../api/names.ts';
+import type { RunnerHandle } from '../pods/runners.ts';
+import type { Result, Step } from '../protocol/messages.ts';
+import type { Pass } from './pass.ts';
+
+export interface StepOptions {
+  id?: string;
+  timeoutMs?: number;
+}
+
+export type StepResult = Result & { data: Buffer };
+
+const CLEANUP_TIMEOUT_MS = 60_000;
+
+/** A pass's hold on its runner. */
+export class Steps implements AsyncDisposable {
+  readonly handle: RunnerHandle;
+  readonly #pass: Pass;
+
+  constructor(pass: Pass, handle: RunnerHandle) {
+    this.handle = handle;
+    this.#pass = pass;
+  }
+
+  /** Throws when the step fails. */
+  async take(step: Step, options?: StepOptions): Promise<StepResult> {
+    const result = await this.attempt(step, options);
+    if (result.unknown) throw new Failure(REASON.runnerFailed, 'The runner is too old for this step');
+    if (result.failure) throw new Failure(result.failure.reason, result.failure.message);
+    return result;
+  }
+
+  /** Throws only when the step's outcome is unknown. */
+  async attempt(step: Step, { id = randomUUID(), timeoutMs }: StepOptions = {}): Promise<StepResult> {
+    const { clock, signal, log } = this.#pass.run;
+    using limit = deadline(clock, {
+      timeoutMs,
+      subject: `the runner's step ${Object.keys(step).join()}`,
+      parent: signal,
+    });
+    const chunks: Uint8Array[] = [];
+    return await withReason({ reason: REASON.runnerFailed }, async () => {
+      for await (const event of this.handle.runner.run({ id, ...step }, limit.signal)) {
+        if (event.log !== undefined) log.info({ source: 'cli' }, event.log);
+        if (event.data) chunks.push(event.data);
+        if (!event.result) continue;
+        this.#recordLocks(event.result);
+        return { ...event.result, data: Buffer.concat(chunks) };
+      }
+      throw new Error('the runner ended a step with no result');
+    });
+  }
+
+  /** Cleans up after the pass, unless the runner still has something that the next one needs. */
+  async release(): Promise<void> {
+    const { object, status, run } = this.#pass;
+    const { runner } = this.handle;
+    if (run.signal.aborted || status.applying) return;
+    const { busyWith, spent, holdsUnsavedState } = await runner.describe(run.signal);
+    if (holdsUnsavedState) return;
+    // It can be busy only with a setup that has overrun its time.
+    if (object.spec.alwaysCleanupRunnerPod || spent || busyWith) await this.handle.retire();
+    else await this.take({ finish: {} }, { timeoutMs: CLEANUP_TIMEOUT_MS });
+  }
+
+  async [Symbol.asyncDispose](): Promise<void> {
+    await this.release().catch((error: unknown) => this.#pass.run.log.info({ error }, 'leaving the runner as it is'));
+    this.handle[Symbol.dispose]();
+  }
+
+  #recordLocks({ failure, brokenLocks = [] }: Result): void {
+    const pass = this.#pass;
+    const { status } = pass;
+    for (const id of brokenLocks) {
+      const report = { reason: REASON.forceUnlock, message: `The state lock ${id} was released` };
+      pass.set(STATE_LOCKED, 'False', report);
+      pass.tell('Normal', report.reason, report.message);
+    }
+    if (!failure?.lockId) return;
+    const { lockId, lockHolder } = failure;
+    const advice = 'If it has ended, set spec.tfstate.forceUnlock to "yes" and lockIdentifier to that ID';
+    const message = `Terraform Locked with Lock Identifier: ${lockId}, held by ${lockHolder}. ${advice}`;
+    pass.set(STATE_LOCKED, 'True', { reason: REASON.lockHeld, message });
+    const { pending, lastApplied } = status.lock ?? {};
+    status.lock = {
+      ...status.lock,
+      pending: lockId,
+      lastApplied: pending && pending !== lockId ? pending : lastApplied,
+    };
+  }
+}
+
+/** After a plan or apply that worked. Only one that took the lock proves that no dead runner holds it. */
+export function forgetLocks({ run, status }: Pass, { tookLock }: { tookLock: boolean }): void {
+  const deadHolders = tookLock ? undefined : status.lock?.deadHolders;
+  run.conditions.remove(STATE_LOCKED);
+  status.lock = deadHolders && { deadHolders };
+}
+
+/** A part of a result that its step always has. */
+export function required<T>(part: T | undefined): T {
+  if (part === undefined) throw new Failure(REASON.runnerFailed, 'The runner sent an incomplete result');
+  return part;
+}

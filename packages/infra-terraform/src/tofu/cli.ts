@@ -1,0 +1,104 @@
+import { spawn } from 'node:child_process';
+import { once } from 'node:events';
+import { createInterface } from 'node:readline';
+import type { Environment } from '@pentad/shared-runtime';
+import type { Binary } from './environment.ts';
+import { errorsIn, lockIn, type LockInfo } from './output.ts';
+
+export interface CliOptions {
+  binary: Binary;
+  directory: string;
+  env: Environment;
+  /** When it fires, the running command gets one SIGTERM and is waited for, and no other starts. */
+  stopping: AbortSignal;
+  log: (line: string) => void;
+  /** Called when a command may have left the state locked. */
+  onAbandonedLock: () => void;
+}
+
+export interface CommandOptions {
+  env?: Environment;
+  /** Which lines of its standard output to log. None by default. */
+  logs?: (line: string) => boolean;
+  /** An exit code that is no failure, beside 0. */
+  alsoAccepts?: number;
+  /** Runs to its end even while the runner stops, because it saves what was done. */
+  essential?: boolean;
+}
+
+export interface CommandResult {
+  code: number;
+  stdout: string;
+}
+
+export class CommandError extends Error {
+  override readonly name = 'CommandError';
+  /** The lock that stopped it. */
+  readonly lock: LockInfo | undefined;
+  /** It was stopped from outside, so its failure says nothing about what it was given. */
+  readonly interrupted: boolean;
+
+  constructor(summary: string, stderr: string, interrupted: boolean) {
+    super([summary, errorsIn(stderr)].filter(Boolean).join(':\n'));
+    this.interrupted = interrupted;
+    this.lock = stderr.includes(RELEASE_FAILED) ? undefined : lockIn(stderr);
+  }
+}
+
+const RELEASE_FAILED = 'Error releasing the state lock';
+const MAX_OUTPUT_BYTES = 256 * 2 ** 20;
+
+/** Terraform or OpenTofu in one folder. */
+export class Cli {
+  readonly binary: Binary;
+  readonly #options: CliOptions;
+
+  constructor(options: CliOptions) {
+    this.binary = options.binary;
+    this.#options = options;
+  }
+
+  async run(
+    args: readonly string[],
+    { env, logs, alsoAccepts, essential }: CommandOptions = {},
+  ): Promise<CommandResult> {
+    const { binary, directory, stopping, log, onAbandonedLock } = this.#options;
+    const name = [binary.engine, ...args.slice(0, 2).filter((arg) => !arg.startsWith('-'))].join(' ');
+    if (!essential) stopping.throwIfAborted();
+    const child = spawn(binary.path, args, {
+      cwd: directory,
+      env: { ...this.#options.env, ...env },
+      stdio: ['ignore', 'pipe', 'pipe'],
+    });
+    // A second signal would make it quit without saving the state.
+    const interrupt = (): boolean => child.kill('SIGTERM');
+    if (!essential) stopping.addEventListener('abort', interrupt, { once: true });
+    if (logs) createInterface({ input: child.stdout }).on('line', (line) => logs(line) && log(line));
+    const [stdout, stderr] = [collect(child.stdout), collect(child.stderr)];
+    await once(child, 'close').finally(() => stopping.removeEventListener('abort', interrupt));
+
+    const { exitCode: code, signalCode } = child;
+    if (code === null || stderr.text().includes(RELEASE_FAILED)) onAbandonedLock();
+    if (code === null) throw new CommandError(`${name} was ended by ${signalCode ?? 'a signal'}`, stderr.text(), true);
+    if (code !== 0 && code !== alsoAccepts) {
+      throw new CommandError(
+        `${name} ${stopping.aborted ? 'was interrupted' : 'failed'}`,
+        stderr.text(),
+        stopping.aborted,
+      );
+    }
+    if (stdout.overflowed()) throw new Error(`${name} printed more than the limit of 256 MiB`);
+    return { code, stdout: stdout.text() };
+  }
+}
+
+/** Keeps reading past the limit, since a closed pipe would kill the command. */
+function collect(stream: NodeJS.ReadableStream): { text(): string; overflowed(): boolean } {
+  const chunks: Buffer[] = [];
+  let size = 0;
+  stream.on('data', (chunk: Buffer) => {
+    size += chunk.length;
+    if (size <= MAX_OUTPUT_BYTES) chunks.push(chunk);
+  });
+  return { text: () => Buffer.concat(chunks).toString(), overflowed: () => size > MAX_OUTPUT_BYTES };
+}

@@ -1,0 +1,86 @@
+// What the CLI cannot do safely with the objects of its `kubernetes` backend.
+import {
+  isForbidden,
+  Lease,
+  Secret,
+  valueAt,
+  type Client,
+  type KubeObject,
+  type ObjectRef,
+} from '@pentad/shared-runtime';
+import type { StateLocation } from './backend.ts';
+import type { Engine } from './environment.ts';
+import type { LockInfo } from './output.ts';
+
+const LOCK_INFO = 'app.terraform.io/lock-info';
+export const STATE_LABELS = { tfstate: 'true' };
+
+function secretName({ workspace, suffix }: StateLocation): string {
+  return `tfstate-${workspace}-${suffix}`;
+}
+
+function leaseRef(location: StateLocation): ObjectRef {
+  return { namespace: location.namespace, name: `lock-${secretName(location)}` };
+}
+
+export function lockOf({ metadata, spec }: Lease): LockInfo | undefined {
+  if (!spec?.holderIdentity) return undefined;
+  try {
+    const holder = valueAt(JSON.parse(metadata.annotations?.[LOCK_INFO] ?? ''), ['Who']);
+    return { id: spec.holderIdentity, holder: typeof holder === 'string' ? holder : '' };
+  } catch {
+    return { id: spec.holderIdentity, holder: '' };
+  }
+}
+
+function partsOf(client: Client, { namespace, workspace, suffix }: StateLocation): Promise<KubeObject[]> {
+  const matchLabels = { ...STATE_LABELS, tfstateSecretSuffix: suffix, tfstateWorkspace: workspace };
+  return client.list(Secret, { namespace, labels: { matchLabels }, metadataOnly: true });
+}
+
+/** Runs before init, which would overwrite a state that it does not find, or fail obscurely on one that is split. */
+export async function protectState(client: Client, location: StateLocation, engine: Engine): Promise<void> {
+  const parts = await partsOf(client, location).catch((error: unknown) => {
+    // OpenTofu needs no right to list, and finds the state by its name alone.
+    if (engine === 'tofu' && isForbidden(error)) return [];
+    throw error;
+  });
+  if (engine === 'tofu' && parts.some(({ metadata }) => metadata.name.startsWith(`${secretName(location)}-part-`))) {
+    throw new Error(
+      `Terraform split the state ${secretName(location)} over several Secrets, which OpenTofu cannot read: ` +
+        'use a runner image with Terraform, or move the state to another backend',
+    );
+  }
+  // Terraform looks for the state by all of the backend's labels.
+  const { labels } = location;
+  for (const { metadata } of parts) {
+    const lacksOne = Object.entries(labels).some(([key, value]) => metadata.labels?.[key] !== value);
+    if (lacksOne) await client.patch(Secret, metadata, { metadata: { labels } });
+  }
+}
+
+/**
+ * Frees the lock if a Lease in this namespace has it. Unlike `force-unlock`, it needs neither init nor a state. The
+ * write is locked to the version that was read, so it cannot free a lock taken since.
+ */
+export async function unlockLease(client: Client, namespace: string | undefined, id: string): Promise<boolean> {
+  const leases = await client
+    .list(Lease, { namespace, labels: { matchLabels: STATE_LABELS } })
+    .catch((error: unknown) => {
+      if (!isForbidden(error)) throw error;
+      return [];
+    });
+  const lease = leases.find(({ spec }) => spec?.holderIdentity === id);
+  if (!lease) return false;
+  delete lease.spec?.holderIdentity;
+  delete lease.metadata.annotations?.[LOCK_INFO];
+  await client.update(Lease, lease);
+  return true;
+}
+
+export async function deleteState(client: Client, location: StateLocation): Promise<void> {
+  const lease = await client.find(Lease, leaseRef(location));
+  if (lease && lockOf(lease)) throw new Error(`the state ${secretName(location)} is locked`);
+  for (const { metadata } of await partsOf(client, location)) await client.delete(Secret, metadata, metadata);
+  if (lease) await client.delete(Lease, lease.metadata, lease.metadata);
+}

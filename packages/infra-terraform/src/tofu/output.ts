@@ -1,0 +1,61 @@
+// Reading what the CLI prints for people.
+
+export interface LockInfo {
+  id: string;
+  /** `user@hostname`. */
+  holder: string;
+}
+
+export function lockIn(stderr: string): LockInfo | undefined {
+  const info = stderr.split('Lock Info:')[1];
+  const field = (name: string): string | undefined =>
+    new RegExp(`^\\s*${name}:[ \\t]+(.+)$`, 'm').exec(info ?? '')?.[1];
+  const id = field('ID')?.trim();
+  return id ? { id, holder: field('Who')?.trim() ?? '' } : undefined;
+}
+
+export function hostnameOf({ holder }: Pick<LockInfo, 'holder'>): string {
+  return holder.slice(holder.lastIndexOf('@') + 1);
+}
+
+export function countChanges(plan: string): { add: number; change: number; destroy: number } {
+  const totals = /^Plan: .*$/m.exec(plan)?.[0] ?? '';
+  const count = (verb: string): number => Number(new RegExp(`(\\d+) to ${verb}`).exec(totals)?.[1] ?? 0);
+  return { add: count('add'), change: count('change'), destroy: count('destroy') };
+}
+
+/** The part of a plan that says what it would do, without the progress lines, which differ from run to run. */
+export function bodyOf(plan: string): string[] {
+  const lines = plan.split('\n');
+  const start = lines.findIndex((line) => /will perform the following actions:$|^Changes to Outputs:$/.test(line));
+  const body = start < 0 ? [] : lines.slice(start);
+  const end = body.findIndex((line) => /^(─|Warning: )/.test(line));
+  return body.slice(0, end < 0 ? undefined : end).filter((line) => /^( |Plan: |Changes to Outputs:)/.test(line));
+}
+
+/** What a plan does to which resources and outputs, with none of their values. */
+export function outlineOf(plan: string): string {
+  let inOutputs = false;
+  const lines = bodyOf(plan).flatMap((line) => {
+    inOutputs ||= line === 'Changes to Outputs:';
+    if (/^( {2}# |\S)/.test(line)) return [line];
+    return (inOutputs ? /^ {2}[-+~] \S+/.exec(line) : undefined) ?? [];
+  });
+  return lines.join('\n');
+}
+
+/** Passes the progress lines of a command, and holds back those that show values: a plan's body and the outputs. */
+export function progressFilter(): (line: string) => boolean {
+  let inOutputs = false;
+  return (line) => {
+    inOutputs ||= line === 'Outputs:';
+    return !inOutputs && /^( {2}# |\S)/.test(line);
+  };
+}
+
+/** A failed command's errors. It also dumps the whole state when it can neither save it nor write it to disk. */
+export function errorsIn(stderr: string): string {
+  const start = stderr.search(/^Error: /m);
+  const text = stderr.slice(Math.max(0, start)).replace(/^\{\s*"version":[^]*/m, '');
+  return text.replace(/\n{3,}/g, '\n\n').trim();
+}

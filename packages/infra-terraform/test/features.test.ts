@@ -1,0 +1,284 @@
+import { mkdirSync, writeFileSync } from 'node:fs';
+import path from 'node:path';
+import { describe, expect, jest, test } from '@jest/globals';
+import { useSandbox } from '@pentad/sandbox/testing';
+import { Secret } from '@pentad/shared-runtime';
+import { condition, ECHO, PROVIDER, World } from './world.ts';
+
+jest.setTimeout(240_000);
+const sandbox = await useSandbox({ providers: [PROVIDER] });
+const receiver = await Object.assign(new World(), { sandbox }).serve();
+const certificates = sandbox.directory();
+const args = [`--events-addr=${receiver.url}`, `--plan-webhook-cert-dir=${certificates}`];
+const world = await World.create(sandbox, { local: true, args });
+const passThrough = (...names) =>
+  names.map((name) => `variable "${name}" { default = "unset" }\noutput "${name}" { value = var.${name} }`).join('\n');
+const outputsOf = async (name) =>
+  Object.fromEntries(Object.entries((await world.state(name)).outputs).map(([key, { value }]) => [key, value]));
+
+describe('variables', () => {
+  test('quotes, newlines, ${ and numbers above 2^53 arrive unchanged', async () => {
+    const text = 'a "quoted"\nline with ${var.x}, %{if}, ${{ .y }} and \\ ü';
+    await world.putSecret('odd', { text, big: '18446744073709551617', big__type: '"number"' });
+    await world.publish('odd', passThrough('values', 'inline', 'text', 'big'));
+    const manifest = `
+      apiVersion: infra.contrib.fluxcd.io/v1alpha2
+      kind: Terraform
+      metadata: { name: odd, namespace: ${world.namespace} }
+      spec:
+        interval: 1h
+        approvePlan: auto
+        engine: tofu
+        sourceRef: { kind: GitRepository, name: odd }
+        readInputsFromSecrets: [{ name: odd, as: in }]
+        values: { text: '\${{ .in.text }}', big: '\${{ index .in "big" }}' }
+        vars: [{ name: inline, value: ${JSON.stringify(text)} }, { name: big, value: 9007199254740993 }]
+        varsFrom: [{ kind: Secret, name: odd, varsKeys: [text] }]
+        writeOutputsToSecret: { name: odd-out }`;
+    expect((await sandbox.kubectl(['create', '-f', '-'], { input: manifest })).stderr).toBe('');
+    await world.reaches('odd', 'TerraformOutputsWritten');
+    const data = await world.data('odd-out');
+    expect(data).toMatchObject({ inline: text, text, big: '9007199254740993', big__type: '"number"' });
+    expect(JSON.parse(data.values)).toEqual({ text, big: '18446744073709551617' });
+  });
+
+  test('each source gives its values, and a later one wins', async () => {
+    await world.putSecret('sources', { a: 'secret' });
+    await world.putConfigMap('sources', { a: 'map', b: 'map' }, { c: btoa('binary') });
+    const names = ['a', 'b', 'c', 'renamed', 'empty', 'absent', 'secret', 'field', 'memory', 'file', 'mapped'];
+    const files = {
+      'app/main.tf': 'this is replaced',
+      'app/main.tf.tpl': `${passThrough(...names.slice(0, -1))}
+        output "mapped" { value = file("keys/id") }
+        {{- range .Values.extra }}
+        output "{{ . | lower }}" { value = {{ quote . }} }
+        {{- end }}`,
+      'env/prod.tfvars': 'file = "from a file"',
+    };
+    await world.converge('sources', files, {
+      path: './app',
+      values: { extra: ['Rendered'] },
+      tfVarsFiles: ['env/prod.tfvars'],
+      vars: [
+        { name: 'a', value: 'inline' },
+        { name: 'file', value: 'inline' },
+        { name: 'secret', valueFrom: { secretKeyRef: { name: 'sources', key: 'a' } } },
+        { name: 'absent', valueFrom: { configMapKeyRef: { name: 'nothing', key: 'a', optional: true } } },
+        { name: 'field', valueFrom: { fieldRef: { fieldPath: 'metadata.name' } } },
+        { name: 'memory', valueFrom: { resourceFieldRef: { resource: 'limits.memory', divisor: '1Mi' } } },
+      ],
+      varsFrom: [
+        { kind: 'ConfigMap', name: 'sources' },
+        { kind: 'ConfigMap', name: 'sources', varsKeys: ['b:renamed', 'absent'] },
+        { kind: 'Secret', name: 'sources', varsKeys: ['a', 'empty'] },
+        { kind: 'Secret', name: 'nothing', optional: true },
+      ],
+      fileMappings: [{ secretRef: { name: 'sources', key: 'a' }, location: 'workspace', path: 'keys/id' }],
+      runnerPodTemplate: { spec: { resources: { limits: { memory: '2Gi' } } } },
+    });
+    expect(await outputsOf('sources')).toEqual({
+      ...{ a: 'secret', b: 'map', c: 'binary', renamed: 'map', empty: '', absent: 'unset', secret: 'secret' },
+      ...{ field: 'sources', memory: '2048', file: 'from a file', mapped: 'secret', rendered: 'Rendered' },
+    });
+  });
+
+  test('optional forgives a missing object, and no other error', async () => {
+    const proxy = await sandbox.proxy();
+    const own = await World.create(sandbox, { local: true, proxy });
+    proxy.inject({ verb: 'get', resource: 'configmaps', name: 'forbidden' }, { status: 403 });
+    const object = await own.run('a', ECHO, { varsFrom: [{ kind: 'ConfigMap', name: 'forbidden', optional: true }] });
+    expect(condition(object).reason).toBe('VarsGenerationFailed');
+  });
+
+  test('targets confine the plan', async () => {
+    const module = `${ECHO}\nresource "terraform_data" "other" {}`;
+    await world.converge('targets', module, { targets: ['terraform_data.word'], parallelism: 1, upgradeOnInit: false });
+    expect(await world.resources('targets')).toEqual(['word']);
+  });
+});
+
+describe('bad input is named', () => {
+  const mapping = (path) => ({ fileMappings: [{ secretRef: { name: 'two' }, location: 'workspace', path }] });
+  test.each([
+    ['InvalidSpec', 'spec.interval: "often" is not a duration', { interval: 'often' }],
+    ['ArtifactFailed', 'has no folder "missing"', { path: 'missing' }],
+    ['ArtifactFailed', '"../other" leaves the artifact', { path: '../other' }],
+    ['AccessDenied', 'spec.sourceRef names other/a', { sourceRef: { kind: 'Bucket', namespace: 'other', name: 'a' } }],
+    ['AccessDenied', 'spec.dependsOn names other/a', { dependsOn: [{ namespace: 'other', name: 'a' }] }],
+    ['AccessDenied', 'spec.cliConfigSecretRef names', { cliConfigSecretRef: { namespace: 'other', name: 'a' } }],
+    ['AccessDenied', 'Breaking the glass is not allowed', { breakTheGlass: true }],
+    ['TFExecNewFailed', 'exactly one key, which ends in .tfrc', { cliConfigSecretRef: { name: 'two' } }],
+    ['TFExecInitFailed', '"../../x" leaves the workspace', mapping('../../x')],
+    ['VarsGenerationFailed', '/gone does not exist', { readInputsFromSecrets: [{ name: 'gone', as: 'a' }] }],
+    [
+      'VarsGenerationFailed',
+      '"a:b:c" is neither',
+      { varsFrom: [{ kind: 'Secret', name: 'two', varsKeys: ['a:b:c'] }] },
+    ],
+    ['VarsGenerationFailed', 'unknown function "qoute"; did you mean "quote"?', { values: { a: '${{ qoute 1 }}' } }],
+    [
+      'SelectWorkspaceFailed',
+      'workspace',
+      { workspace: 'no/slash', backendConfig: { customConfiguration: 'backend "local" {}' } },
+    ],
+    ['TemplateGenerationFailed', 'main.tf.tpl: line 1: if has no end', { path: 'broken' }],
+    ['TFExecPlanFailed', 'has no variable file "none.tfvars"', { tfVarsFiles: ['none.tfvars'] }],
+    ['OutputsWritingFailed', 'no output called nope', { writeOutputsToSecret: { name: 'x', outputs: ['nope'] } }],
+  ])('%s: %s', async (reason, message, spec) => {
+    await world.putSecret('two', { 'a.tfrc': '', b: '' });
+    const name = `bad-${crypto.randomUUID().slice(0, 8)}x`;
+    await world.publish(name, { 'main.tf': ECHO, 'broken/main.tf.tpl': '{{ if 1 }}' });
+    await world.create(name, spec);
+    await world.eventually(async () =>
+      expect(condition(await world.get(name))).toMatchObject({
+        status: 'False',
+        reason,
+        message: expect.stringContaining(message),
+      }),
+    );
+  });
+});
+
+describe('outputs', () => {
+  test('are chosen, renamed and typed, and the Secret is repaired without waiting for the interval', async () => {
+    const module = `${ECHO}\noutput "list" {\n value = tolist(["a"])\n sensitive = true\n}\noutput "other" { value = 1 }`;
+    const writeOutputsToSecret = { name: 'chosen', outputs: ['word:greeting', 'list'] };
+    const { metadata } = await world.converge('chosen', module, { writeOutputsToSecret });
+    const data = {
+      greeting: 'hello',
+      list: '[\n      "a"\n    ]',
+      list__type: '[\n      "list",\n      "string"\n    ]',
+    };
+    expect(await world.data('chosen')).toEqual(data);
+
+    await world.client.delete(Secret, world.ref('chosen'));
+    await world.eventually(async () => expect(await world.data('chosen')).toEqual(data));
+    await world.client.patch(Secret, world.ref('chosen'), {
+      metadata: { ownerReferences: null },
+      stringData: { greeting: 'edited', extra: 'x' },
+    });
+    await world.eventually(async () => expect(await world.data('chosen')).toEqual(data));
+    await world.edit('chosen', { writeOutputsToSecret: { labels: { team: 'a' }, annotations: { note: 'b' } } });
+    expect((await world.secret('chosen')).metadata).toMatchObject({
+      labels: { team: 'a' },
+      annotations: { note: 'b' },
+      ownerReferences: [{ uid: metadata.uid, controller: true }],
+    });
+
+    const waiting = await world.edit('chosen', { approvePlan: '', vars: [{ name: 'word', value: 'new' }] });
+    expect([condition(waiting).status, condition(waiting, 'Output').status]).toEqual(['Unknown', 'True']);
+  });
+});
+
+describe('health checks', () => {
+  test('run on every pass, and a failure turns Ready False without showing the target', async () => {
+    let status = 200;
+    const { port, received } = await world.serve(() => [status, {}]);
+    const healthChecks = [
+      { name: 'port', type: 'tcp', address: '127.0.0.1:${{ .port }}' },
+      { name: 'page', type: 'http', url: 'http://127.0.0.1:${{ .port }}/health' },
+    ];
+    const module = `output "port" { value = ${port} }`;
+    const healthy = await world.converge('health', module, { healthChecks, writeOutputsToSecret: { name: 'health' } });
+    expect([condition(healthy, 'HealthCheck').status, received[0].url]).toEqual(['True', '/health']);
+    status = 503;
+    const message = 'The http health check page failed: it answered 503';
+    expect(condition(await world.reconcile('health'))).toMatchObject({
+      status: 'False',
+      reason: 'HealthChecksFailed',
+      message,
+    });
+    const schemeless = await world.edit('health', { healthChecks: [{ name: 'x', type: 'http', url: 'localhost:80' }] });
+    expect(condition(schemeless).message).toContain('its url is not an HTTP(S) URL');
+  });
+});
+
+describe('webhooks', () => {
+  test('over TLS are trusted by the authority in their own folder', async () => {
+    const { ca, cert, key } = sandbox.access.tls;
+    const { url } = await world.serve(undefined, { cert, key });
+    const refused = await world.run('tls', '', { webhooks: [{ url, testExpression: 'true' }] });
+    expect(condition(refused).message).toMatch(/gave no verdict.*certificate/);
+    mkdirSync(path.join(certificates, '127.0.0.1'));
+    writeFileSync(path.join(certificates, '127.0.0.1/ca.crt'), ca);
+    expect(condition(await world.reconcile('tls')).reason).toBe('TerraformPlannedNoChanges');
+  });
+
+  test('get their payloads, and a rejection stops the plan with its own message', async () => {
+    let reply = { passed: false, violations: [{ message: 'no greetings' }] };
+    const { url, received } = await world.serve((request) => [
+      200,
+      request.url === '/policy' ? reply : { passed: true },
+    ]);
+    const hook = (path, more) => ({ url: url + path, testExpression: '${{ .passed }}', ...more });
+    const webhooks = [
+      hook('/off', { enabled: false }),
+      hook('/spec', { payloadType: 'SpecOnly' }),
+      hook('/plan', { payloadType: 'PlanOnly' }),
+      hook('/policy', { errorMessageTemplate: 'Violation: ${{ (index .violations 0).message }}' }),
+    ];
+    const rejected = await world.run('policy', ECHO, { webhooks });
+    const verdict = { status: 'False', reason: 'PostPlanningWebhookFailed', message: 'Violation: no greetings' };
+    expect([condition(rejected), condition(rejected, 'Plan')]).toMatchObject([verdict, verdict]);
+    expect([await world.resources('policy'), await world.secret('tfplan-default-policy')]).toEqual([[], undefined]);
+    const changes = [{ address: 'terraform_data.word' }];
+    expect(received).toMatchObject([
+      { url: '/spec', body: { kind: 'Terraform', spec: { approvePlan: 'auto' } } },
+      { url: '/plan', body: { resource_changes: changes } },
+      { url: '/policy', body: { metadata: { name: 'policy' }, status: { tfplan: { resource_changes: changes } } } },
+    ]);
+    expect(received[0].body.status).toBeUndefined();
+    reply = {};
+    expect(condition(await world.reconcile('policy')).message).toContain('none of true, yes, false and no');
+    reply = { passed: 'yes' };
+    expect(condition(await world.reconcile('policy')).reason).toBe('TerraformAppliedSucceed');
+  });
+});
+
+describe('retries', () => {
+  test('stop at the limit, and a new revision starts again', async () => {
+    await world.publish('retry', 'not HCL');
+    await world.create('retry', {
+      retryInterval: '100ms',
+      retryStrategy: 'ExponentialBackoff',
+      remediation: { retries: 2 },
+    });
+    const stalled = await world.settled(
+      'retry',
+      (object) => condition(object, 'Stalled')?.reason === 'RetryLimitReached',
+    );
+    expect([stalled.status.reconciliationFailures, condition(stalled).reason]).toEqual([2, 'TFExecInitFailed']);
+    const fixed = await world.commit('retry', ECHO);
+    expect([condition(fixed).status, condition(fixed, 'Stalled'), fixed.status.reconciliationFailures]).toEqual([
+      'True',
+      undefined,
+      undefined,
+    ]);
+  });
+
+  test('an empty remediation block still runs once', async () => {
+    const { status } = await world.converge('once', 'output "a" { value = 1 }', { remediation: {} });
+    expect(status.availableOutputs).toEqual(['a']);
+  });
+});
+
+describe('sources', () => {
+  test.each([
+    ['OCIRepository', 'v1@sha256:0123456789abcdef', 'plan-v1-0123456789'],
+    ['Bucket', 'sha256:c3ab8ff13720e8ad', 'plan-sha256:c3a'],
+  ])('an object waits for its %s, and its Events also reach Flux', async (kind, revision, id) => {
+    const name = kind.toLowerCase();
+    await world.create(name, { sourceRef: { kind, name } });
+    expect(condition(await world.reaches(name, 'ArtifactFailed'), 'Stalled').status).toBe('True');
+    await world.publish(name, 'output "a" { value = 1 }', { kind, revision });
+    const object = await world.reaches(name, 'TerraformAppliedSucceed');
+    expect([object.status.plan.lastApplied, condition(object, 'Stalled')]).toEqual([id, undefined]);
+    const notification = expect.objectContaining({
+      involvedObject: expect.objectContaining({ kind: 'Terraform', name }),
+      ...{ severity: 'info', reason: 'TerraformAppliedSucceed', reportingController: 'tf-controller' },
+      metadata: { 'infra.contrib.fluxcd.io/revision': revision },
+    });
+    await world.eventually(() => expect(receiver.received.map(({ body }) => body)).toContainEqual(notification));
+    expect(await world.controller.metric('gotk_reconcile_duration_seconds_count', { name })).toBeGreaterThan(1);
+  });
+});

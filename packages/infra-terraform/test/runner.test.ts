@@ -1,0 +1,331 @@
+import { describe, expect, jest, test } from '@jest/globals';
+import { useSandbox } from '@pentad/sandbox/testing';
+import { createPrivateKey, randomBytes, X509Certificate } from 'node:crypto';
+import { existsSync, mkdirSync, readFileSync, rmSync, statSync, writeFileSync } from 'node:fs';
+import { connect } from 'node:http2';
+import path from 'node:path';
+import {
+  createAuthority,
+  decodeSecretData,
+  issueCertificate,
+  Namespace,
+  Pod,
+  privateKeyPem,
+  Secret,
+} from '@pentad/shared-runtime';
+import { findProgram } from '@pentad/toolchain/command';
+import { CLI_IMAGE } from '../sandbox/images.ts';
+import { condition, ECHO, PROVIDER, World } from './world.ts';
+
+jest.setTimeout(240_000);
+const sandbox = await useSandbox({ providers: [PROVIDER] });
+const world = await World.create(sandbox, {
+  args: ['--allow-break-the-glass', '--artifact-max-size=60', '--artifact-max-extracted-size=64'],
+  env: { NO_PROXY: '127.0.0.0/8', HTTPS_PROXY: 'http://127.0.0.1:1' },
+});
+// The level that the default Pod must meet.
+await sandbox.client.patch(
+  Namespace,
+  { name: world.namespace },
+  { metadata: { labels: { 'pod-security.kubernetes.io/enforce': 'restricted' } } },
+);
+const kept = { alwaysCleanupRunnerPod: false };
+const template = (spec) => ({ runnerPodTemplate: { spec } });
+const certificateOf = async ({ namespace }) =>
+  (await sandbox.client.list(Secret, { namespace })).find(({ type }) => type === 'kubernetes.io/tls');
+
+describe('artifacts', () => {
+  test('one of 50 MiB works, and so does a plan over 1 MiB', async () => {
+    const module = 'resource "terraform_data" "a" {}';
+    // A plan holds a copy of the configuration, but the state does not.
+    const padding = `# ${randomBytes(1.5 * 2 ** 20).toString('base64')}`;
+    const files = { 'main.tf': module, 'padding.tf': padding, 'blob.bin': randomBytes(50 * 2 ** 20) };
+    const { status } = await world.run('big', files, { approvePlan: '' });
+    const chunks = await Promise.all(['', '-0', '-1'].map((suffix) => world.secret(`tfplan-default-big${suffix}`)));
+    expect(chunks.map((each) => each?.metadata.annotations['infra.contrib.fluxcd.io/plan-chunk'])).toEqual([
+      undefined,
+      '0',
+      '1',
+    ]);
+    expect(Buffer.from(chunks[1].data.tfplan, 'base64')).toHaveLength(2 ** 20);
+    expect((await world.edit('big', { approvePlan: status.plan.pending })).status.plan.lastApplied).toBe(
+      status.plan.pending,
+    );
+  });
+
+  test('bad ones are refused by name, and a download that fails is repeated', async () => {
+    world.sources.failures.push(503, 503);
+    await world.converge('bad', ECHO, kept);
+    const refusal = async (files, offer) => {
+      const { reason, message } = condition(await world.commit('bad', files, offer));
+      return `${reason}: ${message}`;
+    };
+    expect(await refusal('', { digest: `sha256:${'0'.repeat(64)}` })).toMatch(
+      /^ArtifactFailed: .*digest is sha256:\w+, but its source says/,
+    );
+    expect(await refusal({ '../escape.tf': '' })).toMatch(
+      /^ArtifactFailed: .*"..\/escape.tf", which leaves the archive/,
+    );
+    expect(await refusal({ link: { linkTo: '/etc' } })).toMatch(/^ArtifactFailed: .*"link" is a SymbolicLink/);
+    expect(await refusal({ zeros: Buffer.alloc(65 * 2 ** 20) })).toMatch(
+      /^ArtifactFailed: .*larger than the limit of 64 MiB/,
+    );
+    expect(existsSync(path.join(world.workersOf('bad')[0].volume('temp'), 'escape.tf'))).toBe(false);
+
+    const small = await World.create(sandbox, { local: true, args: ['--artifact-max-size=1'] });
+    expect(condition(await small.run('a', { blob: randomBytes(2 ** 21) })).message).toContain(
+      'larger than the limit of 1 MiB',
+    );
+  });
+});
+
+describe('the Pod', () => {
+  test('has the template, passes its env to the CLI, and when kept spares the download and init', async () => {
+    const parts = {
+      nodeSelector: { pool: 'a' },
+      tolerations: [{ key: 'a', operator: 'Exists' }],
+      hostAliases: [{ ip: '127.0.0.1', hostnames: ['a'] }],
+    };
+    const env = [{ name: 'TF_VAR_word', value: 'from env' }];
+    const runnerPodTemplate = { metadata: { labels: { team: 'a' } }, spec: { ...parts, env } };
+    await world.converge('warm', ECHO, { ...kept, runnerPodTemplate, runnerTerminationGracePeriodSeconds: 99 });
+    const pod = await world.pod('warm');
+    expect(pod.metadata.labels).toMatchObject({ team: 'a', 'app.kubernetes.io/name': 'tf-runner' });
+    expect(pod.spec).toMatchObject({
+      nodeSelector: parts.nodeSelector,
+      hostAliases: parts.hostAliases,
+      restartPolicy: 'Never',
+      terminationGracePeriodSeconds: 99,
+    });
+    expect(pod.spec.containers[0].env).toContainEqual({ name: 'HTTPS_PROXY', value: 'http://127.0.0.1:1' });
+    expect((await world.state('warm')).outputs.word.value).toBe('from env');
+
+    const [worker] = world.workersOf('warm');
+    const initialized = path.join(worker.volume('temp'), '.initialized/.terraform/terraform.tfstate');
+    const [downloads, writtenAt] = [world.sources.requests.length, statSync(initialized, { bigint: true }).mtimeNs];
+    expect(condition(await world.reconcile('warm')).reason).toBe('NoDrift');
+    expect([world.sources.requests.length, statSync(initialized, { bigint: true }).mtimeNs]).toEqual([
+      downloads,
+      writtenAt,
+    ]);
+    expect(existsSync(path.join(worker.volume('temp'), `${world.namespace}-warm`))).toBe(false);
+
+    const refused = await world.edit('warm', template({ env: [{ name: 'TF_LOG', value: 'trace' }] }));
+    expect(condition(refused).message).toContain('the runner sets TF_LOG itself');
+    expect(world.workersOf('warm')).toHaveLength(2);
+  });
+
+  test('reaps the orphans that a provisioner leaves', async () => {
+    const module = `variable "folder" {}
+      resource "terraform_data" "a" {
+        provisioner "local-exec" {
+          command = "pid=$(sh -c 'true & echo $!'); while [ -e /proc/$pid ]; do sleep 0.05; done; echo reaped > \${var.folder}/orphan"
+        }
+      }`;
+    await world.converge('orphan', module);
+    expect(world.read('orphan')).toBe('reaped\n');
+  });
+
+  test("gets our runner copied into a user's own image", async () => {
+    await world.converge('custom', ECHO, template({ image: CLI_IMAGE }));
+    expect(world.workersOf('custom')[0].pod.spec).toMatchObject({
+      initContainers: [{ name: 'install-runner' }],
+      containers: [{ image: CLI_IMAGE }],
+    });
+  });
+
+  test.each([
+    [
+      'an image that cannot be pulled',
+      template({ image: 'sandbox.invalid/none' }),
+      /ImagePullBackOff.*needs \/bin\/sh/,
+    ],
+    ['a missing account', { serviceAccountName: 'nobody' }, /serviceaccount "nobody" not found/],
+    [
+      'an account with no rights',
+      { serviceAccountName: 'default' },
+      /ended with code 1.*cannot get resource "secrets"/,
+    ],
+  ])('that cannot start gives a condition: %s', async (what, spec, message) => {
+    const object = await world.run(`stuck-${what.length}x`, ECHO, spec);
+    expect(condition(object)).toMatchObject({ reason: 'RunnerFailed', message: expect.stringMatching(message) });
+  });
+
+  test('waits for quota without counting a failure', async () => {
+    const own = await World.create(sandbox, { args: ['--quota-retry-enabled', '--quota-retry-delay=200ms'] });
+    const [quota] = await sandbox.apply(
+      [{ apiVersion: 'v1', kind: 'ResourceQuota', metadata: { name: 'none' }, spec: { hard: { pods: '0' } } }],
+      own,
+    );
+    const kind = await sandbox.client.discover(quota);
+    await sandbox.client.patch(kind, own.ref('none', 'status'), {
+      status: { hard: { pods: '0' }, used: { pods: '0' } },
+    });
+    const waiting = await own.run('a', ECHO);
+    expect([condition(waiting).reason, waiting.status.reconciliationFailures]).toEqual([
+      'RunnerQuotaExhausted',
+      undefined,
+    ]);
+    await sandbox.client.delete(kind, own.ref('none'));
+    await own.reaches('a', 'TerraformAppliedSucceed');
+  });
+
+  test('with a kubeconfig instead of a token hands it to the backend, also for a plan made in another Pod', async () => {
+    const own = await World.create(sandbox, { isolate: false });
+    const { status } = await own.run('a', ECHO, { approvePlan: '' });
+    expect(condition(await own.edit('a', { approvePlan: status.plan.pending })).message).toMatch(/^Applied/);
+    expect([await own.resources('a'), own.kubelet.workers.length]).toEqual([['word'], 2]);
+  });
+
+  test('is held, prepared, for as long as the glass is broken', async () => {
+    await world.putSecret('home', { key: 'private' });
+    await world.publish('glass', ECHO);
+    const fileMappings = [{ secretRef: { name: 'home', key: 'key' }, location: 'home', path: '.ssh/id' }];
+    await world.create(
+      'glass',
+      { fileMappings },
+      { annotations: { 'break-the-glass.tf-controller/requestedAt': 'now' } },
+    );
+    await world.eventually(async () => condition(await world.get('glass'))?.message === 'Breaking the glass ...');
+    const [worker] = world.workersOf('glass');
+    const [temp, key] = [worker.volume('temp'), path.join(worker.volume('home'), '.ssh/id')];
+    await world.eventually(() => existsSync(path.join(temp, '.break-glass')));
+    expect(existsSync(path.join(temp, `${world.namespace}-glass/.terraform`))).toBe(true);
+    expect([readFileSync(key, 'utf8'), statSync(key).mode & 0o777, statSync(path.dirname(key)).mode & 0o777]).toEqual([
+      'private',
+      0o600,
+      0o700,
+    ]);
+    await world.annotate('glass', { 'break-the-glass.tf-controller/requestedAt': null });
+    rmSync(path.join(temp, '.break-glass'));
+    await world.reaches('glass', 'TerraformAppliedSucceed');
+  });
+});
+
+describe('trust', () => {
+  /** Makes the Describe call, and returns the gRPC status, or `refused`. */
+  async function describeAs(pod, ca, identity) {
+    const session = connect(`https://${pod.status.podIP}:30000`, {
+      ca,
+      servername: `a.${pod.metadata.namespace}.pod.cluster.local`,
+      ...identity,
+    });
+    session.on('error', () => undefined);
+    const headers = {
+      ':method': 'POST',
+      ':path': '/pentad.terraform.runner.v1.Runner/Describe',
+      'content-type': 'application/grpc',
+      'runner-uid': pod.metadata.uid,
+    };
+    const call = session.request(headers).end(Buffer.alloc(5)).resume();
+    return new Promise((resolve) => {
+      call.on('trailers', (trailers) => resolve(trailers['grpc-status']));
+      call.on('error', () => resolve('refused')).on('close', () => resolve('refused'));
+    }).finally(() => session.destroy());
+  }
+
+  test("a runner refuses a client with no certificate, its own tenant's or another's", async () => {
+    await world.converge('guarded', ECHO, kept);
+    const pod = await world.pod('guarded');
+    const { metadata } = await certificateOf(world);
+    const own = await world.data(metadata.name);
+    expect(Object.keys(own).sort()).toEqual(['ca.crt', 'tls.crt', 'tls.key']);
+    expect(new X509Certificate(own['ca.crt']).checkPrivateKey(createPrivateKey(own['tls.key']))).toBe(false);
+    const certificate = new X509Certificate(own['tls.crt']);
+    expect(certificate.checkHost('a.other.pod.cluster.local')).toBeUndefined();
+
+    const other = await World.create(sandbox);
+    await other.run('a', 'not HCL');
+    const identities = [own, decodeSecretData(await certificateOf(other))].map((data) => ({
+      cert: data['tls.crt'],
+      key: data['tls.key'],
+    }));
+    for (const identity of [{}, ...identities]) expect(await describeAs(pod, own['ca.crt'], identity)).toBe('refused');
+
+    // The same call does get through with a client certificate of the authority that the Secret names.
+    const request = {
+      subject: { commonName: 'test' },
+      algorithm: 'p256',
+      notBefore: new Date(0),
+      notAfter: new Date(Date.now() + 3_600_000),
+    };
+    const authority = await createAuthority(request);
+    const client = await issueCertificate(authority, {
+      ...request,
+      subject: { commonName: 'client' },
+      usages: ['client'],
+    });
+    await world.client.patch(Secret, metadata, { stringData: { 'ca.crt': authority.certificate } });
+    expect(await describeAs(pod, own['ca.crt'], { cert: client.certificate, key: privateKeyPem(client.key) })).toBe(
+      '0',
+    );
+    expect(condition(await world.reconcile('guarded')).reason).toBe('NoDrift');
+  });
+
+  test('certificates rotate without ending a run', async () => {
+    const own = await World.create(sandbox, { args: ['--ca-cert-validity-duration=6s'] });
+    await own.startApply('a');
+    const before = decodeSecretData(await certificateOf(own))['ca.crt'];
+    await own.eventually(() => new X509Certificate(before).validToDate < new Date());
+    await own.converge('b', 'output "a" { value = 1 }');
+    expect(decodeSecretData(await certificateOf(own))['ca.crt']).not.toBe(before);
+    own.write('a.go');
+    await own.reaches('a', 'TerraformAppliedSucceed');
+    expect([own.read('a.started'), own.workersOf('a').length]).toEqual(['started\n', 1]);
+  });
+
+  test('no secret value appears in a log, an Event, a condition or an argument list', async () => {
+    const secrets = {
+      word: 'SECRET variable',
+      input: 'SECRET-"input"',
+      env: 'SECRET-env',
+      path: `${world.world}/SECRET-state`,
+    };
+    await world.putSecret('hush', secrets);
+    // A CLI on the way to the real one, which notes its arguments.
+    const tofu = findProgram('tofu', process.env);
+    mkdirSync(path.join(world.world, 'spy'));
+    writeFileSync(
+      path.join(world.world, 'spy/tofu'),
+      `#!/bin/sh\necho "$@" >> ${world.world}/arguments\nexec ${tofu} "$@"\n`,
+      { mode: 0o755 },
+    );
+    const module = `${ECHO}
+      variable "values" {}
+      resource "terraform_data" "loud" {
+        provisioner "local-exec" {
+          command = "echo '\${var.word}' '\${var.values.a}' $FROM_ENV; exit 1"
+        }
+      }`;
+    const object = await world.run('hush', module, {
+      varsFrom: [{ kind: 'Secret', name: 'hush', varsKeys: ['word'] }],
+      readInputsFromSecrets: [{ name: 'hush', as: 'in' }],
+      values: { a: '${{ .in.input }}' },
+      backendConfig: { customConfiguration: 'backend "local" {}' },
+      backendConfigsFrom: [{ kind: 'Secret', name: 'hush', keys: ['path'] }],
+      ...template({
+        env: [
+          { name: 'FROM_ENV', valueFrom: { secretKeyRef: { name: 'hush', key: 'env' } } },
+          { name: 'PATH', value: `${world.world}/spy:${path.dirname(process.execPath)}:/usr/bin:/bin` },
+        ],
+      }),
+    });
+    expect(condition(object).message).toMatch(/Output: \*\*\* \*\*\* \*\*\*/);
+    await world.event('hush', 'TFExecApplyFailed');
+    await world.gone(Pod, 'hush-tf-runner');
+    const [worker] = world.workersOf('hush');
+    const seen = [
+      world.controller.output,
+      worker.output,
+      world.read('arguments'),
+      JSON.stringify([object.status, await world.events('hush'), worker.pod]),
+    ];
+    expect(seen).toEqual([
+      expect.stringContaining('local-exec'),
+      expect.stringContaining('local-exec'),
+      expect.stringContaining('init '),
+      expect.any(String),
+    ]);
+    for (const text of seen) expect(text).not.toContain('SECRET');
+  });
+});

@@ -1,0 +1,168 @@
+import { describe, expect, jest, test } from '@jest/globals';
+import { useSandbox } from '@pentad/sandbox/testing';
+import { readFileSync } from 'node:fs';
+import path from 'node:path';
+import { gzipSync } from 'node:zlib';
+import { Pod, Secret } from '@pentad/shared-runtime';
+import { admitTenant } from '../sandbox/setup.ts';
+import { PodDisruptionBudget } from '../src/pods/eviction.ts';
+import { condition, ECHO, PROVIDER, World } from './world.ts';
+
+jest.setTimeout(240_000);
+const sandbox = await useSandbox({ providers: [PROVIDER] });
+const world = await World.create(sandbox, { args: ['--runner-creation-timeout=60s'] });
+const soon = { retryInterval: '1s' };
+
+describe('a run outlives the controller', () => {
+  test('killed in an apply, it comes back to exactly one apply, a whole state and no lock', async () => {
+    const own = await World.create(sandbox);
+    await own.startApply('a', { writeOutputsToSecret: { name: 'out' } });
+    await own.controller.kill();
+    await own.launch();
+    await own.eventually(() => own.controller.output.includes('terraform_data.first: Creation complete'));
+    own.write('a.go');
+    const object = await own.reaches('a', 'TerraformOutputsWritten');
+    expect(object.status.lastAppliedRevision).toBe(object.status.lastAttemptedRevision);
+    expect([own.read('a.started'), await own.resources('a'), await own.lock('a')]).toEqual([
+      'started\n',
+      ['first', 'second'],
+      undefined,
+    ]);
+    expect([own.workersOf('a').length, await own.data('out')]).toEqual([1, { done: 'yes' }]);
+  });
+
+  test('an apply that ends while no controller runs is recorded by the next one', async () => {
+    const own = await World.create(sandbox);
+    await own.startApply('a');
+    expect(await own.controller.stop()).toMatchObject({ code: 0 });
+    own.write('a.go');
+    await own.eventually(async () => (await own.lock('a')) === undefined);
+    await own.launch();
+    expect((await own.reaches('a', 'TerraformAppliedSucceed')).status.state.resources).toBe(2);
+    expect([own.read('a.started'), own.workersOf('a').length]).toEqual(['started\n', 1]);
+  });
+});
+
+describe('a runner that is ended', () => {
+  test('cannot be evicted while it applies, and on SIGTERM keeps what had finished', async () => {
+    await world.startApply('term');
+    // No disruption controller runs here to work the budget out, so the test says what it would.
+    const [budget] = await world.client.list(PodDisruptionBudget, { namespace: world.namespace });
+    const status = {
+      observedGeneration: 1,
+      disruptionsAllowed: 0,
+      currentHealthy: 1,
+      desiredHealthy: 1,
+      expectedPods: 1,
+    };
+    await world.client.patch(PodDisruptionBudget, world.ref(budget.metadata.name, 'status'), { status });
+    expect(budget.spec.minAvailable).toBe(1);
+    const eviction = world.client.request({
+      method: 'POST',
+      path: `/api/v1/namespaces/${world.namespace}/pods/term-tf-runner/eviction?dryRun=All`,
+      resource: 'pods/eviction',
+      body: { apiVersion: 'policy/v1', kind: 'Eviction', metadata: { name: 'term-tf-runner' } },
+    });
+    await expect(eviction).rejects.toThrow('disruption budget');
+
+    await world.client.delete(Pod, world.ref('term-tf-runner'));
+    const object = await world.reaches('term', 'TFExecApplyFailed');
+    expect(condition(object).message).toContain('tofu apply was interrupted');
+    expect(await world.resources('term')).toContain('first');
+    expect(await world.lock('term')).toBeUndefined();
+    await world.gone(PodDisruptionBudget, budget.metadata.name);
+  });
+
+  test('by SIGKILL leaves a lock, which is released only where its hostname proves it ours', async () => {
+    await world.startApply('killed', soon);
+    const id = await world.lock('killed');
+    await world.workersOf('killed')[0].kill();
+    world.write('killed.go');
+    expect((await world.event('killed', 'TFExecApplyFailed')).message).toContain('The apply was cut short');
+    // Without namespaces all runners share the host's name, which proves nothing.
+    const { isolated } = world.kubelet;
+    const object = await world.reaches('killed', isolated ? 'TerraformAppliedSucceed' : 'TFExecPlanFailed');
+    expect([await world.lock('killed'), object.status.lock?.pending]).toEqual(
+      isolated ? [undefined, undefined] : [id, id],
+    );
+    await world.remove('killed');
+  });
+
+  test('on an unreachable node keeps its lock, although its Pod is marked failed and removed', async () => {
+    await world.converge('lost', ECHO);
+    await world.gone(Pod, 'lost-tf-runner');
+    const { metadata, spec } = world.workersOf('lost')[0].pod;
+    const { namespace, name, labels, annotations } = metadata;
+    const stranded = { metadata: { namespace, name, labels, annotations }, spec: { ...spec, nodeName: 'unreachable' } };
+    await world.client.create(Pod, stranded);
+    await world.client.patch(Pod, world.ref(name, 'status'), { status: { phase: 'Failed', reason: 'NodeLost' } });
+    const id = await world.takeLock('lost', `runner@${spec.hostname}`);
+    const object = await world.reconcile('lost');
+    expect(condition(object, 'StateLocked')).toMatchObject({ status: 'True', reason: 'LockHeld' });
+    expect([object.status.lock, await world.lock('lost')]).toEqual([{ pending: id }, id]);
+  });
+});
+
+describe('state that the backend refuses', () => {
+  const role = { apiVersion: 'rbac.authorization.k8s.io/v1', kind: 'Role', metadata: { name: 'tf-runner' } };
+  const leases = { apiGroups: ['coordination.k8s.io'], resources: ['leases'], verbs: ['*'] };
+  const restrict = async (own, verbs) => {
+    await sandbox.apply([{ ...role, rules: [leases, { apiGroups: [''], resources: ['secrets'], verbs }] }], own);
+    const asTenant = ['--as', `system:serviceaccount:${own.namespace}:tf-runner`, '-n', own.namespace];
+    await own.eventually(
+      async () => (await sandbox.kubectl(['auth', 'can-i', 'update', 'secrets', ...asTenant])).code === 1,
+    );
+  };
+
+  test('is kept in a Secret, stops everything, and goes back once the backend takes it', async () => {
+    const own = await World.create(sandbox);
+    await own.startApply('a');
+    await restrict(own, ['get', 'list', 'create', 'delete']);
+    own.write('a.go');
+    expect(condition(await own.reaches('a', 'StateNotSaved')).message).toContain('the Secret tfrescue-default-a');
+    expect((await own.secret('tfrescue-default-a')).metadata.ownerReferences).toBeUndefined();
+    expect(condition(await own.reconcile('a')).reason).toBe('StateNotSaved');
+
+    await admitTenant(sandbox, own.namespace);
+    await own.eventually(async () => expect(condition(await own.reconcile('a')).status).toBe('True'));
+    expect([await own.resources('a'), own.read('a.started')]).toEqual([['first', 'second'], 'started\n']);
+    expect(await own.secret('tfrescue-default-a')).toBeUndefined();
+  });
+
+  test('keeps its Pod for as long as it can be stored nowhere else', async () => {
+    const own = await World.create(sandbox);
+    await own.startApply('a');
+    await restrict(own, ['get', 'list']);
+    own.write('a.go');
+    expect(condition(await own.reaches('a', 'StateNotSaved')).message).toContain('Its only copy is');
+    const file = path.join(own.workersOf('a')[0].volume('temp'), `${own.namespace}-a/errored.tfstate`);
+    expect(readFileSync(file, 'utf8')).toContain('"second"');
+
+    await admitTenant(sandbox, own.namespace);
+    await own.eventually(async () => expect(condition(await own.reconcile('a')).status).toBe('True'));
+    expect([await own.resources('a'), own.read('a.started')]).toEqual([['first', 'second'], 'started\n']);
+  });
+});
+
+describe('a state', () => {
+  test('that held resources and now reads empty stops the run, until that is accepted', async () => {
+    await world.converge('emptied', ECHO);
+    await world.client.delete(Secret, world.ref('tfstate-default-emptied'));
+    const { reason, message } = condition(await world.reconcile('emptied'));
+    expect([reason, await world.resources('emptied')]).toEqual(['StateEmptied', []]);
+    const [name, value] = message.split(' ').at(-1).split('=');
+    await world.annotate('emptied', { [name]: value });
+    await world.reaches('emptied', 'TerraformAppliedSucceed');
+    await world.client.delete(Secret, world.ref('tfstate-default-emptied'));
+    expect(condition(await world.reconcile('emptied')).reason).toBe('StateEmptied');
+  });
+
+  test('that Terraform split over several Secrets is refused by name, and left alone', async () => {
+    const labels = { tfstate: 'true', tfstateSecretSuffix: 'split', tfstateWorkspace: 'default' };
+    const half = { tfstate: gzipSync('{"version":4}').subarray(0, 10) };
+    const stored = await world.putSecret('tfstate-default-split', half, { labels });
+    await world.putSecret('tfstate-default-split-part-1', half, { labels });
+    expect(condition(await world.run('split', ECHO)).message).toContain('OpenTofu cannot read');
+    expect(await world.secret('tfstate-default-split')).toEqual(stored);
+  });
+});

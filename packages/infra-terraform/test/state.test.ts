@@ -1,0 +1,243 @@
+import { describe, expect, jest, test } from '@jest/globals';
+import { useSandbox } from '@pentad/sandbox/testing';
+import { Lease, Secret } from '@pentad/shared-runtime';
+import { Terraform } from '../src/api/terraform.ts';
+import { condition, ECHO, fileModule, PROVIDER, World } from './world.ts';
+
+jest.setTimeout(240_000);
+const sandbox = await useSandbox({ providers: [PROVIDER] });
+const world = await World.create(sandbox, { local: true });
+const ownBackend = (name) => `terraform {\n backend "local" { path = "${world.world}/${name}.tfstate" }\n}\n`;
+const kubernetes = (suffix) => `backend "kubernetes" {
+  secret_suffix = "${suffix}"
+  namespace     = "${world.namespace}"
+  config_path   = "${sandbox.kubeconfig}"
+}`;
+
+describe('locks', () => {
+  test("someone else's lock is reported, and broken only when the spec names it", async () => {
+    await world.converge('held', ECHO);
+    const id = await world.takeLock('held');
+    const locked = await world.edit('held', { tfstate: { forceUnlock: 'yes', lockIdentifier: 'another' } });
+    expect(condition(locked, 'StateLocked').message).toContain(`${id}, held by someone@laptop`);
+    expect([locked.status.lock, await world.lock('held')]).toEqual([{ pending: id }, id]);
+    expect(condition(await world.edit('held', { plan: { lock: false } })).status).toBe('True');
+    const freed = await world.edit('held', { plan: null, tfstate: { lockIdentifier: id } });
+    expect([condition(freed, 'StateLocked'), freed.status.lock, await world.lock('held')]).toEqual([
+      undefined,
+      undefined,
+      undefined,
+    ]);
+  });
+
+  test.each([
+    ['the default backend', 'init-a', undefined],
+    ['a custom backend', 'init-b', { customConfiguration: kubernetes('init-b') }],
+  ])('a lock that stops init itself can be broken, with %s', async (_backend, name, backendConfig) => {
+    const id = await world.takeLock(name);
+    const locked = await world.run(name, fileModule(name), { backendConfig, tfstate: { forceUnlock: 'auto' } });
+    expect([condition(locked).reason, locked.status.lock]).toEqual(['TFExecInitFailed', { pending: id }]);
+    expect(condition(await world.reconcile(name)).message).toMatch(/^Applied successfully/);
+  });
+
+  test('the lock of a backend outside the cluster is broken through the CLI', async () => {
+    let [state, lock] = [undefined, { ID: 'held-elsewhere', Who: 'someone@laptop' }];
+    const { url } = await world.serve(({ method, body }) => {
+      if (method === 'LOCK' && lock) return [423, lock];
+      if (method === 'UNLOCK') lock = undefined;
+      if (method === 'POST') state = body;
+      return method === 'GET' ? [state ? 200 : 404, state] : [200, {}];
+    });
+    const addresses = ['address', 'lock_address', 'unlock_address'].map((name) => `${name} = "${url}"`);
+    const backendConfig = { customConfiguration: `backend "http" {\n${addresses.join('\n')}\n}` };
+    expect((await world.run('remote', ECHO, { backendConfig })).status.lock).toEqual({ pending: 'held-elsewhere' });
+    await world.edit('remote', { tfstate: { forceUnlock: 'yes', lockIdentifier: 'held-elsewhere' } });
+    expect([lock, state.resources.length]).toEqual([undefined, 1]);
+  });
+
+  test('a lock that stops an apply costs no approval, and lockTimeout waits for it', async () => {
+    const { pending } = (await world.run('patient', ECHO, { approvePlan: '' })).status.plan;
+    await world.takeLock('patient');
+    expect((await world.edit('patient', { approvePlan: pending })).status.plan.pending).toBe(pending);
+    const ref = world.ref('lock-tfstate-default-patient');
+    const attempts = async () => (await sandbox.audit.requests({ ...ref, verb: 'get' })).length;
+    const before = await attempts();
+    const waiting = world.edit('patient', { tfstate: { lockTimeout: '2m' } });
+    await world.eventually(async () => (await attempts()) >= before + 2);
+    await world.client.patch(Lease, ref, { spec: { holderIdentity: null } });
+    expect((await waiting).status.plan.lastApplied).toBe(pending);
+  });
+});
+
+describe('backends', () => {
+  test("neither the object's labels nor new backend labels lose the state", async () => {
+    const backendConfig = { secretSuffix: 'other', inClusterConfig: true };
+    await world.converge('relabel', ECHO, { backendConfig, workspace: 'staging' });
+    const before = await world.state('other', 'staging');
+    await world.client.patch(Terraform, world.ref('relabel'), { metadata: { labels: { owner: 'x' } } });
+    const object = await world.edit('relabel', { backendConfig: { labels: { 'example.com/team': 'a' } } });
+    expect(condition(object).reason).toBe('TerraformPlannedNoChanges');
+    expect(await world.state('other', 'staging')).toEqual(before);
+    const { labels, ownerReferences } = (await world.secret('tfstate-staging-other')).metadata;
+    expect([labels['example.com/team'], labels.owner, ownerReferences]).toEqual(['a', undefined, undefined]);
+    expect(await world.secret('tfplan-staging-relabel')).toBeDefined();
+  });
+
+  test('backendConfigsFrom sets the backend, whatever characters a value has', async () => {
+    const file = `it's a "state" $HOME \\ \${x}`;
+    await world.putSecret('settings', { path: `${world.world}/${file}`, ignored: 'x' });
+    await world.converge('settings', ECHO, {
+      backendConfig: { customConfiguration: 'backend "local" {}' },
+      backendConfigsFrom: [
+        { kind: 'Secret', name: 'settings', keys: ['path'] },
+        { kind: 'ConfigMap', name: 'absent', optional: true },
+      ],
+    });
+    expect(JSON.parse(world.read(file)).resources).toHaveLength(1);
+  });
+
+  test('a state file in the artifact seeds a new backend, and never overwrites it', async () => {
+    await world.converge('origin', ECHO);
+    const files = { 'main.tf': ECHO, 'terraform.tfstate': JSON.stringify(await world.state('origin')) };
+    expect(condition(await world.run('seeded', files)).reason).toBe('TerraformPlannedNoChanges');
+    await world.edit('seeded', { vars: [{ name: 'word', value: 'newer' }] });
+    expect(condition(await world.reconcile('seeded')).reason).toBe('NoDrift');
+  });
+
+  test('with the backend disabled, an approval holds only while a new plan reads the same', async () => {
+    world.write('bare.word', 'first');
+    const module = `${ownBackend('bare')}variable "folder" {}\nresource "terraform_data" "a" { input = file("\${var.folder}/bare.word") }`;
+    const first = await world.run('bare', module, { approvePlan: '', backendConfig: { disable: true } });
+    world.write('bare.word', 'second');
+    const { pending } = (await world.edit('bare', { approvePlan: first.status.plan.pending })).status.plan;
+    expect(pending).toMatch(/-r\w{6}$/);
+    expect(condition(await world.edit('bare', { approvePlan: pending })).reason).toBe('TerraformAppliedSucceed');
+    expect(world.read('bare.tfstate')).toContain('second');
+  });
+
+  test('a cloud block reaches the CLI, and its token no message', async () => {
+    const { port } = await world.serve();
+    const cloud = {
+      organization: 'a"b',
+      hostname: `127.0.0.1:${port}`,
+      token: 'cloud-token',
+      workspaces: { name: 'w' },
+    };
+    const { reason, message } = condition(await world.run('cloud', ECHO, { cloud }));
+    expect([reason, message.includes('cloud-token')]).toEqual(['TFExecInitFailed', false]);
+    expect(message).toContain(`127.0.0.1:${port}`);
+  });
+});
+
+describe('deletion', () => {
+  const destroying = { destroyResourcesOnDeletion: true };
+
+  test('needs no source and no runner when it destroys nothing, leaves the state, and stops there', async () => {
+    const pods = await World.create(sandbox);
+    await pods.putSecret('tfstate-default-a', { tfstate: 'kept' });
+    await pods.create('a', { serviceAccountName: 'nobody' });
+    await pods.reaches('a', 'ArtifactFailed');
+    await pods.remove('a');
+    await pods.publish('a', ECHO);
+    await pods.create('later', { suspend: true });
+    await pods.eventually(async () => (await pods.get('later')).metadata.finalizers !== undefined);
+    expect([pods.kubelet.workers, await pods.data('tfstate-default-a')]).toEqual([[], { tfstate: 'kept' }]);
+    expect(pods.controller.logs.filter(({ level }) => level === 'error')).toEqual([]);
+  });
+
+  test('destroys with the last applied inputs once those are pruned, and can remove the emptied state', async () => {
+    await world.putSecret('pruned', { word: 'from a Secret' });
+    const spec = {
+      ...destroying,
+      varsFrom: [{ kind: 'Secret', name: 'pruned' }],
+      tfstate: { deleteAfterDestroy: true },
+    };
+    await world.converge('pruned', fileModule('pruned').replace('{ default = "hello" }', '{}'), spec);
+    await world.client.delete(Secret, world.ref('pruned'));
+    await world.remove('pruned', { propagationPolicy: 'Foreground' });
+    const left = (await world.client.list(Secret, world)).filter(({ metadata }) => metadata.name.includes('pruned'));
+    expect([world.read('pruned'), left]).toEqual([undefined, []]);
+  });
+
+  test('really destroys with the backend disabled', async () => {
+    await world.converge('own', ownBackend('own') + fileModule('own'), {
+      ...destroying,
+      backendConfig: { disable: true },
+    });
+    expect(world.read('own')).toBe('hello');
+    await world.remove('own');
+    expect(world.read('own')).toBeUndefined();
+  });
+
+  test('waits while suspended, and keeps the object when the destroy fails', async () => {
+    const module = 'resource "terraform_data" "a" {\n lifecycle { prevent_destroy = true }\n}';
+    await world.converge('stuck', module, destroying);
+    await world.client.patch(Terraform, world.ref('stuck'), { spec: { suspend: true } });
+    await world.client.delete(Terraform, world.ref('stuck'));
+    await world.annotate('stuck', { 'reconcile.fluxcd.io/requestedAt': 'now' });
+    await world.eventually(async () => (await world.get('stuck')).status.lastHandledReconcileAt === 'now');
+    expect(condition(await world.get('stuck')).status).toBe('True');
+    expect(condition(await world.edit('stuck', { suspend: false })).message).toContain('prevent_destroy');
+    await world.client.patch(Terraform, world.ref('stuck'), { spec: { destroyResourcesOnDeletion: false } });
+    await world.gone(Terraform, 'stuck');
+    expect(await world.resources('stuck')).toEqual(['a']);
+  });
+
+  test('leaves an outputs Secret that someone else made', async () => {
+    await world.putSecret('theirs', { old: 'value' });
+    await world.converge('guest', ECHO, { writeOutputsToSecret: { name: 'theirs' } });
+    await world.remove('guest');
+    const { metadata } = await world.secret('theirs');
+    expect([metadata.ownerReferences, await world.data('theirs')]).toEqual([undefined, { word: 'hello' }]);
+  });
+});
+
+describe('dependencies', () => {
+  const finalizers = (name, expected) =>
+    world.eventually(async () => {
+      const all = (await world.get(name)).metadata.finalizers;
+      expect(all.filter((each) => each.startsWith('tf.dependency.of.'))).toEqual(expected);
+    });
+
+  test('a dependant waits for its dependency, follows its outputs, and blocks its deletion', async () => {
+    const spec = { dependsOn: [{ name: 'base' }], varsFrom: [{ kind: 'Secret', name: 'base-out' }] };
+    expect(condition(await world.run('top', ECHO, spec))).toMatchObject({ reason: 'DependencyNotReady' });
+    await world.converge('base', ECHO, { writeOutputsToSecret: { name: 'base-out' } });
+    await world.reaches('top', 'TerraformAppliedSucceed');
+    await world.edit('base', { vars: [{ name: 'word', value: 'changed' }] });
+    await world.eventually(async () => (await world.state('top')).outputs.word.value === 'changed');
+    await finalizers('base', ['tf.dependency.of.top']);
+
+    await world.client.delete(Terraform, world.ref('base'));
+    const blocked = await world.reaches('base', 'DeletionBlockedByDependantsReason');
+    expect(condition(blocked).message).toBe('Deletion in progress, but blocked. Please delete top to resume ...');
+    await world.remove('top');
+    await world.gone(Terraform, 'base');
+  });
+
+  test('finalizers follow the live dependants, whatever their names, and a vanished one blocks nothing', async () => {
+    const long = 'long-'.repeat(12) + 'name';
+    await world.create('root', {}, { finalizers: ['tf.dependency.of.vanished'] });
+    await world.create(long, { dependsOn: [{ name: 'root' }, { name: 'missing' }] });
+    await finalizers('root', [expect.stringMatching(/^tf\.dependency\.of\.long-.*-\w{8}$/)]);
+    await world.client.patch(Terraform, world.ref(long), { spec: { dependsOn: [{ name: 'missing' }] } });
+    await finalizers('root', []);
+    await world.client.patch(Terraform, world.ref('root'), {
+      metadata: { finalizers: ['finalizers.tf.contrib.fluxcd.io', 'tf.dependency.of.vanished'] },
+    });
+    await world.remove('root');
+    await world.remove(long);
+  });
+
+  test('a cycle is named, stops no other user of the source, and can be deleted', async () => {
+    const sourceRef = { kind: 'GitRepository', name: 'shared' };
+    await world.create('hen', { sourceRef, dependsOn: [{ name: 'egg' }] });
+    await world.create('egg', { sourceRef, dependsOn: [{ name: 'hen' }] });
+    await world.create('bystander', { sourceRef });
+    await world.reaches('bystander', 'ArtifactFailed');
+    await world.publish('shared', ECHO);
+    await world.reaches('bystander', 'TerraformAppliedSucceed');
+    expect(condition(await world.reaches('hen', 'DependencyNotReady')).message).toContain('break the cycle');
+    await Promise.all([world.remove('hen'), world.remove('egg')]);
+  });
+});

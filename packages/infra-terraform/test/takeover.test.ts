@@ -1,0 +1,135 @@
+import { expect, jest, test } from '@jest/globals';
+import { useSandbox } from '@pentad/sandbox/testing';
+import { readFileSync, writeFileSync } from 'node:fs';
+import path from 'node:path';
+import { gzipSync } from 'node:zlib';
+import { run } from '@pentad/sandbox';
+import { controllerReference, Lease, ownerReference, Pod, Secret } from '@pentad/shared-runtime';
+import { Terraform } from '../src/api/terraform.ts';
+import { condition, ECHO, PROVIDER, World } from './world.ts';
+
+jest.setTimeout(240_000);
+const sandbox = await useSandbox({ providers: [PROVIDER] });
+const REVISION = 'main@sha1:0123456789abcdef0123456789abcdef01234567';
+const PLAN = 'plan-main-0123456789';
+const MODULE = `${ECHO}\noutput "list" { value = ["a", "<b>"] }`;
+const said = (type, status, reason) => ({
+  type,
+  status,
+  reason,
+  message: '',
+  lastTransitionTime: '2025-01-01T00:00:00Z',
+});
+
+/** Leaves what tofu-controller would, with the real CLI making the state and the plan. */
+async function leaveBehind(world, name, { spec, applied, status, plan }) {
+  const cwd = sandbox.directory();
+  const backend = `terraform {\n backend "kubernetes" {\n secret_suffix = "${name}"\n namespace = "${world.namespace}"\n }\n}`;
+  writeFileSync(path.join(cwd, 'main.tf'), MODULE);
+  writeFileSync(path.join(cwd, 'backend_override.tf'), backend);
+  const env = { KUBE_CONFIG_PATH: sandbox.kubeconfig, HOME: cwd, TF_CLI_CONFIG_FILE: world.env.TF_CLI_CONFIG_FILE };
+  for (const args of [['init'], ['plan', '-out=tfplan'], ...(applied ? [['apply', 'tfplan']] : [])]) {
+    expect(await run('tofu', args, { cwd, env })).toMatchObject({ code: 0 });
+  }
+  await world.publish(name, MODULE, { revision: REVISION });
+  const object = await world.create(name, spec, { finalizers: ['finalizers.tf.contrib.fluxcd.io'] });
+  await world.putSecret(
+    `tfplan-default-${name}`,
+    { tfplan: gzipSync(plan?.contents ?? readFileSync(path.join(cwd, 'tfplan'))) },
+    {
+      labels: plan?.labels ?? {
+        'infra.contrib.fluxcd.io/plan-name': name,
+        'infra.contrib.fluxcd.io/plan-workspace': 'default',
+      },
+      annotations: { savedPlan: PLAN, encoding: 'gzip' },
+      ownerReferences: [ownerReference(object)],
+    },
+  );
+  const common = {
+    observedGeneration: 1,
+    lastPlannedGeneration: 1,
+    lastAttemptedRevision: REVISION,
+    lastPlannedRevision: REVISION,
+  };
+  await world.client.patch(Terraform, world.ref(name, 'status'), { status: { ...common, ...status } });
+  return object;
+}
+
+const converged = {
+  applied: true,
+  status: {
+    lastAppliedRevision: REVISION,
+    plan: { lastApplied: PLAN },
+    conditions: [said('Ready', 'True', 'TerraformOutputsWritten')],
+  },
+};
+const pending = (more) => ({
+  spec: { approvePlan: '' },
+  status: { plan: { pending: PLAN }, conditions: [said('Ready', 'Unknown', 'TerraformPlannedWithChanges')] },
+  ...more,
+});
+const takenOver = (world, name) => world.settled(name, ({ status }) => status.observedInputs !== undefined);
+
+test('a converged object and a pending plan come up with no apply and no rewrite, and a restart writes nothing', async () => {
+  const world = await World.create(sandbox, { launch: false });
+  const object = await leaveBehind(world, 'done', { ...converged, spec: { writeOutputsToSecret: { name: 'out' } } });
+  const outputs = { word: 'hello', list: '["a","\\u003cb\\u003e"]', list__type: '["tuple",["string","string"]]' };
+  await world.putSecret('out', outputs, { ownerReferences: [controllerReference(object)] });
+  await leaveBehind(world, 'waiting', pending());
+  const before = await world.client.list(Secret, world);
+
+  const { user } = await world.launch();
+  expect(condition(await takenOver(world, 'done')).reason).toBe('NoDrift');
+  expect((await takenOver(world, 'waiting')).status.plan.pending).toBe(PLAN);
+  expect(await world.client.list(Secret, world)).toEqual(expect.arrayContaining(before));
+  expect((await world.edit('waiting', { approvePlan: PLAN })).status.plan.lastApplied).toBe(PLAN);
+
+  await world.eventually(async () => (await world.client.list(Pod, world)).length === 0);
+  await world.controller.stop();
+  const writes = await sandbox.audit.writes({ namespace: world.namespace, user });
+  const restarted = await world.launch();
+  const passes = () => restarted.metric('controller_runtime_reconcile_total', { controller: 'terraform' });
+  await world.eventually(async () => (await passes()) >= 2);
+  await restarted.stop();
+  expect(await sandbox.audit.writes({ namespace: world.namespace, user })).toEqual(writes);
+});
+
+test('a plan that cannot be trusted is made again, and a lost state is noticed with no count to go by', async () => {
+  const world = await World.create(sandbox, { launch: false, local: true });
+  await leaveBehind(world, 'unreadable', pending({ plan: { contents: 'of another CLI' } }));
+  await leaveBehind(world, 'unlabelled', pending({ plan: { labels: {} } }));
+  await leaveBehind(world, 'leftover', pending({ spec: { approvePlan: PLAN } }));
+  await leaveBehind(world, 'lost', { ...converged, applied: false });
+  await world.launch();
+  for (const name of ['unreadable', 'unlabelled', 'leftover']) {
+    expect((await takenOver(world, name)).status.plan.pending).toMatch(new RegExp(`^${PLAN}-r`));
+    expect(await world.resources(name)).toEqual([]);
+  }
+  expect(condition(await takenOver(world, 'lost')).reason).toBe('StateEmptied');
+});
+
+test('an old runner Pod is replaced only once it holds no lock, and then its TLS Secret goes', async () => {
+  const world = await World.create(sandbox, { launch: false, args: ['--cert-rotation-check-frequency=1s'] });
+  await leaveBehind(world, 'a', converged);
+  const tls = 'terraform-runner.tls-1767225600';
+  await world.putSecret(tls, { 'ca.key': 'key' }, { labels: { 'infra.contrib.fluxcd.io/terraform': 'true' } });
+  const labels = { 'infra.contrib.fluxcd.io/terraform': world.namespace, 'tf.weave.works/tls-secret-name': tls };
+  const container = { name: 'tf-runner', image: 'sandbox.invalid/tf-runner' };
+  const metadata = { namespace: world.namespace, name: 'a-tf-runner', labels };
+  const old = await world.client.create(Pod, {
+    metadata,
+    spec: { serviceAccountName: 'tf-runner', containers: [container] },
+  });
+  const containerStatuses = [{ ...container, imageID: '', ready: true, restartCount: 0, state: { running: {} } }];
+  await world.client.patch(Pod, world.ref('a-tf-runner', 'status'), {
+    status: { phase: 'Running', podIP: '127.0.0.2', containerStatuses },
+  });
+  const id = await world.takeLock('a', 'runner@a-tf-runner');
+
+  await world.launch();
+  expect(condition(await world.reaches('a', 'RunnerFailed')).message).toContain(`holds the state lock ${id}`);
+  expect([(await world.pod('a')).metadata.uid, await world.data(tls)]).toEqual([old.metadata.uid, { 'ca.key': 'key' }]);
+  await world.client.patch(Lease, world.ref('lock-tfstate-default-a'), { spec: { holderIdentity: null } });
+  expect(condition(await world.reconcile('a')).reason).toBe('NoDrift');
+  await world.gone(Secret, tls);
+});
