@@ -17,6 +17,8 @@ export interface DemoContext<Started extends Services = Services> {
 /** What `packages/<name>/sandbox/demo.ts` exports as `demo`. The provider is already running. */
 export interface DemoStory<Started extends Services = Services> {
   title: string;
+  /** Other providers that must be running too. Their own stories are told only if they were chosen. */
+  needs?: string[];
   /** Applies the example and follows it until it has converged. */
   run(context: DemoContext<Started>): Promise<void>;
   /** Deletes it, and shows that nothing is left. `--keep` leaves this out. */
