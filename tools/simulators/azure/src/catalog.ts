@@ -48,7 +48,7 @@ const pairs = (values: Record<string, string>): Json[] =>
 export function skusOf(location: string): Json[] {
   if (!isRegion(location)) return [];
   const zones = zonesOf(location);
-  const ultra = [{ name: zones, capabilities: pairs({ UltraSSDAvailable: 'True' }) }];
+  const ultra = [{ Name: zones, capabilities: pairs({ UltraSSDAvailable: 'True' }) }];
   const sizes = SIZES.map(({ name, cpus, memoryGb, closedZones, capabilities }) => ({
     resourceType: 'virtualMachines',
     name,

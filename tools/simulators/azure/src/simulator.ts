@@ -4,6 +4,7 @@ import { createServer, type Server } from 'node:https';
 import type { AddressInfo } from 'node:net';
 import { text } from 'node:stream/consumers';
 import { setTimeout as delay } from 'node:timers/promises';
+import { Allowances } from './allowances.ts';
 import { Login, type Reply } from './login.ts';
 import { ResourceManager, waitHeaders, type Operation } from './manager.ts';
 import { isObject, Refusal, type Json, type Resource } from './model.ts';
@@ -43,6 +44,7 @@ export class AzureSimulator {
   /** Those to Resource Manager, in order. */
   readonly requests: Request[] = [];
   readonly #manager = new ResourceManager();
+  readonly #allowances = new Allowances();
   readonly #server: Server;
   readonly #faults = new Set<{ match: Match; fault: Fault; times: number }>();
   readonly #throttledUntil = new Map<string | undefined, number>();
@@ -147,10 +149,11 @@ export class AzureSimulator {
     return fault.loseReply ? undefined : reply;
   }
 
-  #admit({ clientId, at }: Request, { refuse }: Fault): void {
+  #admit({ clientId, at, method, id }: Request, { refuse }: Fault): void {
     if (clientId === undefined) throw new Refusal(401, 'InvalidAuthenticationToken', 'The access token is invalid.');
     const retryAfterMs = (this.#throttledUntil.get(clientId) ?? 0) - at;
     if (retryAfterMs > 0) throw Object.assign(new Refusal(429, 'TooManyRequests', 'Too early.'), { retryAfterMs });
+    this.#allowances.spend(`${clientId} ${id.split('/')[2] ?? ''}`, method);
     if (!refuse) return;
     if (refuse.status === 429 && refuse.retryAfterMs) this.#throttledUntil.set(clientId, at + refuse.retryAfterMs);
     throw Object.assign(new Refusal(refuse.status, refuse.code, 'The request was refused.'), refuse);
