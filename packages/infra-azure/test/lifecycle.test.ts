@@ -1,6 +1,6 @@
 import { expect, test } from '@jest/globals';
 import { useSandbox } from '@pentad/sandbox/testing';
-import { Cluster, Machine, Secret, secretText } from '@pentad/shared-runtime';
+import { BLOCK_MOVE_ANNOTATION, Cluster, Machine, Secret, secretText } from '@pentad/shared-runtime';
 import { REGION_WITHOUT_ZONES } from '@pentad/simulator-azure';
 import { AzureCluster, AzureClusterIdentity, AzureMachine, AzureMachineTemplate } from '../src/api/resources.ts';
 import {
@@ -159,4 +159,19 @@ test('a dual-stack worker leaves through a load balancer, and its template gets 
       nodeInfo: { architecture: 'arm64', operatingSystem: 'linux' },
     }),
   );
+});
+
+test('a paused cluster frees the move and is left alone, and one without a control plane waits for its endpoint', async () => {
+  const world = await createWorld(sandbox);
+  await world.apply(cluster({ controlPlaneEnabled: false }));
+  const waiting = await world.condition(AzureCluster, 'demo', { reason: 'ExternallyManagedControlPlane' });
+  expect(waiting.metadata.annotations[BLOCK_MOVE_ANNOTATION]).toBe('true');
+  expect(world.names()).not.toContain('demo-public-lb');
+
+  await world.patch(Cluster, 'demo', { spec: { paused: true } });
+  const paused = await world.condition(AzureCluster, 'demo', { status: 'True' }, 'Paused');
+  expect(paused.metadata.annotations[BLOCK_MOVE_ANNOTATION]).toBeUndefined();
+  await world.patch(AzureCluster, 'demo', { spec: { controlPlaneEndpoint: { host: '192.0.2.1', port: 443 } } });
+  await world.patch(Cluster, 'demo', { spec: { paused: false } });
+  expect((await world.ready()).status.ready).toBe(true);
 });

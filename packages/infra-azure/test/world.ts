@@ -76,8 +76,13 @@ export async function createWorld(sandbox, { args = [], services = undefined, op
     services,
     azure,
     controller: undefined,
-    async launch(more = []) {
-      world.controller = await sandbox.launch('infra-azure', { namespace, services, args: [...args, ...more] });
+    async launch(more = [], options = {}) {
+      world.controller = await sandbox.launch('infra-azure', {
+        namespace,
+        services,
+        args: [...args, ...more],
+        ...options,
+      });
     },
     apply: (...objects) => sandbox.apply(objects.flat(), { namespace }),
     get: (kind, name = 'demo') => client.get(kind, { namespace, name }),

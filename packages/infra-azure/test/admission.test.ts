@@ -1,0 +1,93 @@
+import { expect, test } from '@jest/globals';
+import { useSandbox } from '@pentad/sandbox/testing';
+import { AzureCluster, AzureClusterIdentity, AzureMachine, AzureMachineTemplate } from '../src/api/resources.ts';
+import { isEncodedKey } from '../src/api/ssh-key.ts';
+import { cluster, KEY, object } from './world.ts';
+
+const sandbox = await useSandbox({ providers: ['infra-azure'] });
+const namespace = await sandbox.namespace({ core: false });
+const { client } = sandbox;
+
+const createCluster = (spec, name = 'demo') => client.create(AzureCluster, cluster(spec, name, { namespace })[0]);
+const createMachine = (spec, name = 'demo') =>
+  client.create(
+    AzureMachine,
+    object(AzureMachine, name, { vmSize: 'any', osDisk: {}, sshPublicKey: KEY, ...spec }, { namespace }),
+  );
+const inNetwork = (networkSpec) => ({ networkSpec });
+const inSubnet = (fields) => inNetwork({ subnets: [{ name: 'nodes', role: 'node', ...fields }] });
+const disk = { nameSuffix: 'a', diskSizeGB: 4 };
+
+test.each([
+  [{ identityRef: { kind: 'Secret', name: 'a' } }, 'must be AzureClusterIdentity'],
+  [inSubnet({ cidrBlocks: ['10.1/16'] }), 'is not a CIDR'],
+  [inSubnet({ cidrBlocks: ['192.168.0.0/24'] }), 'outside the virtual network'],
+  [
+    inSubnet({ securityGroup: { securityRules: [{ name: 'a', description: 'a', protocol: '*', priority: 99 }] } }),
+    'from 100 to 4096',
+  ],
+  [inSubnet({ serviceEndpoints: [{ service: 'Storage', locations: ['*'] }] }), 'Microsoft.Storage'],
+  [inSubnet({ privateEndpoints: [{ name: 'a' }] }), 'at least one'],
+  [inNetwork({ nodeOutboundLB: { frontendIPsCount: 17 } }), 'from 0 to 16'],
+  [inNetwork({ controlPlaneOutboundLB: {} }), 'needs an Internal apiServerLB'],
+  [
+    inNetwork({ apiServerLB: { type: 'Internal', frontendIPs: [{ name: 'a', privateIP: '10.9.0.1' }] } }),
+    'control plane subnet',
+  ],
+  [{ bastionSpec: { azureBastion: { enableTunneling: true } } }, 'sku Standard'],
+])('the cluster %j is refused', (spec, words) => expect(createCluster(spec)).rejects.toThrow(words));
+
+test.each([
+  [{ image: {} }, 'exactly one of'],
+  [{ sshPublicKey: btoa('ssh-rsa AAAA') }, 'SSH public key'],
+  [{ osDisk: { managedDisk: { storageAccountType: 'UltraSSD_LRS' } } }, 'only a data disk'],
+  [{ dataDisks: [disk, disk] }, 'more than once'],
+  [{ identity: 'UserAssigned' }, 'userAssignedIdentities'],
+  [{ subnetName: 'a', networkInterfaces: [{}] }, 'together with subnetName'],
+  [{ diagnostics: { boot: { storageAccountType: 'UserManaged' } } }, 'userManaged'],
+  [{ osDisk: undefined }, 'osDisk'],
+])('the machine %j is refused', (spec, words) => expect(createMachine(spec)).rejects.toThrow(words));
+
+test('a built subnet gets no default gateway or route table, even when a manifest without its ID is applied', async () => {
+  const subnets = [
+    { name: 'control', role: 'control-plane', id: '/built' },
+    { name: 'nodes', role: 'node', id: '/built' },
+  ];
+  await createCluster(inNetwork({ subnets }), 'built');
+  const bare = subnets.map(({ name, role }) => ({ name, role }));
+  const { spec } = await client.patch(
+    AzureCluster,
+    { namespace, name: 'built' },
+    { spec: inNetwork({ subnets: bare }) },
+  );
+  expect(spec.networkSpec.subnets[0]).not.toHaveProperty('routeTable');
+  expect(spec.networkSpec.subnets[1]).not.toHaveProperty('natGateway');
+});
+
+test('what cannot change is refused, and what was drawn at random survives the same manifest', async () => {
+  const ref = { namespace, name: 'fixed' };
+  await createCluster({}, 'fixed');
+  await expect(client.patch(AzureCluster, ref, { spec: { location: 'eastus' } })).rejects.toThrow(
+    'spec.location: cannot',
+  );
+  await createMachine({}, 'fixed');
+  await expect(client.patch(AzureMachine, ref, { spec: { osDisk: { diskSizeGB: 64 } } })).rejects.toThrow(
+    'spec.osDisk: cannot',
+  );
+  await client.create(AzureClusterIdentity, {
+    metadata: ref,
+    spec: { type: 'WorkloadIdentity', tenantID: 't', clientID: 'c' },
+  });
+  await expect(client.patch(AzureClusterIdentity, ref, { spec: { type: 'ServicePrincipal' } })).rejects.toThrow(
+    'spec.type: cannot',
+  );
+
+  const template = (vmSize) => ({
+    metadata: ref,
+    spec: { template: { spec: { vmSize, osDisk: {}, sshPublicKey: '' } } },
+  });
+  const { spec } = await client.apply(AzureMachineTemplate, template('a'));
+  expect(isEncodedKey(spec.template.spec.sshPublicKey)).toBe(true);
+  expect((await client.apply(AzureMachineTemplate, template('a'))).spec).toEqual(spec);
+  await expect(client.apply(AzureMachineTemplate, template('b'))).rejects.toThrow('create a new template');
+});

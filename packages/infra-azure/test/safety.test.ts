@@ -1,0 +1,204 @@
+import { expect, test } from '@jest/globals';
+import { useSandbox } from '@pentad/sandbox/testing';
+import { Cluster, Machine, Namespace } from '@pentad/shared-runtime';
+import { AzureCluster, AzureMachine } from '../src/api/resources.ts';
+import {
+  bringHub,
+  cluster,
+  compute,
+  createWorld,
+  EVERYTHING,
+  FULL_MACHINE,
+  group,
+  HUB,
+  identity,
+  machine,
+  network,
+  OWNER_TAG,
+} from './world.ts';
+
+const sandbox = await useSandbox({ providers: ['infra-azure'] });
+const location = 'westeurope';
+const containing = expect.stringContaining;
+
+test('a brought network gets no security group or route table, admits its own ranges, and is left as it was', async () => {
+  const world = await createWorld(sandbox);
+  const { azure } = world;
+  bringHub(azure);
+  azure.put(`${HUB}/subnets/theirs`, { properties: { addressPrefix: '172.16.0.0/24' } });
+  azure.put(network('publicIPAddresses/pip-demo-apiserver', 'shared'), { location, tags: { team: 'network' } });
+  const brought = world.snapshot();
+  const subnets = [
+    { name: 'theirs', role: 'control-plane' },
+    { name: 'ours', role: 'node', cidrBlocks: ['172.16.1.0/24'] },
+  ];
+  const vnet = { name: 'hub', cidrBlocks: ['10.0.0.0/8', '172.16.0.0/16'] };
+  await world.apply(
+    cluster({ resourceGroup: 'shared', networkSpec: { vnet, subnets } }),
+    machine('cp', FULL_MACHINE, { controlPlane: true }),
+  );
+  await world.ready(AzureMachine, 'cp');
+  const { networkSpec } = (await world.ready()).spec;
+  expect([networkSpec.vnet.cidrBlocks, networkSpec.subnets[0].cidrBlocks]).toEqual([
+    ['172.16.0.0/16'],
+    ['172.16.0.0/24'],
+  ]);
+  expect(world.names().filter((name) => /nsg|routetable/.test(name))).toEqual([]);
+  await world.remove();
+  expect(world.snapshot()).toEqual(brought);
+});
+
+test('an edit of any field of a rule reaches Azure, and foreign rules, routes and tags outlive the cluster', async () => {
+  const world = await createWorld(sandbox);
+  const { azure } = world;
+  const [firewall, routes] = [network('networkSecurityGroups/theirs'), network('routeTables/theirs')];
+  azure.put(group(), { location });
+  azure.put(firewall, {
+    location,
+    tags: { a: 'b' },
+    properties: { securityRules: [{ name: 'foreign', properties: { priority: 100 } }] },
+  });
+  azure.put(routes, { location, properties: { routes: [{ name: 'pods' }] } });
+  const brought = world.snapshot();
+  const securityRules = [{ name: 'web', description: 'Web', protocol: 'Tcp', priority: 200, source: '192.0.2.0/24' }];
+  const subnet = {
+    name: 'all',
+    role: 'cluster',
+    securityGroup: { name: 'theirs', securityRules },
+    routeTable: { name: 'theirs' },
+  };
+  await world.apply(cluster({ networkSpec: { subnets: [subnet] } }));
+  await world.ready();
+  const path = '/spec/networkSpec/subnets/0/securityGroup/securityRules/0/source';
+  await world.patch(AzureCluster, 'demo', [{ op: 'replace', path, value: '198.51.100.0/24' }]);
+  await sandbox.eventually(() =>
+    expect(azure.get(`${firewall}/securityRules/web`).properties.sourceAddressPrefix).toBe('198.51.100.0/24'),
+  );
+  expect(azure.get(firewall).properties.securityRules.map(({ name }) => name)).toEqual([
+    'foreign',
+    'web',
+    'allow_ssh',
+    'allow_apiserver',
+  ]);
+  await world.remove();
+  expect(world.snapshot()).toEqual(brought);
+});
+
+test('a namesake in another namespace can neither claim nor delete the group, and needs the identity to allow it', async () => {
+  const first = await createWorld(sandbox);
+  await first.apply(cluster());
+  await first.ready();
+  const built = first.snapshot();
+  const second = await createWorld(sandbox, { services: first.services });
+  await second.apply(identity({ allowedNamespaces: { selector: { matchLabels: { team: 'a' } } } }), cluster());
+  await second.condition(
+    AzureCluster,
+    'demo',
+    { reason: 'NamespaceNotAllowedByIdentity' },
+    'NetworkInfrastructureReady',
+  );
+  await sandbox.client.patch(Namespace, { name: second.namespace }, { metadata: { labels: { team: 'a' } } });
+  await second.condition(AzureCluster, 'demo', {
+    reason: 'OwnedByAnotherCluster',
+    message: containing(first.namespace),
+  });
+  await second.remove();
+  expect(first.snapshot()).toEqual(built);
+});
+
+test('two clusters of one namespace may name their gateways alike, and a group that hosts another cluster stays', async () => {
+  const world = await createWorld(sandbox);
+  const networkSpec = { subnets: [{ name: 'nodes', role: 'node', natGateway: { name: 'gateway' } }] };
+  await world.apply(cluster({ networkSpec }), cluster({ networkSpec }, 'other'));
+  await Promise.all([world.ready(), world.ready(AzureCluster, 'other')]);
+  expect(world.names().filter((name) => name === 'gateway')).toHaveLength(2);
+  await world.apply(cluster({ resourceGroup: 'demo' }, 'guest'));
+  await world.ready(AzureCluster, 'guest');
+  await world.remove();
+  expect(world.azure.get(network('virtualNetworks/guest-vnet'))).toBeDefined();
+  expect(
+    world.azure
+      .resources()
+      .filter(({ tags }) => tags?.[OWNER_TAG])
+      .map(({ id }) => id.toLowerCase()),
+  ).toEqual([group().toLowerCase()]);
+});
+
+test('a cluster with a wrong subscription is let go, but a built one is not while Azure denies access', async () => {
+  const world = await createWorld(sandbox, { args: ['--debouncing-timer=0s'] });
+  const { azure } = world;
+  azure.inject({ id: /^\/subscriptions\/wrong/ }, { refuse: { status: 404, code: 'SubscriptionNotFound' } }, Infinity);
+  await world.apply(cluster({ subscriptionID: 'wrong' }, 'wrong'), cluster(), machine('worker'));
+  await world.condition(AzureCluster, 'wrong', { message: containing('SubscriptionNotFound') });
+  await world.remove(Cluster, 'wrong');
+  await world.ready(AzureMachine, 'worker');
+  const built = world.snapshot();
+  for (const [kind, name, owner] of [
+    [AzureMachine, 'worker', Machine],
+    [AzureCluster, 'demo', Cluster],
+  ]) {
+    let lift = () => undefined;
+    for (const [status, code] of [
+      [401, 'ExpiredAuthenticationToken'],
+      [403, 'AuthorizationFailed'],
+      [404, 'SubscriptionNotFound'],
+    ]) {
+      const previous = lift;
+      lift = azure.inject({}, { refuse: { status, code } }, Infinity);
+      previous();
+      await world.delete(owner, name);
+      await world.condition(kind, name, { status: 'False', message: containing(code) });
+    }
+    if (kind === AzureMachine) expect(world.snapshot()).toEqual(built);
+    lift();
+    await world.gone(owner, name);
+  }
+  expect(world.names()).toEqual([]);
+});
+
+test('throttling, conflicts, stale etags, failed operations and lost replies all converge', async () => {
+  const world = await createWorld(sandbox);
+  const { azure } = world;
+  bringHub(azure);
+  const brought = world.snapshot();
+  const trouble = (method) => {
+    const on = (id, fault) => azure.inject({ method, id }, fault);
+    on(/routeTables/, { refuse: { status: 429, code: 'TooManyRequests', retryAfterMs: 300 } });
+    on(/subnets/, { refuse: { status: 409, code: 'AnotherOperationInProgress' } });
+    on(/networkSecurityGroups/, { refuse: { status: 412, code: 'PreconditionFailed' } });
+    on(/natGateways/, { failOperation: 'InternalServerError' });
+    on(/virtualMachines\/cp$/, { failOperation: 'AllocationFailed' });
+    on(/bastionHosts/, { failOperation: 'CanceledAndSupersededDueToAnotherOperation' });
+    on(/virtualNetworkPeerings/, { loseReply: true });
+    on(/networkInterfaces/, { loseReply: true });
+    on(/publicIPAddresses/, { refuse: { status: 503, code: 'ServiceUnavailable' } });
+  };
+  trouble('PUT');
+  await world.apply(cluster(EVERYTHING), machine('cp', FULL_MACHINE, { controlPlane: true }));
+  await world.ready(AzureMachine, 'cp');
+  expect(azure.resources().filter(({ properties }) => properties.provisioningState !== 'Succeeded')).toEqual([]);
+  trouble('DELETE');
+  await world.remove(Machine, 'cp');
+  await world.delete(AzureCluster);
+  await world.gone(AzureCluster);
+  expect(world.snapshot()).toEqual(brought);
+});
+
+test('a VM that is not ours is neither adopted nor deleted, and nor is a disk that was there before', async () => {
+  const world = await createWorld(sandbox);
+  const { azure } = world;
+  await world.apply(cluster());
+  await world.ready();
+  const storageProfile = { imageReference: { id: 'image' }, osDisk: { name: 'taken_OSDisk' } };
+  azure.put(compute('virtualMachines/taken'), {
+    location,
+    properties: { hardwareProfile: { vmSize: 'Standard_B2s' }, storageProfile },
+  });
+  azure.put(compute('disks/clash_OSDisk'), { location });
+  const before = world.snapshot();
+  await world.apply(machine('taken'), machine('clash'));
+  await world.condition(AzureMachine, 'taken', { reason: 'NameTaken' });
+  await world.condition(AzureMachine, 'clash', { message: containing('ConflictingUserInput') });
+  await Promise.all(['taken', 'clash'].map((name) => world.remove(Machine, name)));
+  expect(world.snapshot()).toEqual(before);
+});

@@ -1,0 +1,121 @@
+import { expect, test } from '@jest/globals';
+import { standInCrd } from '@pentad/sandbox';
+import { useSandbox } from '@pentad/sandbox/testing';
+import { Event } from '@pentad/shared-runtime';
+import { NAMESPACE_TAG, PRE_PAUSE_POLICY_ANNOTATION, SECURITY_RULES_ANNOTATION } from '../src/api/names.ts';
+import { AzureCluster, AzureMachine } from '../src/api/resources.ts';
+import { OPERATOR_FINALIZER, OPERATOR_KINDS, POLICY_ANNOTATION } from '../src/azurecluster/service-operator.ts';
+import { UNSUPPORTED_KINDS } from '../src/unsupported.ts';
+import { bringHub, cluster, createWorld, EVERYTHING, FULL_MACHINE, HUB, machine, object, RESYNC } from './world.ts';
+
+const [ResourceGroup, , OperatorSubnet] = OPERATOR_KINDS;
+const [AzureMachinePool] = UNSUPPORTED_KINDS;
+const crds = [ResourceGroup, OperatorSubnet, AzureMachinePool].map((kind) => standInCrd(kind));
+const sandbox = await useSandbox({ providers: ['infra-azure'], crds });
+
+/** Builds a cluster, and then makes Azure and a new namespace look as the Go provider would have left them. */
+async function inherit(spec) {
+  const builder = await createWorld(sandbox);
+  const { azure, services } = builder;
+  bringHub(azure);
+  const brought = builder.snapshot();
+  await builder.apply(cluster(spec), machine('cp', FULL_MACHINE, { controlPlane: true }));
+  const stored = { machine: await builder.ready(AzureMachine, 'cp'), cluster: await builder.ready() };
+  await builder.controller.stop();
+  for (const resource of azure.resources().filter(({ tags }) => tags?.[NAMESPACE_TAG])) {
+    delete resource.tags[NAMESPACE_TAG];
+    azure.put(
+      resource.id,
+      /networkInterfaces|networkSecurityGroups/.test(resource.id) ? { ...resource, tags: {} } : resource,
+    );
+  }
+  delete stored.cluster.spec.networkSpec.vnet.tags?.[NAMESPACE_TAG];
+  const world = await createWorld(sandbox, { services, launch: false, args: RESYNC });
+  const { finalizers, annotations } = stored.cluster.metadata;
+  const metadata = { finalizers, annotations: { [SECURITY_RULES_ANNOTATION]: annotations[SECURITY_RULES_ANNOTATION] } };
+  await world.apply(
+    cluster(stored.cluster.spec, 'demo', metadata),
+    machine('cp', stored.machine.spec, { controlPlane: true }),
+  );
+  const {
+    apiVersion,
+    kind,
+    metadata: { uid },
+  } = await world.get(AzureCluster);
+  const operatorObject = (type, azureName, policy) =>
+    object(
+      type,
+      azureName,
+      { azureName },
+      {
+        annotations: policy,
+        finalizers: [OPERATOR_FINALIZER],
+        ownerReferences: [{ apiVersion, kind, name: 'demo', uid, controller: true }],
+      },
+    );
+  return { world, brought, operatorObject };
+}
+
+async function expectNoWrite(world) {
+  const writes = world.azure.writes.length;
+  await world.launch();
+  await Promise.all([world.ready(), world.ready(AzureMachine, 'cp')]);
+  await world.resynced(/subnets/, /virtualMachines$/);
+  expect(world.azure.writes.slice(writes)).toEqual([]);
+}
+
+test("the Go provider's cluster is taken over with no write to Azure, and is later deleted whole", async () => {
+  const { world, brought, operatorObject } = await inherit(EVERYTHING);
+  const { azure, namespace } = world;
+  await world.apply(
+    operatorObject(ResourceGroup, 'demo', { [POLICY_ANNOTATION]: 'manage' }),
+    object(AzureMachinePool, 'pool', {}),
+  );
+  const state = (serviceName, name, asyncURL) => {
+    const data = Buffer.from(
+      JSON.stringify({ type: 'Response', token: { asyncURL, method: 'PUT', state: 'InProgress' } }),
+    ).toString('base64url');
+    return { type: 'PUT', serviceName, name, resourceGroup: 'demo', data };
+  };
+  const longRunningOperationStates = [
+    state('loadbalancers', 'demo-internal-lb', `${azure.url}/subscriptions/s/operations/0?api-version=1`),
+    state('routetables', 'demo-node-routetable', `${azure.url}/subscriptions/s/operations/9999?api-version=1`),
+    { ...state('securitygroups', 'demo-node-nsg'), data: 'unreadable' },
+  ];
+  await sandbox.client.patch(
+    AzureCluster,
+    { namespace, name: 'demo', subresource: 'status' },
+    { status: { ready: true, longRunningOperationStates } },
+  );
+  await expectNoWrite(world);
+  expect(azure.requests.some(({ id }) => id === '/subscriptions/s/operations/0')).toBe(true);
+  expect((await world.get(AzureCluster)).status.longRunningOperationStates).toBeUndefined();
+  expect((await world.get(ResourceGroup)).metadata.annotations).toEqual({
+    [POLICY_ANNOTATION]: 'skip',
+    [PRE_PAUSE_POLICY_ANNOTATION]: 'manage',
+  });
+  await sandbox.eventually(async () =>
+    expect(await sandbox.client.list(Event, { namespace })).toContainEqual(
+      expect.objectContaining({ type: 'Warning', reason: 'NotReconciled' }),
+    ),
+  );
+  await world.remove();
+  await world.gone(ResourceGroup);
+  expect(world.snapshot()).toEqual(brought);
+});
+
+test("in a brought network, the operator's objects tell which subnets to delete", async () => {
+  const subnets = [
+    { name: 'made', role: 'control-plane', cidrBlocks: ['172.16.0.0/24'] },
+    { name: 'unsure', role: 'node', id: `${HUB}/subnets/unsure`, cidrBlocks: ['172.16.1.0/24'] },
+  ];
+  const vnet = { name: 'hub', resourceGroup: 'shared', cidrBlocks: ['172.16.0.0/16'] };
+  const { world, operatorObject } = await inherit({ networkSpec: { vnet, subnets } });
+  await world.apply(
+    operatorObject(OperatorSubnet, 'made', { [POLICY_ANNOTATION]: 'skip', [PRE_PAUSE_POLICY_ANNOTATION]: 'manage' }),
+  );
+  await expectNoWrite(world);
+  await world.remove();
+  expect(world.names()).toEqual(['hub', 'shared']);
+  expect(world.azure.get(HUB).properties.subnets.map(({ name }) => name)).toEqual(['unsure']);
+});
