@@ -42,7 +42,7 @@ export function patchObjects(
     patched = patched.map((object) => {
       try {
         const result = change(object);
-        return result === object ? object : checkManifest(result, 'the result');
+        return result === object ? object : checkResult(result, object);
       } catch (cause) {
         throw new Error(`${field}, on ${describeManifest(object)}`, { cause });
       }
@@ -60,6 +60,13 @@ export function patchObjects(
       apply(field, (object) => (matches(object) ? change(object) : object));
     }
   }
+  return patched;
+}
+
+function checkResult(result: unknown, original: Manifest): Manifest {
+  const patched = checkManifest(result, 'the result');
+  // The garbage collector deletes an object whose owner is in another namespace.
+  if (patched.metadata.namespace !== original.metadata.namespace) throw new Error('the namespace cannot be changed');
   return patched;
 }
 

@@ -165,6 +165,7 @@ describe('patches', () => {
       'spec.patches[0], on Deployment capx-controller-manager: test /kind: the value differs',
     ],
     ['[{op: add, path: nowhere, value: 1}]', 'must start with a slash'],
+    ['metadata: {namespace: away}', 'namespace cannot be changed'],
     ['just text', 'neither a list'],
     ['metadata: null', 'the result is not valid'],
     [
