@@ -15,8 +15,11 @@ export function clearReady(directory: string): void {
 }
 
 /** Writes `kubeconfig`, `env` and then `ready`, says how to use them, and stays up until interrupted. */
-export async function keepOpen({ sandbox, narrator, services, hold }: Stage, chosen?: string): Promise<never> {
-  const directory = chosen ?? sandbox.directory();
+export async function keepOpen(
+  { sandbox, narrator, services, hold }: Stage,
+  options: { directory?: string; commands?: string[] } = {},
+): Promise<never> {
+  const { directory = sandbox.directory(), commands = ['kubectl get crds'] } = options;
   const file = (name: string): string => path.join(directory, name);
   const variables: [string, string][] = [
     ['KUBECONFIG', file('kubeconfig')],
@@ -30,7 +33,7 @@ export async function keepOpen({ sandbox, narrator, services, hold }: Stage, cho
   const held = hold();
   await writeAtomically(file('ready'), '');
   narrator.chapter('The sandbox is up. Ctrl-C ends it');
-  narrator.say(`In another shell:\n  . ${quote(file('env'))}\n  kubectl get crds`);
+  narrator.say(`In another shell:\n  . ${quote(file('env'))}\n  ${commands.join('\n  ')}`);
   narrator.say(`Logs are in ${path.join(sandbox.access.directory, 'logs')}`);
   return held;
 }

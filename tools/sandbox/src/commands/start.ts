@@ -11,6 +11,6 @@ await runCommand(
     // npm moves to the root of the checkout, and records where the user was.
     const directory = dir === undefined ? undefined : path.resolve(process.env.INIT_CWD ?? '', dir);
     if (directory !== undefined) clearReady(directory);
-    await onStage(providers, (stage) => keepOpen(stage, directory));
+    await onStage(providers, (stage) => keepOpen(stage, { directory }));
   },
 );
