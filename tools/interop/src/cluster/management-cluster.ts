@@ -26,7 +26,7 @@ export class ManagementCluster implements AsyncDisposable {
     await using onFailure = new AsyncDisposableStack();
     const network = onFailure.use(new ServiceNetwork());
     const apiServerArgs = [await network.listen()];
-    const contents = { providers, crds: [...CERT_MANAGER_CRDS, ...crds] };
+    const contents = { providers: core === 'real' ? [] : providers, crds: [...CERT_MANAGER_CRDS, ...crds] };
     const sandbox = onFailure.use(await PrivateSandbox.start({ ...contents, core: core !== 'real', apiServerArgs }));
     network.route(sandbox.client);
     const cluster = new ManagementCluster(sandbox, network);
@@ -34,6 +34,8 @@ export class ManagementCluster implements AsyncDisposable {
       await cluster.clusterctl.initCore();
       cluster.#programs.push(await startCoreManager(sandbox, network));
       await sandbox.controlPlane.restartControllers();
+      // Only now, since a provider does not start without core's CRDs.
+      await sandbox.add({ providers });
     }
     onFailure.move();
     return cluster;
