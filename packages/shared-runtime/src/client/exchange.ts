@@ -1,10 +1,9 @@
-import type { IncomingHttpHeaders } from 'node:http';
 import type { Dispatcher } from 'undici';
 import { abortable } from '../base/deadline.ts';
 
 export interface Reply {
   statusCode: number;
-  headers: IncomingHttpHeaders;
+  headers: Dispatcher.ResponseData['headers'];
   body: { text(): Promise<string> };
 }
 
