@@ -59,3 +59,16 @@ test('a wrong password is reported without being shown, and a corrected Secret i
   await world.apply(identity({}, 'the-right-one'));
   await world.ready();
 });
+
+test('an identity that a cluster no longer names loses its finalizer', async () => {
+  const spec = { type: 'WorkloadIdentity', tenantID: 'tenant', clientID: 'any', allowedNamespaces: {} };
+  const held = (name) => world.get(AzureClusterIdentity, name).then(({ metadata }) => metadata.finalizers?.length ?? 0);
+  await world.apply(
+    ['first', 'second'].map((name) => object(AzureClusterIdentity, name, spec)),
+    cluster({ identityRef: { kind: 'AzureClusterIdentity', name: 'first' } }, 'moving'),
+  );
+  await world.ready(AzureCluster, 'moving');
+  expect(await held('first')).toBe(1);
+  await world.patch(AzureCluster, 'moving', { spec: { identityRef: { name: 'second' } } });
+  await sandbox.eventually(async () => expect([await held('first'), await held('second')]).toEqual([0, 1]));
+});

@@ -202,3 +202,14 @@ test('a VM that is not ours is neither adopted nor deleted, and nor is a disk th
   await Promise.all(['taken', 'clash'].map((name) => world.remove(Machine, name)));
   expect(world.snapshot()).toEqual(before);
 });
+
+test('of two clusters that start on one group at once, only one creates it', async () => {
+  const world = await createWorld(sandbox);
+  const isGroupWrite = ({ method, id }) => method === 'PUT' && id.endsWith('/both');
+  // The first write stays on its way until both clusters have looked for their networks.
+  const looked = (name) => world.azure.requests.some(({ id }) => id.endsWith(`${name}-vnet`));
+  world.azure.inject(isGroupWrite, { before: () => sandbox.eventually(() => looked('one') && looked('two')) });
+  await world.apply(cluster({ resourceGroup: 'both' }, 'one'), cluster({ resourceGroup: 'both' }, 'two'));
+  await Promise.all(['one', 'two'].map((name) => world.ready(AzureCluster, name)));
+  expect(world.azure.requests.filter(isGroupWrite)).toHaveLength(1);
+});

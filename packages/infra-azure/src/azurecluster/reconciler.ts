@@ -7,7 +7,7 @@ import {
   isDeleting,
 } from '@pentad/shared-runtime';
 import { keyOf, legacyConditions, MANAGED_BY_ANNOTATION, ownerOf, pauseReason } from '@pentad/shared-runtime';
-import { ReconcileError, referenced, waitingForOwner, watch, type Run } from '@pentad/shared-runtime';
+import { ReconcileError, referenced, waitingForOwner, watch, type KubeObject, type Run } from '@pentad/shared-runtime';
 import { defaultCluster } from '../api/cluster-defaults.ts';
 import { showsOwnership } from '../api/cluster-validation.ts';
 import { CLUSTER_FINALIZER, LEDGER_ANNOTATION, NAMESPACED_TAGS_ANNOTATION, NETWORK_READY } from '../api/names.ts';
@@ -18,7 +18,8 @@ import { annotate } from '../engine/annotations.ts';
 import { Engine } from '../engine/engine.ts';
 import type { Ledger } from '../engine/ledger.ts';
 import type { Pass } from '../engine/pass.ts';
-import { setIdentityHeld } from '../identity/finalizer.ts';
+import { identityRefOf } from '../identity/access.ts';
+import { finalizersOf, setIdentityHeld } from '../identity/finalizer.ts';
 import { buildCluster } from './build.ts';
 import { failureDomainsOf, nameApiAddress, openControlPlane } from './derived.ts';
 import { Layout } from './layout.ts';
@@ -125,6 +126,7 @@ class ClusterSteps {
     if (!hasAnnotation(object, BLOCK_MOVE_ANNOTATION)) annotate(object, BLOCK_MOVE_ANNOTATION, 'true');
     await run.addFinalizer();
     await setIdentityHeld(run.client, { identity, by: object }, true);
+    await releaseFormerIdentities(run, this.#context);
     return arm;
   }
 
@@ -148,6 +150,24 @@ class ClusterSteps {
       }
       await work({ pass, ledger, scope: { azureCluster, layout, site: siteOf(layout, owner, ledger) } });
     });
+  }
+}
+
+/** Lets go of the identities that `identityRef` named before. */
+async function releaseFormerIdentities(
+  { object, client }: ClusterRun,
+  { access, azureClusters }: Context,
+): Promise<void> {
+  const { current } = finalizersOf(object);
+  const isUser = (cluster: AzureCluster, { metadata }: KubeObject): boolean =>
+    keyOf(identityRefOf(cluster)) === keyOf(metadata);
+  for (const identity of access.identities.list()) {
+    if (!hasFinalizer(identity, current) || isUser(object, identity)) continue;
+    // The clusters a-b/c and a/b-c have the same finalizer.
+    const shared = azureClusters
+      .list()
+      .some((other) => isUser(other, identity) && finalizersOf(other).current === current);
+    if (!shared) await setIdentityHeld(client, { identity, by: object }, false);
   }
 }
 

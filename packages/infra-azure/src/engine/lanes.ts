@@ -1,4 +1,4 @@
-import type { Clock } from '@pentad/shared-runtime';
+import { KeyedLock, type Clock } from '@pentad/shared-runtime';
 
 interface Lane {
   holder: string;
@@ -15,6 +15,8 @@ const GRACE_MS = 45_000;
  * from one run to the next, for as long as the operation takes, and nobody waits for it inside a run.
  */
 export class Lanes {
+  /** For what is read and written within one run. */
+  readonly lock = new KeyedLock();
   readonly #clock: Clock;
   readonly #lanes = new Map<string, Lane>();
 

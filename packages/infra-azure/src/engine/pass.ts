@@ -38,7 +38,10 @@ export class Pass {
   build(plan: readonly Wanted[], tags: TagEdit): Promise<Progress> {
     return this.#walk(plan, {
       waitsFor: (wanted, other) => wanted.needs.some((id) => sameText(id, other.id)),
-      step: (wanted) => this.#settle(wanted, (live) => this.#toBuild(wanted, live, tags)),
+      step: (wanted) => {
+        const settle = (): Promise<State> => this.#settle(wanted, (live) => this.#toBuild(wanted, live, tags));
+        return wanted.type.contested ? this.#options.lanes.lock.run(wanted.id.toLowerCase(), settle) : settle();
+      },
     });
   }
 

@@ -39,6 +39,8 @@ export interface ResourceType<M extends Model = Model> extends Calls<M> {
   tagged?: boolean;
   /** Azure adds something that is needed, so it is read again after a write. */
   reread?: boolean;
+  /** Clusters may race to create it, and the second write would replace the tags of the first. */
+  contested?: boolean;
   /** The resource whose writes Azure takes only one at a time, if this is or belongs to one. */
   lane?(id: string): string;
   /** The IDs of the children that are written as part of it. */

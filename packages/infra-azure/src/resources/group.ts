@@ -16,6 +16,7 @@ export const Group: ResourceType<GroupModel> = {
   serviceName: 'group',
   condition: 'ResourceGroupReady',
   tagged: true,
+  contested: true,
   get: ({ arm, name, options }) => get(arm.resources, name, options).then(withState),
   put: ({ arm, name, options }, body) => createOrUpdate(arm.resources, name, body, options).then(withState),
   delete: ({ arm, name, options }) => $delete(arm.resources, name, options),
