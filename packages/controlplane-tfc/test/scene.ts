@@ -16,7 +16,7 @@ import { setup } from '../sandbox/setup.ts';
 import { TFCManagedControlPlane, TFCManagedMachinePool } from '../src/api/resources.ts';
 
 export const PROVIDER = 'controlplane-tfc';
-export const QUICK = ['--poll-interval=40ms', '--retry-interval=300ms'];
+const QUICK = ['--poll-interval=40ms', '--retry-interval=300ms'];
 
 /** A namespace with a simulator and a controller, in which the test plays Cluster API core. */
 export async function stage(sandbox, { args = [], launch = true } = {}) {

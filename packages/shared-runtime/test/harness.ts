@@ -56,7 +56,7 @@ export const admin = sandbox.client;
 export const eventually = (check) => sandbox.eventually(check);
 export const gate = () => Promise.withResolvers();
 
-export function captureLog() {
+function captureLog() {
   const records = [];
   const log = createLogger({ level: 'debug', destination: { write: (line) => records.push(JSON.parse(line)) } });
   return { log, records, errors: () => records.filter(({ level }) => level === 'error') };

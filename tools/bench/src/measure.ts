@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { footprintOf, type Child } from '@pentad/sandbox';
 
-export const SETTLE_SECONDS = 20;
+const SETTLE_SECONDS = 20;
 /** Long enough for the largest load on a slow machine. */
 export const PATIENCE = { timeoutMs: 900_000 };
 

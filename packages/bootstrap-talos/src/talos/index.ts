@@ -6,15 +6,8 @@ export {
   parseClientConfig,
   type ClientCredentials,
 } from './client-config.ts';
-export {
-  DEFAULT_CONTRACT,
-  DEFAULT_KUBERNETES_VERSION,
-  formatContract,
-  parseContract,
-  type Contract,
-} from './contract.ts';
+export { DEFAULT_CONTRACT, formatContract, parseContract, type Contract } from './contract.ts';
 export { TalosError } from './error.ts';
 export { inspectMachineConfig, type ConfigFacts } from './facts.ts';
-export { NEWEST_CONTRACT } from './generate/versions.ts';
 export type { CertificateAndKey } from './pem.ts';
-export { renderMachineConfig, type RenderedConfig, type RenderRequest } from './render.ts';
+export { renderMachineConfig, type RenderRequest } from './render.ts';

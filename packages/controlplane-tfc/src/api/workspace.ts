@@ -73,7 +73,6 @@ export const workspaceStatus = z.object({
   terraform: runRecord.optional(),
 });
 
-export type SecretKeyRef = z.output<typeof secretKeyRef>;
 export type Variable = z.output<typeof variable>;
 export type WorkspaceSpec = z.output<typeof workspaceSpec>;
 export type RunRecord = z.output<typeof runRecord>;

@@ -74,7 +74,7 @@ function networkOf({ spec }: Cluster): JsonObject | undefined {
 }
 
 /** `1.24` as `v1.24.0`. `undefined` for a name such as `latest`, which core could not compare. */
-export function fullVersion(version: string): string | undefined {
+function fullVersion(version: string): string | undefined {
   const [, minor, patch = '.0', suffix = ''] = /^v?(\d+\.\d+)(\.\d+)?([-+][\w.+-]+)?$/.exec(version) ?? [];
   return minor && `v${minor}${patch}${suffix}`;
 }

@@ -17,7 +17,7 @@ const MAX_THROTTLED_ATTEMPTS = 5;
 /** A longer hold would keep a worker from other tokens' objects. */
 const LONGEST_WAIT_MS = 3000;
 
-export class TfeError extends Error {
+class TfeError extends Error {
   override readonly name = 'TfeError';
   readonly status: number;
 

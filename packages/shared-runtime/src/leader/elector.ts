@@ -22,7 +22,7 @@ export interface ElectorOptions extends ElectionSettings {
   log: Logger;
 }
 
-export class LeadershipLostError extends Error {
+class LeadershipLostError extends Error {
   override readonly name = 'LeadershipLostError';
 }
 

@@ -1,7 +1,7 @@
 import type { KubeObject } from '../api/object.ts';
 
 /** From the most to the least severe. */
-export const LEVELS = ['blocker', 'hazard', 'ignored', 'change', 'takeover'] as const;
+const LEVELS = ['blocker', 'hazard', 'ignored', 'change', 'takeover'] as const;
 
 /**
  * - `blocker`: swapping now would lose or break something.

@@ -25,7 +25,7 @@ interface Entry {
   timer?: Timer;
 }
 
-export const DEFAULT_BACKOFF: Backoff = { baseMs: 5, maxMs: 1_000_000 };
+const DEFAULT_BACKOFF: Backoff = { baseMs: 5, maxMs: 1_000_000 };
 const MAX_NORMAL_STREAK = 9;
 
 /** Keys waiting for a run. A key waits at most once, and is never handed out while it runs. */

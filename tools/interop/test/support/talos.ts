@@ -14,7 +14,7 @@ import { loadProvider } from '@pentad/toolchain/providers';
 export const talos = await loadProvider('bootstrap-talos');
 
 export const BOOTSTRAP = 'bootstrap.cluster.x-k8s.io';
-export const INFRASTRUCTURE = 'infrastructure.cluster.x-k8s.io';
+const INFRASTRUCTURE = 'infrastructure.cluster.x-k8s.io';
 export const TalosConfig = defineKind({
   apiVersion: `${BOOTSTRAP}/v1beta1`,
   kind: 'TalosConfig',

@@ -8,7 +8,7 @@ import { formatJson, writeFiles, type Files } from '../files.ts';
 import { ingredientsOf, thirdPartyNotices } from '../image/inventory.ts';
 import { run, scratchFolder } from '../run.ts';
 
-export const RUNTIME = 'shared-runtime';
+const RUNTIME = 'shared-runtime';
 
 /** Packs a provider as its bundles, with a command and no dependencies. Returns the tarball's path. */
 export async function packProvider(provider: Provider, destination: string): Promise<string> {
