@@ -3,6 +3,7 @@ import type { Provider } from '@pentad/shared-runtime';
 import { PROVIDER_OPTION, runCommand } from '../command.ts';
 import { refresh, staleFiles, type Generated } from '../generated.ts';
 import { generateApiReference } from '../generators/api-reference.ts';
+import { generateCommands } from '../generators/commands.ts';
 import { generateCrds } from '../generators/crds.ts';
 import { loadProvider } from '../providers.ts';
 import { ROOT, selectProviders, UserError } from '../workspace.js';
@@ -13,6 +14,7 @@ const GENERATORS: ((provider: Provider) => Generated | Promise<Generated>)[] = [
   generateApiReference,
   generateChart,
   generateProjects,
+  generateCommands,
 ];
 
 await runCommand(
