@@ -1,6 +1,7 @@
 import {
   Cache,
   defineKind,
+  pause,
   Secret,
   secretText,
   systemClock,
@@ -20,6 +21,7 @@ export class Workload {
   readonly #cache: Cache;
   readonly #secrets: Informer<Secret>;
   readonly #deployments: Informer;
+  #stopping = AbortSignal.abort();
 
   constructor(client: Client, log: Logger) {
     this.#client = client;
@@ -30,6 +32,7 @@ export class Workload {
 
   /** Calls `changed` with each record whose agent may have come or gone. */
   async start(signal: AbortSignal, changed: (record: string) => void): Promise<void> {
+    this.#stopping = signal;
     const announce = (secret: Secret): void => changed(secretText(secret, 'namespace') ?? '');
     this.#secrets.subscribe(({ object }) => announce(object));
     this.#deployments.subscribe(() => this.#secrets.list().forEach(announce));
@@ -53,20 +56,32 @@ export class Workload {
     };
     const metadata = {
       namespace: 'default',
+      name: `cattle-cleanup-${record}`,
       generateName: 'cattle-cleanup-',
       labels: { 'cattle.io/creator': 'norman' },
     };
     const draft = { metadata, spec: { template: { spec: pod } } };
-    const job = await this.#client.create(Job, draft);
     const runJob = async (): Promise<void> => {
       await ready();
       for (const secret of credentials) await this.#client.delete(Secret, secret.metadata);
       // Several records may share one workload cluster in a test.
       if (this.#secrets.list().length === 0) await this.#client.delete(Deployment, AGENT_REF);
-      await this.#client.delete(Job, job.metadata);
+      await this.#client.delete(Job, metadata);
     };
-    // It fails only when the stand-in or the cluster has stopped, and a Job then stays as a real one would.
-    runJob().catch(() => undefined);
+    // Even if the reply is lost: the Job may be there all the same.
+    await this.#client.create(Job, draft).finally(() => void this.#persist(runJob));
+  }
+
+  /** A Job's Pod is started again until it succeeds. */
+  async #persist(work: () => Promise<void>): Promise<void> {
+    while (!this.#stopping.aborted) {
+      try {
+        await work();
+        return;
+      } catch {
+        await pause(systemClock, 500, this.#stopping);
+      }
+    }
   }
 
   #credentialsOf(record: string): Secret[] {
