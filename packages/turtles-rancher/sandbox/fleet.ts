@@ -1,0 +1,25 @@
+import type { Sandbox } from '@pentad/sandbox';
+import {
+  Cluster,
+  encodeSecretData,
+  kubeconfigSecretName,
+  ownerReference,
+  Secret,
+  type ObjectRef,
+} from '@pentad/shared-runtime';
+import { HostedControlPlane } from './setup.ts';
+
+/** A Cluster whose control plane is up. Its kubeconfig leads back to the sandbox, which saves an API server for each. */
+export async function createCluster(sandbox: Sandbox, ref: ObjectRef, labels: Record<string, string>): Promise<void> {
+  const { client } = sandbox;
+  await client.create(HostedControlPlane, { metadata: ref });
+  const conditions = [{ type: 'Available', status: 'True', reason: 'Available' }];
+  const status = { initialization: { controlPlaneInitialized: true }, conditions };
+  await client.patch(HostedControlPlane, { ...ref, subresource: 'status' }, { status });
+  const controlPlaneRef = { apiGroup: HostedControlPlane.group, kind: HostedControlPlane.kind, name: ref.name };
+  const cluster = await client.create(Cluster, { metadata: { ...ref, labels }, spec: { controlPlaneRef } });
+  await client.create(Secret, {
+    metadata: { ...ref, name: kubeconfigSecretName(ref.name), ownerReferences: [ownerReference(cluster)] },
+    data: encodeSecretData({ value: sandbox.kubeconfigText() }),
+  });
+}
