@@ -1,0 +1,70 @@
+import {
+  Cluster,
+  CONTROL_PLANE_LABEL,
+  Machine,
+  Secret,
+  type Client,
+  type ContractReference,
+  type Kind,
+} from '@pentad/shared-runtime';
+import { AzureCluster, AzureClusterIdentity, AzureMachine } from '../src/api/resources.ts';
+
+export const PASSWORD = 'the-password-of-the-fleet';
+export const BOOTSTRAP_DATA = 'the-join-token-of-the-fleet';
+export const LOCATION = 'westeurope';
+const SSH_KEY = btoa(`ssh-ed25519 AAAAC3NzaC1lZDI1NTE5AAAAI${'A'.repeat(43)}`);
+const SHARED = 'fleet';
+
+/** Clusters and machines in one namespace, for the soak and the benchmark. Each cluster has a subscription of its name. */
+export class Fleet {
+  readonly #client: Client;
+  readonly #namespace: string;
+
+  static async start(client: Client, namespace: string): Promise<Fleet> {
+    const metadata = { namespace, name: SHARED };
+    await client.create(Secret, { metadata, stringData: { clientSecret: PASSWORD, value: BOOTSTRAP_DATA } });
+    const login = { tenantID: 'tenant', clientID: 'client', clientSecret: { name: SHARED } };
+    await client.create(AzureClusterIdentity, {
+      metadata,
+      spec: { type: 'ServicePrincipal', ...login, allowedNamespaces: {} },
+    });
+    return new Fleet(client, namespace);
+  }
+
+  private constructor(client: Client, namespace: string) {
+    this.#client = client;
+    this.#namespace = namespace;
+  }
+
+  async addCluster(name: string, spec: Partial<AzureCluster['spec']> = {}): Promise<void> {
+    const metadata = { namespace: this.#namespace, name };
+    const identityRef = { kind: AzureClusterIdentity.kind, name: SHARED };
+    await this.#client.create(AzureCluster, {
+      metadata,
+      spec: { location: LOCATION, subscriptionID: name, identityRef, ...spec },
+    });
+    await this.#client.create(Cluster, { metadata, spec: { infrastructureRef: referenceTo(AzureCluster, name) } });
+  }
+
+  /** The first of a cluster is its control plane. */
+  async addMachine(clusterName: string, index: number): Promise<void> {
+    const metadata = { namespace: this.#namespace, name: machineName(clusterName, index) };
+    await this.#client.create(AzureMachine, {
+      metadata,
+      spec: { vmSize: 'Standard_D2s_v3', osDisk: { osType: 'Linux' }, sshPublicKey: SSH_KEY },
+    });
+    const infrastructureRef = referenceTo(AzureMachine, metadata.name);
+    await this.#client.create(Machine, {
+      metadata: { ...metadata, labels: index === 0 ? { [CONTROL_PLANE_LABEL]: '' } : undefined },
+      spec: { clusterName, version: 'v1.34.3', bootstrap: { dataSecretName: SHARED }, infrastructureRef },
+    });
+  }
+}
+
+export function machineName(clusterName: string, index: number): string {
+  return `${clusterName}-m${index}`;
+}
+
+function referenceTo({ group, kind }: Kind, name: string): ContractReference {
+  return { apiGroup: group, kind, name };
+}

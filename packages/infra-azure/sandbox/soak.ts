@@ -1,0 +1,144 @@
+import { isDeepStrictEqual } from 'node:util';
+import { Cluster, Machine, type KubeObject } from '@pentad/shared-runtime';
+import type { AzureSimulator, Fault } from '@pentad/simulator-azure';
+import type { Check, SoakContext, WorkloadFactory } from '@pentad/soak';
+import { AzureCluster, AzureMachine } from '../src/api/resources.ts';
+import { BOOTSTRAP_DATA, Fleet, LOCATION, machineName, PASSWORD } from './fleet.ts';
+import type { AzureServices } from './setup.ts';
+
+const FAULTS: Fault[] = [
+  { refuse: { status: 429, code: 'TooManyRequests', retryAfterMs: 1000 } },
+  { refuse: { status: 409, code: 'AnotherOperationInProgress' } },
+  { refuse: { status: 403, code: 'AuthorizationFailed' } },
+  { refuse: { status: 503, code: 'ServiceUnavailable' } },
+  { failOperation: 'InternalServerError' },
+  { delayMs: 2000 },
+  { loseReply: true },
+];
+const BROUGHT = '/subscriptions/brought/resourceGroups/brought';
+const FOREIGN_ADDRESS = `${BROUGHT}/providers/Microsoft.Network/publicIPAddresses/foreign`;
+
+interface Unit {
+  group: string;
+  /** The value of its one tag. */
+  edition: number;
+  /** The index of its only worker. */
+  worker: number;
+}
+type Units = Map<string, Unit>;
+
+/** A unit is a cluster of two machines, in a group of its own or a brought one. A change retags it or replaces its worker. */
+export const soak: WorkloadFactory<AzureServices> = async (context) => {
+  const { namespace, services, random } = context;
+  const [{ client }, { azure }] = [context.sandbox, services];
+  const fleet = await Fleet.start(client, namespace);
+  const units: Units = new Map();
+  const pendingFaults: (() => void)[] = [];
+
+  return {
+    capacity: 3,
+    args: ['--reconciler-requeue=2s', '--debouncing-timer=2s'],
+    async create(name) {
+      const home = random.pick([name, 'brought']);
+      units.set(name, { group: `/subscriptions/${home}/resourceGroups/${home}`, edition: 0, worker: 1 });
+      await fleet.addCluster(name, { subscriptionID: home, resourceGroup: home, additionalTags: { edition: '0' } });
+      await Promise.all([0, 1].map((index) => fleet.addMachine(name, index)));
+    },
+    async change(name) {
+      const unit = units.get(name) as Unit;
+      if (random.below(2) === 0) {
+        const additionalTags = { edition: String(++unit.edition) };
+        return client.patch(AzureCluster, { namespace, name }, { spec: { additionalTags } });
+      }
+      await client.delete(Machine, { namespace, name: machineName(name, unit.worker) });
+      return fleet.addMachine(name, ++unit.worker);
+    },
+    remove: (name) => (units.delete(name), client.delete(Cluster, { namespace, name })),
+    disturb() {
+      const match = random.pick([{}, { method: 'PUT' }, { method: 'DELETE' }]);
+      pendingFaults.push(azure.inject(match, random.pick(FAULTS)));
+    },
+    calm: () => pendingFaults.splice(0).forEach((callOff) => callOff()),
+    secrets: () => [PASSWORD, BOOTSTRAP_DATA, btoa(BOOTSTRAP_DATA)],
+    checks: [converged(context, units), whole(azure, units), noLeak(azure, units), nothingForeign(azure)],
+  };
+};
+
+const machinesOf = (name: string, { worker }: Unit): string[] => [0, worker].map((index) => machineName(name, index));
+
+function converged({ sandbox: { client }, namespace }: SoakContext, units: Units): Check {
+  const show = ({ metadata, status }: KubeObject & { status?: { ready?: boolean } }): string =>
+    status?.ready ? metadata.name : `${metadata.name} is not ready`;
+  return {
+    name: 'every object is ready, and no other is left',
+    async problems() {
+      const objects = [
+        ...(await client.list(AzureCluster, { namespace })),
+        ...(await client.list(AzureMachine, { namespace })),
+      ];
+      const asked = [...units].flatMap(([name, unit]) => [name, ...machinesOf(name, unit)]);
+      return [...new Set(asked).symmetricDifference(new Set(objects.map(show)))];
+    },
+    sabotage() {
+      const [name = ''] = units.keys();
+      return client.patch(AzureCluster, { namespace, name, subresource: 'status' }, { status: { ready: false } });
+    },
+  };
+}
+
+/** All that Azure should hold for the units, by lower-case ID, each with the edition that it should be tagged with. */
+function expected(units: Units): Map<string, string | undefined> {
+  const entries = [...units].flatMap(([name, unit]) => {
+    const machines = machinesOf(name, unit);
+    const network = [
+      `virtualNetworks/${name}-vnet`,
+      ...['controlplane', 'node'].map((role) => `networkSecurityGroups/${name}-${role}-nsg`),
+      `routeTables/${name}-node-routetable`,
+      ...['apiserver', 'node-natgw'].map((use) => `publicIPAddresses/pip-${name}-${use}`),
+      `natGateways/${name}-node-natgw`,
+      `loadBalancers/${name}-public-lb`,
+      ...machines.map((machine) => `networkInterfaces/${machine}-nic`),
+    ].map((path) => `Network/${path}`);
+    const compute = machines.flatMap((each) => [`Compute/virtualMachines/${each}`, `Compute/disks/${each}_OSDisk`]);
+    const ids = [...network, ...compute].map((path) => `${unit.group}/providers/Microsoft.${path}`);
+    return [...ids, ...(unit.group === BROUGHT ? [] : [unit.group])].map(
+      (id) => [id.toLowerCase(), id.includes('/disks/') ? undefined : String(unit.edition)] as const,
+    );
+  });
+  return new Map(entries);
+}
+
+function whole(azure: AzureSimulator, units: Units): Check {
+  return {
+    name: 'each resource is there, sound, and tagged as last asked',
+    problems: () =>
+      [...expected(units)].flatMap(([id, edition]) => {
+        const { tags, properties } = azure.get(id) ?? {};
+        const sound = properties?.provisioningState === 'Succeeded' && tags?.edition === edition;
+        return sound ? [] : [`${id} is ${JSON.stringify([properties?.provisioningState, tags?.edition])}`];
+      }),
+    sabotage: () => azure.delete([...expected(units).keys()].find((id) => id.includes('/virtualmachines/')) ?? ''),
+  };
+}
+
+function noLeak(azure: AzureSimulator, units: Units): Check {
+  return {
+    name: 'Azure holds no duplicate and no leftover',
+    problems() {
+      const known = new Set([...expected(units).keys(), BROUGHT.toLowerCase(), FOREIGN_ADDRESS.toLowerCase()]);
+      return azure.resources().flatMap(({ id }) => (known.has(id.toLowerCase()) ? [] : [id]));
+    },
+    sabotage: () => azure.put(`${BROUGHT}/providers/Microsoft.Compute/disks/left_OSDisk`, { location: LOCATION }),
+  };
+}
+
+function nothingForeign(azure: AzureSimulator): Check {
+  const ids = [BROUGHT, FOREIGN_ADDRESS];
+  for (const id of ids) azure.put(id, { location: LOCATION, tags: { team: 'network' } });
+  const before = new Map(ids.map((id) => [id, azure.get(id)]));
+  return {
+    name: 'a brought group, and a foreign address in it, are untouched',
+    problems: () => ids.filter((id) => !isDeepStrictEqual(azure.get(id), before.get(id))),
+    sabotage: () => azure.put(BROUGHT, { location: LOCATION }),
+  };
+}
