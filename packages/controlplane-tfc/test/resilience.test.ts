@@ -74,6 +74,16 @@ test('lost replies, errors and throttling give one run for each change', async (
   expect(on.simulator.requests.map(({ status }) => status)).not.toContain(422);
 });
 
+test('a refresh whose request fails is asked for again as a refresh', async () => {
+  const on = await stage(sandbox);
+  const plane = await on.controlPlane('refreshed');
+  await plane.shows('Ready');
+  on.simulator.inject('POST /runs', { status: 503 });
+  await plane.change({ refreshInterval: '1s' });
+  await plane.eventually(() => plane.workspace.runs.length > 1);
+  expect(plane.workspace.runs[1].refreshOnly).toBe(true);
+});
+
 test('an apply is never interrupted: a later change waits for it', async () => {
   const on = await stage(sandbox);
   const release = on.simulator.hold('applying');

@@ -268,6 +268,9 @@ spec:
                       description: How many runs before it failed in a row.
                       type: integer
                       format: int32
+                    needsApproval:
+                      description: Runs wait for a person, since what the Go provider applied is unknown.
+                      type: boolean
                     publishedRunID:
                       description: The last run whose outputs were published.
                       type: string

@@ -61,6 +61,10 @@ const runRecord = z
     kubernetesVersion: text('The Kubernetes version that it was started for.'),
     attempt: int32().optional().describe("Counts this object's runs. A run's message names its number."),
     failures: int32().optional().describe('How many runs before it failed in a row.'),
+    needsApproval: z
+      .boolean()
+      .optional()
+      .describe('Runs wait for a person, since what the Go provider applied is unknown.'),
     publishedRunID: text('The last run whose outputs were published.'),
     appliedConfigurationVersionID: text('The root module of that run.'),
     stateVersionID: text('The state that the published outputs are from.'),

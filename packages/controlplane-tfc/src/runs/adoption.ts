@@ -14,8 +14,6 @@ import { endingOf } from './states.ts';
 
 /** In place of an inputs hash: a run of the Go provider, not yet compared with today's inputs. */
 const UNCOMPARED = 'uncompared';
-/** Its files are gone or unreadable. The run that replaces it waits for approval, whatever `autoApply` says. */
-export const UNVERIFIED = 'unverified';
 const DIFFERENT = 'different';
 
 /**
@@ -75,7 +73,7 @@ export async function compareLegacyRun(session: Session, goal: Goal, inputs: Inp
   const text = archive && (await terraformTextIn(archive));
   const isSame = text === undefined ? undefined : passesSameInputs(text, object.spec, goal.call);
   if (!isSame) {
-    remember(session, { inputsHash: isSame === false ? DIFFERENT : UNVERIFIED });
+    remember(session, { inputsHash: DIFFERENT, needsApproval: isSame === undefined || undefined });
     return;
   }
   // A failed run may have failed on the old root module's own faults, so its retry gets a new one.

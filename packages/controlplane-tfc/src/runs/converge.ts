@@ -1,7 +1,7 @@
 import { describeError, parseDuration, Stalled, type Requeue, type Waiting } from '@pentad/shared-runtime';
 import type { Operation } from '../api/workspace.ts';
 import { moduleArguments } from '../module/root-module.ts';
-import { adoptHistory, compareLegacyRun, UNVERIFIED } from './adoption.ts';
+import { adoptHistory, compareLegacyRun } from './adoption.ts';
 import { ensureConfiguration, firstUsable } from './configuration.ts';
 import { adoptRerun, observeRun, retire, setbackOf, waitingFor } from './follow.ts';
 import type { Goal } from './goal.ts';
@@ -42,7 +42,9 @@ export async function converge(context: Context, goal: Goal): Promise<Requeue | 
     });
 
     if (open) return report(session, state === 'Superseded' ? await retire(session, open) : waitingFor(session, open));
-    if (state === 'Due') return start(pass, 'Reconcile');
+    // A request that made no run is made again as it was: a refresh must not turn into an apply.
+    const isUnsent = state === 'Due' && record.inputsHash === pass.inputs.hash && record.operation === 'Refresh';
+    if (state === 'Due') return start(pass, isUnsent ? 'Refresh' : 'Reconcile');
     if (state === 'Succeeded') return rest(pass, refreshMs);
     const setback = setbackOf(session, { retry: state === 'Failed' || record.operation === 'Refresh' });
     if (setback) throw setback;
@@ -56,7 +58,7 @@ async function start({ session, goal, inputs }: Pass, operation: Operation, fail
   const applied = isRefresh ? await firstUsable(session, [record.configurationVersionID]) : undefined;
   const configurationId = applied ?? (await ensureConfiguration(session, inputs.rootModule));
   // A refresh changes no infrastructure, and one that waited for a person would let the kubeconfig expire.
-  const autoApply = isRefresh || (object.spec.autoApply && record.inputsHash !== UNVERIFIED);
+  const autoApply = isRefresh || (object.spec.autoApply && !record.needsApproval);
   const created = await startRun(session, { operation, inputsHash: inputs.hash, configurationId, autoApply, failures });
   remember(session, { kubernetesVersion: goal.kubernetesVersion });
   return report(session, waitingFor(session, created));
@@ -64,7 +66,7 @@ async function start({ session, goal, inputs }: Pass, operation: Operation, fail
 
 async function rest(pass: Pass, refreshMs: number | undefined): Promise<Requeue | undefined> {
   const { record, run } = pass.session;
-  remember(pass.session, { appliedConfigurationVersionID: record.configurationVersionID });
+  remember(pass.session, { appliedConfigurationVersionID: record.configurationVersionID, needsApproval: undefined });
   showReady(pass.session);
   if (refreshMs === undefined) return undefined;
   const requeueAfterMs = Date.parse(record.runFinishedAt ?? '') + refreshMs - run.clock.date().getTime();
