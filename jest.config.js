@@ -1,3 +1,5 @@
+import { availableParallelism } from 'node:os';
+
 export default {
   roots: ['<rootDir>/packages', '<rootDir>/tools'],
   testMatch: ['**/*.test.ts'],
@@ -7,5 +9,7 @@ export default {
   transform: { '\\.ts$': '<rootDir>/tools/toolchain/jest-transform.cjs' },
   globalSetup: '<rootDir>/tools/sandbox/src/testing/global-setup.js',
   globalTeardown: '<rootDir>/tools/sandbox/src/testing/global-teardown.js',
+  // Tests mostly wait on other programs, so no core is kept free. One API server serves them all.
+  maxWorkers: Math.min(availableParallelism(), 4),
   testTimeout: 60_000,
 };
