@@ -1,6 +1,22 @@
-import { Cluster, cloneJson, CLUSTER_NAME_LABEL, findOwner, keyOf, Machine, referenced } from '@pentad/shared-runtime';
-import { beside, generationChanged, labelsChanged, watch } from '@pentad/shared-runtime';
-import type { Informer, KubeObject, Manager, Mapper, ObjectRef, Watch } from '@pentad/shared-runtime';
+import {
+  beside,
+  cloneJson,
+  Cluster,
+  CLUSTER_NAME_LABEL,
+  findOwner,
+  generationChanged,
+  keyOf,
+  labelsChanged,
+  Machine,
+  referenced,
+  watch,
+  type Informer,
+  type KubeObject,
+  type Manager,
+  type Mapper,
+  type ObjectRef,
+  type Watch,
+} from '@pentad/shared-runtime';
 import { defaultCluster, type FullClusterSpec } from './api/cluster-defaults.ts';
 import { NAMESPACED_TAGS_ANNOTATION, type Gates } from './api/names.ts';
 import { AzureCluster } from './api/resources.ts';
@@ -98,7 +114,7 @@ export function clusterRefOf(azureCluster: AzureCluster): ObjectRef {
   return beside(azureCluster, clusterNameOf(azureCluster));
 }
 
-function isElderRival(other: AzureCluster, than: AzureCluster): boolean {
+export function isElderRival(other: AzureCluster, than: AzureCluster): boolean {
   const age = ({ metadata }: AzureCluster): string => `${metadata.creationTimestamp ?? ''} ${metadata.uid}`;
   return (
     other.metadata.annotations?.[NAMESPACED_TAGS_ANNOTATION] === undefined &&

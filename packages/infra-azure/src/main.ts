@@ -1,10 +1,11 @@
-import { runProvider } from '@pentad/shared-runtime';
-import { controlAzureClusters } from './azurecluster/reconciler.ts';
-import { controlMachineSecrets, controlMachineTemplates } from './azurejson/reconcilers.ts';
-import { controlAzureMachines } from './azuremachine/reconciler.ts';
+import { preflightCommand, runProvider } from '@pentad/shared-runtime';
+import { azureClusterReconciler } from './azurecluster/reconciler.ts';
+import { machineSecretReconciler, machineTemplateReconciler } from './azurejson/reconcilers.ts';
+import { azureMachineReconciler } from './azuremachine/reconciler.ts';
 import { Context } from './context.ts';
+import { preflight } from './preflight.ts';
 import { provider } from './provider.ts';
-import { warnOfUnsupported } from './unsupported.ts';
+import { UNSUPPORTED_KINDS, unsupportedReconciler } from './unsupported.ts';
 
 await runProvider(provider, {
   setup(manager, flags) {
@@ -16,12 +17,13 @@ await runProvider(provider, {
       timeoutMs: flags['reconcile-timeout'],
     });
     const concurrency = flags['azuremachine-concurrency'];
-    controlAzureClusters(context, flags['azurecluster-concurrency']);
-    controlAzureMachines(context, concurrency);
-    controlMachineTemplates(context, concurrency);
+    manager.control(azureClusterReconciler(context, flags['azurecluster-concurrency']));
+    manager.control(azureMachineReconciler(context, concurrency));
+    manager.control(machineTemplateReconciler(context, concurrency));
     if (!flags['disable-controllers-or-webhooks'].includes('DisableAzureJSONMachineController')) {
-      controlMachineSecrets(context, concurrency);
+      manager.control(machineSecretReconciler(context, concurrency));
     }
-    warnOfUnsupported(manager);
+    for (const kind of UNSUPPORTED_KINDS) manager.control(unsupportedReconciler(manager, kind));
   },
+  commands: { preflight: preflightCommand(provider, preflight) },
 });

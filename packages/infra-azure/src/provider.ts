@@ -1,5 +1,9 @@
-import { allow, allowReconciling, Cluster, CORE_FEATURE_GATES, CustomResourceDefinition } from '@pentad/shared-runtime';
 import {
+  allow,
+  allowReconciling,
+  Cluster,
+  CORE_FEATURE_GATES,
+  CustomResourceDefinition,
   defineProvider,
   flag,
   Machine,
@@ -10,8 +14,13 @@ import {
   type Flag,
 } from '@pentad/shared-runtime';
 import manifest from '../package.json' with { type: 'json' };
-import { AzureCluster, AzureClusterIdentity, AzureClusterTemplate } from './api/resources.ts';
-import { AzureMachine, AzureMachineTemplate } from './api/resources.ts';
+import {
+  AzureCluster,
+  AzureClusterIdentity,
+  AzureClusterTemplate,
+  AzureMachine,
+  AzureMachineTemplate,
+} from './api/resources.ts';
 import { webhooks } from './api/webhooks.ts';
 import { OPERATOR_KINDS } from './azurecluster/service-operator.ts';
 import { TOKEN_DIRECTORY, TOKEN_FILE } from './identity/token-file.ts';

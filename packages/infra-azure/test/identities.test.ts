@@ -19,7 +19,15 @@ const { certificate, key } = await createAuthority({
 const pem = certificate + privateKeyPem(key);
 const [certPath, file] = ['client.pem', 'credentials.json'].map((name) => path.join(sandbox.directory(), name));
 await writeFile(certPath, pem);
-await writeFile(file, JSON.stringify({ tenant_id: 'tenant', client_id: 'file', client_secret: btoa(pem) }));
+await writeFile(
+  file,
+  JSON.stringify({
+    tenant_id: 'tenant',
+    client_id: 'file',
+    client_secret: btoa(pem),
+    authentication_endpoint: world.azure.url,
+  }),
+);
 
 test.each([
   ['workload', { type: 'WorkloadIdentity' }, 'AzureChinaCloud', 'assertion', 'https://management.chinacloudapi.cn'],

@@ -1,9 +1,15 @@
 import { expect, test } from '@jest/globals';
-import { standInCrd } from '@pentad/sandbox';
+import { runPreflight, standInCrd } from '@pentad/sandbox';
 import { useSandbox } from '@pentad/sandbox/testing';
-import { Event } from '@pentad/shared-runtime';
-import { NAMESPACE_TAG, PRE_PAUSE_POLICY_ANNOTATION, SECURITY_RULES_ANNOTATION } from '../src/api/names.ts';
-import { AzureCluster, AzureMachine } from '../src/api/resources.ts';
+import { BLOCK_MOVE_ANNOTATION, CLUSTER_NAME_LABEL, Event } from '@pentad/shared-runtime';
+import {
+  CLUSTER_FINALIZER,
+  MACHINE_FINALIZER,
+  NAMESPACE_TAG,
+  PRE_PAUSE_POLICY_ANNOTATION,
+  SECURITY_RULES_ANNOTATION,
+} from '../src/api/names.ts';
+import { AzureCluster, AzureClusterIdentity, AzureMachine } from '../src/api/resources.ts';
 import { OPERATOR_FINALIZER, OPERATOR_KINDS, POLICY_ANNOTATION } from '../src/azurecluster/service-operator.ts';
 import { UNSUPPORTED_KINDS } from '../src/unsupported.ts';
 import { bringHub, cluster, createWorld, EVERYTHING, FULL_MACHINE, HUB, machine, object, RESYNC } from './world.ts';
@@ -14,7 +20,7 @@ const crds = [ResourceGroup, OperatorSubnet, AzureMachinePool].map((kind) => sta
 const sandbox = await useSandbox({ providers: ['infra-azure'], crds });
 
 /** Builds a cluster, and then makes Azure and a new namespace look as the Go provider would have left them. */
-async function inherit(spec) {
+async function inherit(spec, machineSpec = {}) {
   const builder = await createWorld(sandbox);
   const { azure, services } = builder;
   bringHub(azure);
@@ -35,8 +41,9 @@ async function inherit(spec) {
   const metadata = { finalizers, annotations: { [SECURITY_RULES_ANNOTATION]: annotations[SECURITY_RULES_ANNOTATION] } };
   await world.apply(
     cluster(stored.cluster.spec, 'demo', metadata),
-    machine('cp', stored.machine.spec, { controlPlane: true }),
+    machine('cp', { ...stored.machine.spec, ...machineSpec }, { controlPlane: true }),
   );
+  await world.patch(AzureMachine, 'cp', { metadata: { finalizers: [MACHINE_FINALIZER] } });
   const {
     apiVersion,
     kind,
@@ -87,6 +94,19 @@ test("the Go provider's cluster is taken over with no write to Azure, and is lat
     { namespace, name: 'demo', subresource: 'status' },
     { status: { ready: true, longRunningOperationStates } },
   );
+  const { code, lines } = await runPreflight(sandbox, 'infra-azure', namespace);
+  expect([code, ...lines]).toEqual([
+    2,
+    ...[
+      'blocker AzureMachinePool pool: Nothing will reconcile',
+      'hazard ResourceGroup demo: Its policy is manage',
+      'change AzureCluster demo: A rule of its spec',
+      'change AzureMachine cp: Its role assignment',
+      'takeover AzureCluster demo',
+      'takeover AzureClusterIdentity identity',
+      'takeover AzureMachine cp',
+    ].map(expect.stringContaining),
+  ]);
   await expectNoWrite(world);
   expect(azure.requests.some(({ id }) => id === '/subscriptions/s/operations/0')).toBe(true);
   expect((await world.get(AzureCluster)).status.longRunningOperationStates).toBeUndefined();
@@ -118,4 +138,56 @@ test("in a brought network, the operator's objects tell which subnets to delete"
   await world.remove();
   expect(world.names()).toEqual(['hub', 'shared']);
   expect(world.azure.get(HUB).properties.subnets.map(({ name }) => name)).toEqual(['unsure']);
+});
+
+test('what the Go provider built is not let go while Azure denies access, even when a move has taken the status', async () => {
+  // The VM was still being made, so the machine has no providerID.
+  const { world, brought } = await inherit({}, { providerID: undefined });
+  const lift = world.azure.inject({}, { refuse: { status: 401, code: 'InvalidAuthenticationToken' } }, Infinity);
+  // Deleted before the controller starts, so that the reason can come from nothing but their cleanup.
+  await Promise.all([world.delete(AzureCluster), world.delete(AzureMachine, 'cp')]);
+  await world.launch();
+  await world.condition(AzureCluster, 'demo', { reason: 'AccessDenied' });
+  await world.condition(AzureMachine, 'cp', { reason: 'AccessDenied' });
+  lift();
+  await Promise.all([world.gone(AzureMachine, 'cp'), world.gone(AzureCluster)]);
+  expect(world.snapshot()).toEqual(brought);
+});
+
+test('preflight names a shared group, work in progress, unused fields and what the operator does for others', async () => {
+  const world = await createWorld(sandbox, { launch: false });
+  const claim = { finalizers: [CLUSTER_FINALIZER], labels: { [CLUSTER_NAME_LABEL]: 'twin' } };
+  const namesake = (name) => cluster({ resourceGroup: 'twin' }, name, claim)[0];
+  const metadata = { finalizers: [CLUSTER_FINALIZER], annotations: { [BLOCK_MOVE_ANNOTATION]: 'true' } };
+  await world.apply(
+    cluster({ networkSpec: { apiServerLB: { id: '/a/balancer' } } }, 'demo', metadata),
+    object(AzureClusterIdentity, 'managed', {
+      type: 'UserAssignedMSI',
+      tenantID: 't',
+      clientID: 'c',
+      resourceID: '/an/identity',
+    }),
+    namesake('one'),
+    namesake('two'),
+    machine('broken'),
+    object(ResourceGroup, 'theirs', {}),
+  );
+  const status = { ready: true, vmState: 'Failed' };
+  await sandbox.client.patch(
+    AzureMachine,
+    { namespace: world.namespace, name: 'broken', subresource: 'status' },
+    { status },
+  );
+  const { code, lines } = await runPreflight(sandbox, 'infra-azure', world.namespace);
+  expect([code, ...lines.filter((line) => !line.startsWith('takeover'))]).toEqual([
+    2,
+    expect.stringMatching(/^blocker AzureCluster (one|two): Has the name and resource group of/),
+    ...[
+      'hazard AzureCluster demo: Is still being worked on',
+      'hazard ResourceGroup theirs: Belongs to no AzureCluster',
+      'ignored AzureCluster demo: The id /a/balancer',
+      'ignored AzureClusterIdentity managed: resourceID',
+      'change AzureMachine broken: Its VM is in the state Failed',
+    ].map(expect.stringContaining),
+  ]);
 });

@@ -1,7 +1,17 @@
 import { int32, intOrString } from '@pentad/shared-runtime';
 import * as z from 'zod';
-import { count, dictionary, nonEmpty, optional, progressFields, quantity } from './fields.ts';
-import { required, text, texts, toggle } from './fields.ts';
+import {
+  count,
+  dictionary,
+  nonEmpty,
+  optional,
+  progressFields,
+  quantity,
+  required,
+  text,
+  texts,
+  toggle,
+} from './fields.ts';
 
 const offer = {
   publisher: nonEmpty('Who publishes the image.'),

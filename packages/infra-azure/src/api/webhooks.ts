@@ -13,14 +13,23 @@ import {
   type KubeObject,
 } from '@pentad/shared-runtime';
 import { defaultCluster, defaultClusterTemplate } from './cluster-defaults.ts';
-import { clusterNameProblems, clusterProblems, clusterUpdateProblems } from './cluster-validation.ts';
-import { identityRefProblems } from './cluster-validation.ts';
+import {
+  clusterNameProblems,
+  clusterProblems,
+  clusterUpdateProblems,
+  identityRefProblems,
+} from './cluster-validation.ts';
 import { defaultMachine, defaultMachineTemplate, drawRandomDefaults, keepRandomDefaults } from './machine-defaults.ts';
 import { machineProblems, machineUpdateProblems } from './machine-validation.ts';
 import { GROUP } from './names.ts';
 import { immutable, isSame, when, type Problems } from './problems.ts';
-import { AzureCluster, AzureClusterIdentity, AzureClusterTemplate } from './resources.ts';
-import { AzureMachine, AzureMachineTemplate } from './resources.ts';
+import {
+  AzureCluster,
+  AzureClusterIdentity,
+  AzureClusterTemplate,
+  AzureMachine,
+  AzureMachineTemplate,
+} from './resources.ts';
 import { throwawayKey } from './ssh-key.ts';
 
 const TEMPLATE = 'spec.template.spec';

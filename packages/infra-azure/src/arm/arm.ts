@@ -3,8 +3,11 @@ import { createNetworkManagement, type NetworkManagementContext } from '@azure/a
 import { createPrivateDnsManagement, type PrivateDnsManagementContext } from '@azure/arm-privatedns/api';
 import { createResourceManagement, type ResourceManagementContext } from '@azure/arm-resources/api';
 import type { TokenCredential } from '@azure/core-auth';
-import { bearerTokenAuthenticationPolicy, createEmptyPipeline } from '@azure/core-rest-pipeline';
-import type { HttpClient as Transport } from '@azure/core-rest-pipeline';
+import {
+  bearerTokenAuthenticationPolicy,
+  createEmptyPipeline,
+  type HttpClient as Transport,
+} from '@azure/core-rest-pipeline';
 import type { Cloud } from './clouds.ts';
 
 /** The SDKs' clients for one principal in one subscription. */

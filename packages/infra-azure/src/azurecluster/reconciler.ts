@@ -5,9 +5,20 @@ import {
   hasAnnotation,
   hasFinalizer,
   isDeleting,
+  keyOf,
+  legacyConditions,
+  MANAGED_BY_ANNOTATION,
+  ownerOf,
+  pauseReason,
+  ReconcileError,
+  referenced,
+  Waiting,
+  waitingForOwner,
+  watch,
+  type KubeObject,
+  type Reconciler,
+  type Run,
 } from '@pentad/shared-runtime';
-import { keyOf, legacyConditions, MANAGED_BY_ANNOTATION, ownerOf, pauseReason } from '@pentad/shared-runtime';
-import { ReconcileError, referenced, waitingForOwner, watch, type KubeObject, type Run } from '@pentad/shared-runtime';
 import { defaultCluster } from '../api/cluster-defaults.ts';
 import { showsOwnership } from '../api/cluster-validation.ts';
 import { CLUSTER_FINALIZER, LEDGER_ANNOTATION, NAMESPACED_TAGS_ANNOTATION, NETWORK_READY } from '../api/names.ts';
@@ -32,11 +43,11 @@ type ClusterRun = Run<AzureCluster>;
 
 const CONDITIONS = ['Ready', 'Paused', NETWORK_READY, ...CLUSTER_TYPES.map(({ condition }) => condition)];
 
-export function controlAzureClusters(context: Context, concurrency: number): void {
+export function azureClusterReconciler(context: Context, concurrency: number): Reconciler<AzureCluster> {
   const { manager, clusters, lanes, settings } = context;
-  const engine = new Engine({ ...settings, clock: manager.clock, lanes, wake: (ref) => controller.enqueue(ref) });
+  const engine = new Engine({ ...settings, clock: manager.clock, lanes });
   const steps = new ClusterSteps(context, engine);
-  const controller = manager.control({
+  return {
     for: context.azureClusters,
     watches: [
       watch(
@@ -45,6 +56,7 @@ export function controlAzureClusters(context: Context, concurrency: number): voi
         changed((cluster) => [cluster.spec?.paused, apiPortOf(cluster), isDeleting(cluster)]),
       ),
       ...context.watchCredentials((azureCluster) => [azureCluster]),
+      engine.turns,
     ],
     ignore: (object) => hasAnnotation(object, MANAGED_BY_ANNOTATION),
     paused: (object) => pauseReason(object, ownerOf(object, clusters)),
@@ -56,7 +68,7 @@ export function controlAzureClusters(context: Context, concurrency: number): voi
     concurrency,
     timeoutMs: settings.timeoutMs,
     backoff: BACKOFF,
-  });
+  };
 }
 
 class ClusterSteps {
@@ -96,10 +108,10 @@ class ClusterSteps {
       });
     } catch (error) {
       // A cluster that never got into Azure, as with a wrong subscription, has nothing there to wait for.
-      if (run.signal.aborted || mayHaveBuilt(run.object)) throw error;
+      if (run.signal.aborted || error instanceof Waiting || mayHaveBuilt(run.object)) throw error;
       run.log.info({ error }, 'letting go of a cluster for which nothing was ever made');
     }
-    if (this.#context.ownerFor(run.object).heir) await releaseOperatorObjects(run);
+    await releaseOperatorObjects(run);
     const identity = await access.findIdentity(run.object);
     if (identity) await setIdentityHeld(run.client, { identity, by: run.object }, false);
   }
@@ -143,8 +155,8 @@ class ClusterSteps {
         ? this.#context.specOf(azureCluster)
         : defaultCluster(azureCluster.spec, azureCluster.metadata.name, gates);
       const layout = new Layout(spec, arm.subscription, gates);
-      if (owner.heir && !this.#takenOver.has(keyOf(azureCluster.metadata))) {
-        await takeOver(run, layout, ledger);
+      if (!this.#takenOver.has(keyOf(azureCluster.metadata))) {
+        await takeOver(run, { layout, ledger, heir: owner.heir });
         await run.flush();
         this.#takenOver.add(keyOf(azureCluster.metadata));
       }

@@ -10,7 +10,7 @@ import type { Blueprint } from './plan.ts';
 import type { Pass } from '../engine/pass.ts';
 import { VirtualNetwork } from '../resources/virtual-network.ts';
 
-export const rulesSchema = z.record(z.string(), z.record(z.string(), z.string()));
+const rulesSchema = z.record(z.string(), z.record(z.string(), z.string()));
 
 /** A cluster as its own controller and that of its machines see it. */
 export interface ClusterScope {

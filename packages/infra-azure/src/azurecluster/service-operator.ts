@@ -1,8 +1,22 @@
-import { CustomResourceDefinition, defineKind, edit, isOwnedBy, removeFinalizer } from '@pentad/shared-runtime';
-import { resourceName, stringMap, valueAt } from '@pentad/shared-runtime';
-import type { Kind, KubeObject, Run } from '@pentad/shared-runtime';
-import { GROUP_TAGS_ANNOTATION, OLD_TAGS_ANNOTATION, PRE_PAUSE_POLICY_ANNOTATION } from '../api/names.ts';
-import { LEDGER_ANNOTATION } from '../api/names.ts';
+import {
+  CustomResourceDefinition,
+  defineKind,
+  edit,
+  isOwnedBy,
+  removeFinalizer,
+  resourceName,
+  stringMap,
+  valueAt,
+  type Kind,
+  type KubeObject,
+  type Run,
+} from '@pentad/shared-runtime';
+import {
+  GROUP_TAGS_ANNOTATION,
+  LEDGER_ANNOTATION,
+  OLD_TAGS_ANNOTATION,
+  PRE_PAUSE_POLICY_ANNOTATION,
+} from '../api/names.ts';
 import type { AzureCluster } from '../api/resources.ts';
 import { sameText } from '../arm/id.ts';
 import { annotate, readJson, writeJson } from '../engine/annotations.ts';
@@ -23,6 +37,12 @@ export const OPERATOR_KINDS = [
   ...['NatGateway', 'PrivateEndpoint', 'BastionHost'].map((kind) => kindOf('network.azure.com/v1api20220701', kind)),
 ];
 
+/** Any other version would need a conversion webhook, which may have gone with the Go provider. */
+export function atStoredVersion({ group, kind }: Kind, crd: CustomResourceDefinition | undefined): Kind | undefined {
+  const version = crd?.spec.versions.find(({ storage }) => storage)?.name;
+  return version ? kindOf(`${group}/${version}`, kind) : undefined;
+}
+
 interface Found {
   kind: Kind;
   object: KubeObject;
@@ -30,11 +50,8 @@ interface Found {
 
 async function operatorObjects({ client, object: owner }: Run<AzureCluster>): Promise<Found[]> {
   const lists = OPERATOR_KINDS.map(async (known) => {
-    const crd = await client.find(CustomResourceDefinition, { name: resourceName(known) });
-    // Any other version would need the operator's conversion webhook, which may have gone with the Go provider.
-    const version = crd?.spec.versions.find(({ storage }) => storage)?.name;
-    if (!version) return [];
-    const kind = kindOf(`${known.group}/${version}`, known.kind);
+    const kind = atStoredVersion(known, await client.find(CustomResourceDefinition, { name: resourceName(known) }));
+    if (!kind) return [];
     const objects = await client.list(kind, { namespace: owner.metadata.namespace });
     return objects.filter((object) => isOwnedBy(object, owner)).map((object) => ({ kind, object }));
   });
@@ -42,16 +59,19 @@ async function operatorObjects({ client, object: owner }: Run<AzureCluster>): Pr
 }
 
 /** The operator manages unless it is told otherwise. */
-const policyOf = ({ metadata }: KubeObject): string => metadata.annotations?.[POLICY_ANNOTATION] ?? 'manage';
+export const policyOf = ({ metadata }: KubeObject): string => metadata.annotations?.[POLICY_ANNOTATION] ?? 'manage';
 
 function azureNameOf(object: KubeObject): string {
   const name = valueAt(object, ['spec', 'azureName']);
   return typeof name === 'string' && name ? name : object.metadata.name;
 }
 
-/** Stops the operator's objects, and takes from them what nothing else records. */
-export async function takeOver(run: Run<AzureCluster>, layout: Layout, ledger: Ledger): Promise<void> {
-  const isFirstTime = run.object.metadata.annotations?.[LEDGER_ANNOTATION] === undefined;
+/** Stops the operator's objects. The heir to their resources takes from them what nothing else records. */
+export async function takeOver(
+  run: Run<AzureCluster>,
+  { layout, ledger, heir }: { layout: Layout; ledger: Ledger; heir: boolean },
+): Promise<void> {
+  const inherits = heir && run.object.metadata.annotations?.[LEDGER_ANNOTATION] === undefined;
   for (const found of await operatorObjects(run)) {
     const { kind, object } = found;
     const policy = policyOf(object);
@@ -62,7 +82,7 @@ export async function takeOver(run: Run<AzureCluster>, layout: Layout, ledger: L
       });
     }
     const former = policy === 'skip' ? object.metadata.annotations?.[PRE_PAUSE_POLICY_ANNOTATION] : policy;
-    if (!isFirstTime || former !== 'manage') continue;
+    if (!inherits || former !== 'manage') continue;
     const name = azureNameOf(object);
     if (kind.kind === 'VirtualNetworksSubnet') ledger.add([layout.subnet(name)]);
     if (kind.kind === 'ResourceGroup' && sameText(name, layout.spec.resourceGroup)) {

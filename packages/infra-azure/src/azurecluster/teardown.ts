@@ -1,11 +1,11 @@
 import { listByResourceGroup } from '@azure/arm-resources/api/resources';
-import { isConditionTrue, type Run } from '@pentad/shared-runtime';
-import { LEDGER_ANNOTATION } from '../api/names.ts';
+import { hasAnnotation, type Run } from '@pentad/shared-runtime';
+import { NAMESPACED_TAGS_ANNOTATION } from '../api/names.ts';
 import type { AzureCluster } from '../api/resources.ts';
 import type { Arm } from '../arm/arm.ts';
 import { unlessAbsent } from '../arm/error.ts';
 import { addressOf, isInside, sameText } from '../arm/id.ts';
-import type { Ledger } from '../engine/ledger.ts';
+import { Ledger } from '../engine/ledger.ts';
 import { withLeftovers } from '../engine/leftovers.ts';
 import type { Pass } from '../engine/pass.ts';
 import { requireDone, showSteps } from '../engine/report.ts';
@@ -24,14 +24,9 @@ export interface Teardown {
   blueprint: Blueprint;
 }
 
-/** Whether anything may exist in Azure for this cluster, made by us or by the Go provider. */
-export function mayHaveBuilt({ metadata, status }: AzureCluster): boolean {
-  return (
-    ![undefined, '[]'].includes(metadata.annotations?.[LEDGER_ANNOTATION]) ||
-    status?.ready === true ||
-    Boolean(status?.longRunningOperationStates?.length) ||
-    isConditionTrue(status?.conditions, Group.condition)
-  );
+/** Only for a cluster that was ours from the start does an empty ledger prove that nothing was made. */
+export function mayHaveBuilt(cluster: AzureCluster): boolean {
+  return !hasAnnotation(cluster, NAMESPACED_TAGS_ANNOTATION) || new Ledger(cluster).ids.length > 0;
 }
 
 interface Demolition {

@@ -1,7 +1,24 @@
-import { beside, changed, Cluster, CLONED_FROM_GROUP_KIND_ANNOTATION, findOwner } from '@pentad/shared-runtime';
-import { generationChanged, indexByCluster, keyOf, labelledCluster, ownerOf } from '@pentad/shared-runtime';
-import { pauseReason, Stalled, step, watch } from '@pentad/shared-runtime';
-import type { KubeObject, ObjectRef, Run, Watch } from '@pentad/shared-runtime';
+import {
+  beside,
+  changed,
+  CLONED_FROM_GROUP_KIND_ANNOTATION,
+  Cluster,
+  findOwner,
+  generationChanged,
+  indexByCluster,
+  keyOf,
+  labelledCluster,
+  ownerOf,
+  pauseReason,
+  Stalled,
+  step,
+  watch,
+  type KubeObject,
+  type ObjectRef,
+  type Reconciler,
+  type Run,
+  type Watch,
+} from '@pentad/shared-runtime';
 import { GROUP } from '../api/names.ts';
 import { AzureMachine, AzureMachineTemplate, type AzureCluster } from '../api/resources.ts';
 import { isWindows } from '../azuremachine/names.ts';
@@ -27,7 +44,7 @@ function watches(context: Context, membersOf: (cluster: ObjectRef) => KubeObject
 }
 
 /** Gives each template that a Cluster owns its `azure.json` and its capacity. */
-export function controlMachineTemplates(context: Context, concurrency: number): void {
+export function machineTemplateReconciler(context: Context, concurrency: number): Reconciler<AzureMachineTemplate> {
   const { manager, clusters } = context;
   const secrets = new ConfigSecrets(context);
   const templates = manager.informer(AzureMachineTemplate);
@@ -35,7 +52,7 @@ export function controlMachineTemplates(context: Context, concurrency: number): 
     const owner = findOwner(template, Cluster);
     return owner ? [keyOf(beside(template, owner.name))] : [];
   });
-  manager.control({
+  return {
     for: templates,
     watches: watches(context, (cluster) => ownedBy(keyOf(cluster))),
     paused: (template) => pauseReason(template, ownerOf(template, clusters)),
@@ -48,7 +65,7 @@ export function controlMachineTemplates(context: Context, concurrency: number): 
     },
     concurrency,
     backoff: BACKOFF,
-  });
+  };
 }
 
 async function publishCapacity(context: Context, run: Run<AzureMachineTemplate>, cluster: AzureCluster): Promise<void> {
@@ -66,11 +83,11 @@ async function publishCapacity(context: Context, run: Run<AzureMachineTemplate>,
 }
 
 /** Gives its own `azure.json` to each machine that has no template to get one from. */
-export function controlMachineSecrets(context: Context, concurrency: number): void {
+export function machineSecretReconciler(context: Context, concurrency: number): Reconciler<AzureMachine> {
   const { manager, clusters } = context;
   const secrets = new ConfigSecrets(context);
   const azureMachines = manager.informer(AzureMachine);
-  manager.control({
+  return {
     for: azureMachines,
     name: 'azurejsonmachine',
     when: changed(({ metadata }) => [metadata.labels, metadata.annotations, metadata.ownerReferences]),
@@ -85,5 +102,5 @@ export function controlMachineSecrets(context: Context, concurrency: number): vo
     },
     concurrency,
     backoff: BACKOFF,
-  });
+  };
 }

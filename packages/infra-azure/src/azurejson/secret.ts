@@ -1,6 +1,17 @@
 import { getById } from '@azure/arm-resources/api/resources';
-import { beside, controllerReference, edit, encodeSecretData, Secret, step, valueAt } from '@pentad/shared-runtime';
-import { CLUSTER_NAME_LABEL, type Cluster, type KubeObject, type Run } from '@pentad/shared-runtime';
+import {
+  beside,
+  CLUSTER_NAME_LABEL,
+  controllerReference,
+  edit,
+  encodeSecretData,
+  Secret,
+  step,
+  valueAt,
+  type Cluster,
+  type KubeObject,
+  type Run,
+} from '@pentad/shared-runtime';
 import type { MachineSpec } from '../api/machine-spec.ts';
 import { OWNED } from '../api/names.ts';
 import type { AzureCluster } from '../api/resources.ts';

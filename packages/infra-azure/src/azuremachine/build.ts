@@ -1,8 +1,23 @@
-import { beside, hasAnnotation, Secret, secretBytes, Stalled, stringMap, Waiting } from '@pentad/shared-runtime';
-import type { Machine, Run } from '@pentad/shared-runtime';
+import {
+  beside,
+  hasAnnotation,
+  Secret,
+  secretBytes,
+  Stalled,
+  stringMap,
+  Waiting,
+  type Machine,
+  type Run,
+} from '@pentad/shared-runtime';
 import { drawRandomDefaults } from '../api/machine-defaults.ts';
-import { MACHINE_ANNOTATION, OLD_TAGS_ANNOTATION, OUT_OF_POOLS_ANNOTATION, VM_IDENTITIES_READY } from '../api/names.ts';
-import { VM_RUNNING, VM_TAGS_ANNOTATION } from '../api/names.ts';
+import {
+  MACHINE_ANNOTATION,
+  OLD_TAGS_ANNOTATION,
+  OUT_OF_POOLS_ANNOTATION,
+  VM_IDENTITIES_READY,
+  VM_RUNNING,
+  VM_TAGS_ANNOTATION,
+} from '../api/names.ts';
 import type { AzureCluster, AzureMachine } from '../api/resources.ts';
 import { ArmError } from '../arm/error.ts';
 import { sameText } from '../arm/id.ts';

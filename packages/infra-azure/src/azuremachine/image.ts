@@ -3,6 +3,7 @@ import { Stalled } from '@pentad/shared-runtime';
 import type { ImageSpec } from '../api/machine-spec.ts';
 import type { AzureMachine } from '../api/resources.ts';
 import { groupId } from '../arm/id.ts';
+import { marketplaceImage } from './marketplace.ts';
 import { isWindows } from './names.ts';
 
 const COMMUNITY_GALLERY = 'ClusterAPI-f72ceb4f-5159-4c26-a0fe-2ea738f0d019';
@@ -45,5 +46,7 @@ export function defaultImage({ spec, metadata }: AzureMachine, kubernetesVersion
     throw new Stalled('ImageUnknown', `The annotation windowsServerVersion is "${windows}", not like windows-2022`);
   }
   const name = isWindows(spec) ? `capi-win-${year ?? ''}-containerd` : 'capi-ubun2-2404';
-  return { computeGallery: { gallery: COMMUNITY_GALLERY, name, version } };
+  return (
+    marketplaceImage(version, isWindows(spec)) ?? { computeGallery: { gallery: COMMUNITY_GALLERY, name, version } }
+  );
 }

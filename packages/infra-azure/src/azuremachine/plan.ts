@@ -55,7 +55,7 @@ export interface Order {
   bootstrapData(): Promise<Buffer>;
 }
 
-export const roleOf = (member: KubeObject): 'control-plane' | 'node' =>
+const roleOf = (member: KubeObject): 'control-plane' | 'node' =>
   isControlPlaneMachine(member) ? 'control-plane' : 'node';
 
 export function vmIdOf({ layout, azureMachine }: Pick<MachineScope, 'layout' | 'azureMachine'>): string {

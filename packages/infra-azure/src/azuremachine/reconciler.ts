@@ -1,8 +1,30 @@
-import { BLOCK_MOVE_ANNOTATION, changed, cloneJson, hasAnnotation, indexByCluster } from '@pentad/shared-runtime';
-import { isDeleting, isInfrastructureProvisioned, labelledCluster, legacyConditions } from '@pentad/shared-runtime';
-import { Machine, ownerOf, pauseReason, referenced, Stalled, Waiting } from '@pentad/shared-runtime';
-import { beside, waitingForOwner, watch } from '@pentad/shared-runtime';
-import type { Cluster, KubeObject, ObjectRef, Run } from '@pentad/shared-runtime';
+import {
+  beside,
+  BLOCK_MOVE_ANNOTATION,
+  changed,
+  cloneJson,
+  hasAnnotation,
+  hasFinalizer,
+  indexByCluster,
+  isDeleting,
+  isInfrastructureProvisioned,
+  labelledCluster,
+  legacyConditions,
+  Machine,
+  ownerOf,
+  pauseReason,
+  referenced,
+  Stalled,
+  Waiting,
+  waitingForOwner,
+  watch,
+  type Cluster,
+  type KubeObject,
+  type ObjectRef,
+  type Reconciler,
+  type Run,
+  type Watch,
+} from '@pentad/shared-runtime';
 import { defaultMachine } from '../api/machine-defaults.ts';
 import { CLOUD_PROVIDER_TAG_PREFIX, MACHINE_FINALIZER, OWNED, VM_IDENTITIES_READY, VM_RUNNING } from '../api/names.ts';
 import { AzureMachine, type AzureCluster } from '../api/resources.ts';
@@ -11,7 +33,7 @@ import { siteOf } from '../azurecluster/scope.ts';
 import { BACKOFF, clusterRefOf, type Context } from '../context.ts';
 import { annotate } from '../engine/annotations.ts';
 import { Engine } from '../engine/engine.ts';
-import type { Ledger } from '../engine/ledger.ts';
+import { startLedger, type Ledger } from '../engine/ledger.ts';
 import type { Pass } from '../engine/pass.ts';
 import { Extension } from '../resources/extension.ts';
 import type { VmModel } from '../resources/virtual-machine.ts';
@@ -24,35 +46,13 @@ type MachineRun = Run<AzureMachine>;
 
 const STEP_CONDITIONS = [...MACHINE_TYPES, Extension].map(({ condition }) => condition);
 
-export function controlAzureMachines(context: Context, concurrency: number): void {
-  const { manager, clusters, machines, azureClusters, lanes, settings } = context;
-  const engine = new Engine({ ...settings, clock: manager.clock, lanes, wake: (ref) => controller.enqueue(ref) });
+export function azureMachineReconciler(context: Context, concurrency: number): Reconciler<AzureMachine> {
+  const { manager, lanes, settings } = context;
+  const engine = new Engine({ ...settings, clock: manager.clock, lanes });
   const steps = new MachineSteps(context, engine);
-  const machinesOf = indexByCluster(machines);
-  const ofMachine = (machine: Machine): ObjectRef[] =>
-    referenced(machine, machine.spec.infrastructureRef, AzureMachine);
-  const ofCluster = (cluster: ObjectRef): ObjectRef[] => machinesOf(cluster).flatMap(ofMachine);
-  const ofAzureCluster = (azureCluster: AzureCluster): ObjectRef[] => ofCluster(clusterRefOf(azureCluster));
-  const controller = manager.control({
+  return {
     for: manager.informer(AzureMachine),
-    watches: [
-      watch(
-        machines,
-        ofMachine,
-        changed(({ spec }) => [spec.bootstrap.dataSecretName, spec.failureDomain, spec.version]),
-      ),
-      watch(
-        clusters,
-        ({ metadata }) => ofCluster(metadata),
-        changed((cluster) => [cluster.spec?.paused, isInfrastructureProvisioned(cluster), isDeleting(cluster)]),
-      ),
-      watch(
-        azureClusters,
-        ofAzureCluster,
-        changed(({ metadata, status }) => [metadata.generation, status?.ready]),
-      ),
-      ...context.watchCredentials(ofAzureCluster),
-    ],
+    watches: [...watches(context), engine.turns],
     paused: (object) => pauseReason(object, steps.clusterOf(object)),
     whilePaused: ({ object }) => annotate(object, BLOCK_MOVE_ANNOTATION, undefined),
     status: {
@@ -66,7 +66,34 @@ export function controlAzureMachines(context: Context, concurrency: number): voi
     concurrency,
     timeoutMs: settings.timeoutMs,
     backoff: BACKOFF,
-  });
+  };
+}
+
+function watches(context: Context): Watch[] {
+  const { clusters, machines, azureClusters } = context;
+  const machinesOf = indexByCluster(machines);
+  const ofMachine = (machine: Machine): ObjectRef[] =>
+    referenced(machine, machine.spec.infrastructureRef, AzureMachine);
+  const ofCluster = (cluster: ObjectRef): ObjectRef[] => machinesOf(cluster).flatMap(ofMachine);
+  const ofAzureCluster = (azureCluster: AzureCluster): ObjectRef[] => ofCluster(clusterRefOf(azureCluster));
+  return [
+    watch(
+      machines,
+      ofMachine,
+      changed(({ spec }) => [spec.bootstrap.dataSecretName, spec.failureDomain, spec.version]),
+    ),
+    watch(
+      clusters,
+      ({ metadata }) => ofCluster(metadata),
+      changed((cluster) => [cluster.spec?.paused, isInfrastructureProvisioned(cluster), isDeleting(cluster)]),
+    ),
+    watch(
+      azureClusters,
+      ofAzureCluster,
+      changed(({ metadata, status }) => [metadata.generation, status?.ready]),
+    ),
+    ...context.watchCredentials(ofAzureCluster),
+  ];
 }
 
 class MachineSteps {
@@ -96,6 +123,7 @@ class MachineSteps {
     const machine = ownerOf(object, this.#context.machines);
     if (!machine) throw waitingForOwner(object, [Machine]);
     if (!hasAnnotation(object, BLOCK_MOVE_ANNOTATION)) annotate(object, BLOCK_MOVE_ANNOTATION, 'true');
+    if (!hasFinalizer(object, MACHINE_FINALIZER)) startLedger(object);
     await run.addFinalizer();
     const azureCluster = this.#awaitPrerequisites(object, machine);
     await this.#pass(run, { azureCluster, member: machine }, ({ pass, scope }) =>
@@ -117,7 +145,7 @@ class MachineSteps {
       const member = ownerOf(object, this.#context.machines) ?? object;
       await this.#pass(run, { azureCluster, member }, (tools) => demolish({ ...tools, run, cluster, azureCluster }));
     } catch (error) {
-      if (run.signal.aborted || mayHaveBuilt(object)) throw error;
+      if (run.signal.aborted || error instanceof Waiting || mayHaveBuilt(object)) throw error;
       run.log.info({ error }, 'letting go of a machine for which nothing was ever made');
     }
   }

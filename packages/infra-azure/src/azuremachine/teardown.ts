@@ -1,5 +1,4 @@
-import { hasAnnotation, isConditionTrue, isDeleting, MANAGED_BY_ANNOTATION } from '@pentad/shared-runtime';
-import type { Cluster, Run } from '@pentad/shared-runtime';
+import { hasAnnotation, isDeleting, MANAGED_BY_ANNOTATION, type Cluster, type Run } from '@pentad/shared-runtime';
 import { LEDGER_ANNOTATION } from '../api/names.ts';
 import type { AzureCluster, AzureMachine } from '../api/resources.ts';
 import { apiPortOf, siteOf, survey } from '../azurecluster/scope.ts';
@@ -8,7 +7,6 @@ import { Ledger } from '../engine/ledger.ts';
 import { withLeftovers } from '../engine/leftovers.ts';
 import type { Pass } from '../engine/pass.ts';
 import { requireDone, showSteps } from '../engine/report.ts';
-import { NetworkInterface } from '../resources/network-interface.ts';
 import { RoleAssignment } from '../resources/role-assignment.ts';
 import { VirtualMachine } from '../resources/virtual-machine.ts';
 import { MACHINE_TYPES, removalPlan, vmIdOf, type MachineScope } from './plan.ts';
@@ -22,14 +20,9 @@ export interface Teardown {
   azureCluster: AzureCluster;
 }
 
-/** Whether anything may exist in Azure for this machine, made by us or by the Go provider. */
-export function mayHaveBuilt({ metadata, spec, status }: AzureMachine): boolean {
-  return (
-    ![undefined, '[]'].includes(metadata.annotations?.[LEDGER_ANNOTATION]) ||
-    Boolean(spec.providerID) ||
-    Boolean(status?.longRunningOperationStates?.length) ||
-    isConditionTrue(status?.conditions, NetworkInterface.condition)
-  );
+/** With no ledger at all the Go provider came first, and a move may have taken the status that showed its work. */
+export function mayHaveBuilt({ metadata, spec }: AzureMachine): boolean {
+  return metadata.annotations?.[LEDGER_ANNOTATION] !== '[]' || Boolean(spec.providerID);
 }
 
 /** Deletes what is ours. Throws a wait unless it is all gone. */

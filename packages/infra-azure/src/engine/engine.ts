@@ -1,5 +1,14 @@
-import { describeError, Failure, isConflict, ReconcileError, Waiting } from '@pentad/shared-runtime';
-import type { Clock, ObjectRef, Run } from '@pentad/shared-runtime';
+import {
+  describeError,
+  Failure,
+  isConflict,
+  ReconcileError,
+  Waiting,
+  type Clock,
+  type ObjectRef,
+  type Run,
+  type Watch,
+} from '@pentad/shared-runtime';
 import type { Arm } from '../arm/arm.ts';
 import { ArmError, isBusy } from '../arm/error.ts';
 import type { Lanes } from './lanes.ts';
@@ -15,18 +24,23 @@ export interface EngineOptions {
   /** How long a settled object's resources are not read again. */
   debounceMs: number;
   requeueMs: number;
-  wake: (ref: ObjectRef) => void;
 }
 
 /** Gives each run of one controller its pass over Azure. */
 export class Engine {
   readonly #options: EngineOptions;
   readonly #memories: Memories;
+  #wake: (ref: ObjectRef) => void = () => undefined;
 
   constructor(options: EngineOptions) {
     this.#options = options;
     this.#memories = new Memories(options.clock, options.debounceMs);
   }
+
+  /** Wakes an object when the lane that it waits for is free. */
+  readonly turns: Watch = (enqueue) => {
+    this.#wake = (ref) => enqueue(ref, 'normal');
+  };
 
   async pass<T>(
     run: Run<Tracked>,
@@ -35,7 +49,7 @@ export class Engine {
   ): Promise<T> {
     const { lanes, requeueMs } = this.#options;
     const { namespace, name } = run.object.metadata;
-    const wake = this.#options.wake.bind(undefined, { namespace, name });
+    const wake = this.#wake.bind(undefined, { namespace, name });
     const [ledger, memory] = [new Ledger(run.object), this.#memories.of(run.object, arm)];
     try {
       return await work(new Pass({ run, arm, owner, ledger, memory, lanes, requeueMs, wake }), ledger);
@@ -52,7 +66,7 @@ export class Engine {
 }
 
 /** Gives a reason to an error from a read outside the plan. */
-export function explained(error: unknown, run: Run<Tracked>, requeueMs: number): unknown {
+function explained(error: unknown, run: Run<Tracked>, requeueMs: number): unknown {
   if (error instanceof ReconcileError || error instanceof TypeError || isConflict(error)) return error;
   if (!isBusy(error)) {
     const denied = error instanceof ArmError && (error.status === 401 || error.status === 403);

@@ -1,6 +1,16 @@
 import { createHash } from 'node:crypto';
-import { Failure, HttpClient, keyOf, LruMap, Namespace, Secret, Stalled } from '@pentad/shared-runtime';
-import type { Informer, Manager, ObjectRef } from '@pentad/shared-runtime';
+import {
+  Failure,
+  HttpClient,
+  keyOf,
+  LruMap,
+  Namespace,
+  Secret,
+  Stalled,
+  type Informer,
+  type Manager,
+  type ObjectRef,
+} from '@pentad/shared-runtime';
 import { AzureClusterIdentity, type AzureCluster } from '../api/resources.ts';
 import { createArm, type Arm } from '../arm/arm.ts';
 import { CLOUDS, PUBLIC_CLOUD, type Cloud } from '../arm/clouds.ts';
@@ -40,7 +50,7 @@ export class Access {
   readonly #endpoints: Endpoints;
   readonly #http: HttpClient;
   readonly #direct: HttpClient;
-  readonly #clients = new LruMap<string, Arm>(REMEMBERED);
+  readonly #clients = new LruMap<string, Promise<Arm>>(REMEMBERED);
   readonly #allowances = new LruMap<string, Allowance>(REMEMBERED);
 
   constructor(manager: Manager, endpoints: Endpoints) {
@@ -76,7 +86,7 @@ export class Access {
       const login = await loginOf(identity.spec, await this.#secretOf(identity), this.#manager.env);
       const fileCloud = CREDENTIAL_CLOUDS[identity.spec.userAssignedIdentityCredentialsCloudType?.toLowerCase() ?? ''];
       const { authority } = CLOUDS.get(fileCloud ?? cloudName) ?? cloud;
-      return { identity, login, arm: this.#connect(login, subscription, { ...cloud, authority }) };
+      return { identity, login, arm: await this.#connect(login, subscription, { ...cloud, authority }) };
     } catch (cause) {
       throw new Failure('IdentityUnusable', `Cannot use AzureClusterIdentity ${keyOf(identity.metadata)}`, { cause });
     }
@@ -103,18 +113,21 @@ export class Access {
     return secret;
   }
 
-  #connect(login: Login, subscription: string, cloud: Cloud): Arm {
+  #connect(login: Login, subscription: string, cloud: Cloud): Promise<Arm> {
     const key = createHash('sha256')
       .update(JSON.stringify([login, subscription, cloud]))
       .digest('hex');
-    return this.#clients.obtain(key, () => {
+    return this.#clients.obtain(key, async () => {
       const { manager = cloud.manager, authority } = this.#endpoints;
       const { origin } = new URL(manager);
       const httpClient =
         login.by === 'metadata'
           ? transportOver(this.#direct, 'a token')
           : transportOver(this.#http, 'a token', authority && new URL(authority).origin);
-      const credential = credentialFor(login, { authorityHost: authority ?? cloud.authority, httpClient });
+      const credential = await credentialFor(login, {
+        authorityHost: authority ?? login.authority ?? cloud.authority,
+        httpClient,
+      });
       const principal = [subscription, login.tenantId, login.clientId].join('/').toLowerCase();
       const allowance = this.#allowances.obtain(principal, () => new Allowance(this.#manager.clock));
       const transport = limited(transportOver(this.#http, 'Azure Resource Manager', origin), allowance);

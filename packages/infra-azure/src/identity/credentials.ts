@@ -1,18 +1,16 @@
-import { createPrivateKey, X509Certificate } from 'node:crypto';
 import { createReadStream } from 'node:fs';
 import type { TokenCredential } from '@azure/core-auth';
 import type { HttpClient as Transport } from '@azure/core-rest-pipeline';
-import { ClientCertificateCredential, ClientSecretCredential } from '@azure/identity';
-import { ManagedIdentityCredential, WorkloadIdentityCredential } from '@azure/identity';
-import { parseWith, readLimited, secretText, type Environment, type Secret } from '@pentad/shared-runtime';
+import { parseWith, readLimited, secretBytes, secretText, type Environment, type Secret } from '@pentad/shared-runtime';
 import * as z from 'zod';
 import type { IdentitySpec } from '../api/identity-spec.ts';
+import { plainPem } from './certificate.ts';
 import { TOKEN_DIRECTORY, TOKEN_FILE } from './token-file.ts';
 
 /** All that it takes to sign in. A change in any of it calls for a new credential. */
-export type Login = { tenantId: string; clientId: string } & (
+export type Login = { tenantId: string; clientId: string; authority?: string } & (
   | { by: 'password'; password: string }
-  | { by: 'certificate'; pem: string; password?: string }
+  | { by: 'certificate'; base64: string; password?: string; sendsChain?: boolean }
   | { by: 'token'; file: string }
   | { by: 'metadata' }
 );
@@ -32,9 +30,10 @@ export async function loginOf(spec: IdentitySpec, secret: Secret | undefined, en
       return { ...who, by: 'password', password };
     }
     case 'ServicePrincipalCertificate': {
-      const pem = spec.certPath ? await readSmallFile(spec.certPath) : (key('certificate') ?? key('clientSecret'));
-      if (!pem) throw new Error('its Secret has neither the key clientSecret nor certificate');
-      return { ...who, by: 'certificate', pem, password: key('password') || undefined };
+      const inSecret = secret && (secretBytes(secret, 'certificate') ?? secretBytes(secret, 'clientSecret'));
+      const bundle = spec.certPath ? await readSmallFile(spec.certPath) : inSecret;
+      if (!bundle) throw new Error('its Secret has neither the key clientSecret nor certificate');
+      return { ...who, by: 'certificate', base64: bundle.toString('base64'), password: key('password') };
     }
     case 'WorkloadIdentity':
       return { ...who, by: 'token', file: env.AZURE_FEDERATED_TOKEN_FILE || `${TOKEN_DIRECTORY}/${TOKEN_FILE}` };
@@ -45,15 +44,21 @@ export async function loginOf(spec: IdentitySpec, secret: Secret | undefined, en
   }
 }
 
-async function readSmallFile(path: string): Promise<string> {
-  return (await readLimited(createReadStream(path), { maxBytes: 2 ** 20, subject: path })).toString();
+function readSmallFile(path: string): Promise<Buffer> {
+  return readLimited(createReadStream(path), { maxBytes: 2 ** 20, subject: path });
 }
 
-const credentialsFile = z.object({ tenant_id: z.string(), client_id: z.string(), client_secret: z.string() });
+/** As Azure's managed identity data plane issues it. */
+const credentialsFile = z.object({
+  tenant_id: z.string(),
+  client_id: z.string(),
+  client_secret: z.string(),
+  authentication_endpoint: z.url({ protocol: /^https$/ }).optional(),
+});
 
 async function loginFromFile(path: string | undefined): Promise<Login> {
   if (!path) throw new Error('it has no userAssignedIdentityCredentialsPath');
-  const text = await readSmallFile(path);
+  const text = (await readSmallFile(path)).toString();
   let json: unknown;
   try {
     json = JSON.parse(text);
@@ -61,8 +66,10 @@ async function loginFromFile(path: string | undefined): Promise<Login> {
     // The parser's own message would quote the file.
     throw new Error(`${path} is not JSON`);
   }
-  const { tenant_id: tenantId, client_id: clientId, client_secret: encoded } = parseWith(credentialsFile, json, path);
-  return { tenantId, clientId, by: 'certificate', pem: Buffer.from(encoded, 'base64').toString() };
+  const file = parseWith(credentialsFile, json, path);
+  const who = { tenantId: file.tenant_id, clientId: file.client_id, authority: file.authentication_endpoint };
+  // Such a certificate is not registered by its thumbprint, so the login service must be shown it.
+  return { ...who, by: 'certificate', base64: file.client_secret, sendsChain: true };
 }
 
 export interface LoginService {
@@ -70,28 +77,27 @@ export interface LoginService {
   httpClient: Transport;
 }
 
-export function credentialFor(login: Login, service: LoginService): TokenCredential {
+export async function credentialFor(login: Login, service: LoginService): Promise<TokenCredential> {
+  const { ClientCertificateCredential, ClientSecretCredential, ManagedIdentityCredential, WorkloadIdentityCredential } =
+    await import('./sdk.ts');
   const { tenantId, clientId } = login;
   // The authority is one of ours, so there is nothing to discover. A failure is retried by the next run.
   const options = { ...service, disableInstanceDiscovery: true, retryOptions: { maxRetries: 0 } };
   switch (login.by) {
     case 'password':
       return new ClientSecretCredential(tenantId, clientId, login.password, options);
-    case 'certificate':
-      return new ClientCertificateCredential(tenantId, clientId, { certificate: plainPem(login) }, options);
+    case 'certificate': {
+      const certificate = await plainPem(Buffer.from(login.base64, 'base64'), login.password);
+      return new ClientCertificateCredential(
+        tenantId,
+        clientId,
+        { certificate },
+        { ...options, sendCertificateChain: login.sendsChain },
+      );
+    }
     case 'token':
       return new WorkloadIdentityCredential({ ...options, tenantId, clientId, tokenFilePath: login.file });
     case 'metadata':
       return new ManagedIdentityCredential({ ...options, clientId });
-  }
-}
-
-function plainPem({ pem, password }: { pem: string; password?: string }): string {
-  try {
-    const key = createPrivateKey({ key: pem, passphrase: password ?? '' }).export({ type: 'pkcs8', format: 'pem' });
-    return new X509Certificate(pem).toString() + key.toString();
-  } catch (cause) {
-    const advice = 'convert a PKCS #12 file with "openssl pkcs12 -noenc"';
-    throw new Error(`it needs a certificate and its private key as PEM (${advice})`, { cause });
   }
 }
