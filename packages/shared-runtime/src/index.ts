@@ -26,6 +26,7 @@ export type { Conditions } from './conditions/conditions.ts';
 export * from './conditions/lists.ts';
 export type { Controller } from './controller/controller.ts';
 export * from './controller/errors.ts';
+export type { Setback } from './controller/outcome.ts';
 export type * from './controller/reconciler.ts';
 export * from './controller/watches.ts';
 export type { EventReport } from './events/correlator.ts';

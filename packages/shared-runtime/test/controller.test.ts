@@ -35,6 +35,19 @@ describe('runs', () => {
     expect((await s.get('a')).status).toEqual({ observedGeneration: 1 });
   });
 
+  test('summarize sees a setback in the conditions, and what it derives is written with them', async () => {
+    const s = await scene();
+    await s.create('a');
+    const { ran } = await control(s, {
+      status: { owned: ['Ready', 'Built'] },
+      reconcile: fail(new Stalled('Broken', 'it broke', { conditions: ['Built'] })),
+      summarize: ({ conditions }, { message }) =>
+        conditions.set({ ...conditions.get('Built'), type: 'Ready', message }),
+    });
+    await ran(1);
+    expect(await ready(s, 'a')).toMatchObject({ status: 'False', reason: 'Broken', message: 'it broke' });
+  });
+
   test('changes during a run cause exactly one more, and never a second at once', async () => {
     const s = await scene();
     await s.create('a', { size: 0 });

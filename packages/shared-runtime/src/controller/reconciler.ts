@@ -6,6 +6,7 @@ import type { Informer } from '../cache/informer.ts';
 import type { Client } from '../client/client.ts';
 import type { ConditionOptions, Conditions } from '../conditions/conditions.ts';
 import type { EventReport } from '../events/correlator.ts';
+import type { Setback } from './outcome.ts';
 import type { ChangeFilter, Watch } from './watches.ts';
 
 /** What a reconciler has for one run over one object. */
@@ -77,6 +78,8 @@ export interface Reconciler<T extends KubeObject> {
   status?: StatusOptions;
   finalizer?: Finalizer<NoInfer<T>>;
   reconcile: Step<NoInfer<T>>;
+  /** Follows `reconcile` however it ends, once any setback is in the conditions. For status that derives from them. */
+  summarize?(run: Run<NoInfer<T>>, setback: Setback | undefined): void;
   /** Called when an object is gone, before any namesake runs, to drop whatever the provider keeps in memory for its key. */
   forget?(key: string): void;
   /** 1 by default. */

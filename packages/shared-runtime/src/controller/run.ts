@@ -38,6 +38,7 @@ export class ObjectRun<T extends KubeObject> implements Run<T> {
   readonly #reconciler: Reconciler<T>;
   readonly #context: RunContext;
   readonly #patcher: Patcher<T>;
+  #reachedReconcile = false;
 
   constructor(reconciler: Reconciler<T>, cached: T, context: RunContext) {
     this.#reconciler = reconciler;
@@ -77,6 +78,7 @@ export class ObjectRun<T extends KubeObject> implements Run<T> {
     const setback = 'setback' in outcome ? outcome.setback : undefined;
     try {
       if (setback) this.#showSetback(setback);
+      if (this.#reachedReconcile) this.#reconciler.summarize?.(this, setback);
       if (outcome.type === 'done') this.#showGeneration();
       await this.flush();
     } catch (error) {
@@ -106,6 +108,7 @@ export class ObjectRun<T extends KubeObject> implements Run<T> {
     const problem = informer.kind.schema?.safeParse(this.object).error;
     if (problem) throw new Stalled('InvalidSpec', describeIssues(problem));
     if (finalizer && !finalizer.deferred) await this.addFinalizer();
+    this.#reachedReconcile = true;
     const requeue = await this.#take(reconcile);
     const keepsReady = this.conditions.owns(READY) && this.#reconciler.status?.readyOnSuccess !== false;
     if (keepsReady && !this.conditions.reported(READY)) this.conditions.setTrue(READY);
