@@ -13,7 +13,7 @@ export async function* commonFindings(
   survey: Survey,
   { resources, rules }: { resources: readonly Resource[]; rules: readonly Rule[] },
 ): AsyncGenerator<Finding> {
-  const core = rules.some(({ apiGroups }) => apiGroups?.includes(Cluster.group))
+  const core = rules.some(({ apiGroups }) => apiGroups?.some((group) => group === Cluster.group || group === '*'))
     ? await survey.crdOf(Cluster)
     : undefined;
   if (core && !core.spec.versions.some(({ name, served }) => served && name === Cluster.version)) {
