@@ -1,16 +1,17 @@
-import { podNamespace, runProvider } from '@pentad/shared-runtime';
+import { podNamespace, preflightCommand, runProvider } from '@pentad/shared-runtime';
+import { agentReconciler } from './agent/reconciler.ts';
 import { DEFAULT_NAMESPACE } from './api/names.ts';
 import { ProviderLookups } from './capiprovider/lookups.ts';
 import { providerReconciler } from './capiprovider/reconciler.ts';
-import { clusterctlPublisher } from './clusterctl/publisher.ts';
+import { clusterctlReconciler } from './clusterctl/reconciler.ts';
 import { ClusterctlSettings } from './clusterctl/settings.ts';
-import { agentReconciler } from './import/agent.ts';
 import { ImportLookups } from './import/lookups.ts';
 import { importReconciler } from './import/reconciler.ts';
-import { recordReconciler } from './import/removal.ts';
 import { kubeconfigReconciler } from './kubeconfig/reconciler.ts';
+import { preflight } from './preflight.ts';
 import { provider, UNSUPPORTED_GATES } from './provider.ts';
 import { Rancher } from './rancher/rancher.ts';
+import { recordReconciler } from './record/reconciler.ts';
 
 await runProvider(provider, {
   async setup(manager, flags) {
@@ -35,6 +36,7 @@ await runProvider(provider, {
     });
     const providers = new ProviderLookups(manager, settings);
     manager.control(providerReconciler(providers, { rancherCertificates: gates['no-cert-manager'] }));
-    manager.control(clusterctlPublisher(manager, settings));
+    manager.control(clusterctlReconciler(manager, settings));
   },
+  commands: { preflight: preflightCommand(provider, preflight) },
 });

@@ -4,6 +4,7 @@ import { usePrivateSandbox, useSandbox } from '@pentad/sandbox/testing';
 import { Cluster, Namespace, ownerReference, Secret } from '@pentad/shared-runtime';
 import { ManagementCluster, ProvisioningCluster, RancherStandIn } from '@pentad/simulator-rancher';
 import { AUTO_IMPORT, C, FINALIZER, ImportWorld, moreRuns, PROVIDER } from './import-world.ts';
+import { testOneRecord } from './one-record.ts';
 
 const [sandbox, workload] = await Promise.all([
   useSandbox({ providers: [PROVIDER] }),
@@ -232,7 +233,7 @@ describe('deletion', () => {
     expect(await world.records('removed')).toEqual([]);
     expect((await world.get('removed')).metadata.finalizers).toBeUndefined();
 
-    await world.patch('removed', { annotations: null });
+    await world.patch('removed', { annotations: { imported: null } });
     await world.event('removed', 'WaitingForAgentRemoval', 'cattle-cleanup-').finally(finishCleanup);
     expect((await world.imported('removed')).metadata.name).not.toBe(first.metadata.name);
   });
@@ -244,43 +245,11 @@ describe('deletion', () => {
     await rancher.remove(first.metadata.name);
     await world.record('replaced', ({ metadata }) => expect(metadata.name).toBe(second.metadata.name));
     await world.imported('replaced');
-    expect((await world.get('replaced')).metadata.annotations).toBeUndefined();
+    expect((await world.get('replaced')).metadata.annotations).not.toHaveProperty('imported');
   });
 });
 
-test('a controller that is killed at each write of an import and a removal never makes a second record', async () => {
-  const own = await newWorld();
-  const killed = [];
-  /** Lets one write land at a time, each from a new process. */
-  const stepUntil = async (isDone) => {
-    while (!(await isDone())) {
-      const proxy = await sandbox.proxy();
-      proxy.atWrite(1, () => own.controller.kill());
-      await own.launch({ proxy, wait: false });
-      await sandbox.eventually(async () => !own.controller.running || isDone());
-      await own.controller.kill();
-      killed.push(
-        ...proxy
-          .writes()
-          .slice(0, 1)
-          .map(({ verb, resource }) => `${verb} ${resource}`),
-      );
-      expect((await own.records('c')).length).toBeLessThanOrEqual(1);
-    }
-  };
-  await own.cluster('c');
-  await stepUntil(async () => Boolean(await rancher.readyRecordOf(own.ref('c'))));
-  await rancher.remove((await own.record('c')).metadata.name);
-  await stepUntil(async () => !(await own.records('c'))[0]?.metadata.finalizers.includes(FINALIZER));
-  await own.marked('c');
-  expect(killed).toEqual([
-    'patch clusters',
-    'create clusters',
-    'create clusterregistrationtokens',
-    'patch clusters',
-    'patch clusters',
-  ]);
-}, 120_000);
+describe('one record', () => testOneRecord(newWorld));
 
 describe('taking over', () => {
   test('of duplicate records the Ready one is used, with no workload traffic, and at rest nothing is written', async () => {

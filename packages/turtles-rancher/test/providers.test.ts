@@ -155,7 +155,7 @@ describe('applying', () => {
     expect(await client.find(ConfigMap, world.ref('drift-v1.0.0'))).toBeDefined();
   });
 
-  test('a failed upgrade leaves the old version running, and only an immutable field has an object recreated', async () => {
+  test('a failed upgrade leaves the old version running and repaired, and only an immutable field has an object recreated', async () => {
     const next = (objects) => world.release('careful', 'v1.1.0', { objects });
     await world.release('careful', 'v1.0.0');
     await world.provider('careful');
@@ -179,11 +179,35 @@ describe('applying', () => {
     expect(await world.deployment('careful')).toEqual(running);
     expect((await world.condition('careful', 'Ready', { status: 'True' })).status.installedVersion).toBe('v1.0.0');
 
+    await client.delete(Deployment, running.metadata);
+    await sandbox.eventually(async () => expect((await world.deployment('careful')).spec).toEqual(running.spec));
+
     await next([deploymentOf('careful', { app: 'renamed' })]);
     await world.installed('careful', 'v1.1.0');
     expect((await world.deployment('careful')).spec.selector.matchLabels).toEqual({ app: 'renamed' });
     await world.change('careful', { version: 'v1.0.0' });
     await world.refused('careful', 'PreflightCheckPassed', 'UnsupportedProviderDowngradeReason');
+  });
+
+  test("what holds users' data is neither pruned, deleted nor owned, however it got into the bundle", async () => {
+    const claim = { accessModes: ['ReadWriteOnce'], resources: { requests: { storage: '1Gi' } } };
+    const precious = [
+      { apiVersion: Cluster.apiVersion, kind: 'Cluster', metadata: { name: 'precious' } },
+      { apiVersion: 'v1', kind: 'PersistentVolumeClaim', metadata: { name: 'precious' }, spec: claim },
+    ];
+    const home = { apiVersion: 'v1', kind: 'Namespace', metadata: { name: world.namespace } };
+    const patch = '{apiVersion: v1, kind: Namespace, rules: null}';
+    await world.release('keeper', 'v1.0.0', { objects: [home, ...precious, roleOf('precious')] });
+    await world.release('keeper', 'v1.1.0', { objects: [precious[0], roleOf('keeper')] });
+    await world.provider('keeper', { version: 'v1.0.0', patches: [{ patch, target: { kind: 'ClusterRole' } }] });
+    await world.installed('keeper');
+    await world.change('keeper', { version: 'v1.1.0', patches: null });
+    await world.installed('keeper', 'v1.1.0');
+    await world.remove('keeper');
+    for (const object of [...precious, home, { ...home, metadata: { name: 'precious' } }]) {
+      const { metadata } = await client.get(await client.discover(object), world.ref(object.metadata.name));
+      expect([object.kind, metadata.deletionTimestamp ?? metadata.ownerReferences]).toEqual([object.kind, undefined]);
+    }
   });
 
   test("core's upgrade takes other providers' contracts from their status, with their ConfigMaps gone", async () => {

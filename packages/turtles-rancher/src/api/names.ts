@@ -8,6 +8,8 @@ export const DISABLE_FLEET_LABEL = `${CATTLE}/disable-fleet-auto-import`;
 export const IMPORTED_ANNOTATION = 'imported';
 export const DESCRIPTION_ANNOTATION = `${CATTLE}/cluster-description`;
 export const FLEET_WORKSPACE_ANNOTATION = `${CATTLE}/fleet-workspace`;
+/** Ours: the name that the Cluster's record is created under. */
+export const RECORD_NAME_ANNOTATION = `${CATTLE}/record-name`;
 export const IMPORT_FINALIZER = 'capicluster.turtles.cattle.io';
 export const FLEET_FINALIZER = 'fleet.addons.cluster.x-k8s.io';
 export const DELETE_FOR_MOVE_ANNOTATION = 'clusterctl.cluster.x-k8s.io/delete-for-move';

@@ -36,7 +36,7 @@ export async function applyBundle(run: Run<CAPIProvider>, bundle: Bundle): Promi
   const applied = bundle.inventory?.entries ?? [];
   const kinds = await BundleKinds.resolve(client, bundle.objects);
   const { unchanged, changes, sharedWith } = await plan(run, bundle, kinds);
-  if (changes.some(({ live }) => live)) {
+  if (applied.some(({ held }) => held) || changes.some(({ live }) => live)) {
     // Something is running, so first find out whether the server takes it all. It cannot judge kinds that are to come.
     for (const change of changes) if (!kinds.isDefinedHere(change.object)) await rehearse(client, change);
   }
@@ -49,13 +49,7 @@ export async function applyBundle(run: Run<CAPIProvider>, bundle: Bundle): Promi
   const written: Entry[] = [];
   const isCrd = ({ object }: Change): boolean => isKind(object, CustomResourceDefinition);
   const send = async (batch: Planned[]): Promise<void> => {
-    for (const change of batch) {
-      written.push({
-        ...entryOf(change.object, label),
-        sent: change.sent,
-        held: ownershipOf(await write(client, change)),
-      });
-    }
+    for (const change of batch) written.push(await writeEntry(run, change));
   };
   await send(changes.filter(isCrd));
   for (const { object } of changes.filter(isCrd)) await untilEstablished(run, object.metadata.name);
@@ -64,6 +58,26 @@ export async function applyBundle(run: Run<CAPIProvider>, bundle: Bundle): Promi
   await prune(client, { provider, applied, keep: new Set(bundle.objects.map(identityOf)) });
   const after = { inputs: bundle.inputs, entries: byIdentity([...unchanged, ...written]), sharedWith };
   await saveInventory(client, provider, { before: pending, after });
+}
+
+/** Puts back those objects that have drifted and still render exactly as they were applied. It prunes nothing. */
+export async function restoreBundle(
+  run: Run<CAPIProvider>,
+  bundle: Omit<Bundle, 'inputs'> & { inventory: Inventory },
+): Promise<void> {
+  const { inventory } = bundle;
+  const sent = new Set(inventory.entries.map((entry) => entry.sent));
+  const objects = bundle.objects.filter((object) => sent.has(digestOf(object)));
+  const { changes } = await plan(run, { ...bundle, objects }, await BundleKinds.resolve(run.client, objects));
+  const entries = [...inventory.entries];
+  for (const change of changes) entries.push(await writeEntry(run, change));
+  const after = { ...inventory, entries: byIdentity(entries) };
+  await saveInventory(run.client, run.object, { before: inventory, after });
+}
+
+async function writeEntry({ client, object: provider }: Run<CAPIProvider>, change: Planned): Promise<Entry> {
+  const held = ownershipOf(await write(client, change));
+  return { ...entryOf(change.object, providerLabel(provider)), sent: change.sent, held };
 }
 
 /** Sorted, and with the last of any that repeat. */
@@ -83,7 +97,7 @@ function entryOf({ apiVersion, kind, metadata: { name } }: Manifest, label: stri
 
 async function plan(
   { client, object: provider }: Run<CAPIProvider>,
-  { objects, inventory, isOtherProvider }: Bundle,
+  { objects, inventory, isOtherProvider }: Omit<Bundle, 'inputs'>,
   kinds: BundleKinds,
 ): Promise<{ unchanged: Entry[]; changes: Planned[]; sharedWith: string[] }> {
   const entries = new Map(inventory?.entries.map((entry) => [identityOf(entry), entry]));

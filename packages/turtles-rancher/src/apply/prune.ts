@@ -1,17 +1,10 @@
-import {
-  ConfigMap,
-  CustomResourceDefinition,
-  isDeleting,
-  matchesSelector,
-  Secret,
-  type Client,
-  type KubeObject,
-} from '@pentad/shared-runtime';
+import { ConfigMap, isDeleting, matchesSelector, Secret, type Client, type KubeObject } from '@pentad/shared-runtime';
 import type { CAPIProvider } from '../api/capi-provider.ts';
 import { RELEASE_VERSION_LABEL } from '../api/names.ts';
 import { configSecretName, providerLabel } from '../api/provider-types.ts';
 import { isKind } from '../render/manifest.ts';
-import { listInstalled, USUAL_KINDS, type Installed } from './installed.ts';
+import { holdsUsersData } from '../render/users-data.ts';
+import { listInstalled, USUAL_KINDS } from './installed.ts';
 import { identityOf, type Entry } from './inventory.ts';
 
 export interface Pruning {
@@ -22,11 +15,11 @@ export interface Pruning {
   keep: ReadonlySet<string>;
 }
 
-/** Deletes the provider's objects that are not kept, and returns them. CRDs always stay: users' objects go with them. */
-export async function prune(client: Client, { provider, applied, keep }: Pruning): Promise<Installed[]> {
+/** Deletes the provider's objects that are not kept, except those that hold users' data. */
+export async function prune(client: Client, { provider, applied, keep }: Pruning): Promise<void> {
   const label = providerLabel(provider);
   const usual = USUAL_KINDS.map(({ apiVersion, kind }) => ({ apiVersion, kind, label }));
-  const among = [...usual, ...applied].filter((type) => !isKind(type, CustomResourceDefinition));
+  const among = [...usual, ...applied].filter((type) => !holdsUsersData(type));
   const recorded = new Set(applied.map(identityOf));
   // In any other kind, a labelled object that we did not apply is a user's, or a controller's copy of the labels.
   const isOurs = (live: KubeObject): boolean =>
@@ -34,7 +27,6 @@ export async function prune(client: Client, { provider, applied, keep }: Pruning
   const installed = await listInstalled(client, { namespace: provider.metadata.namespace, among });
   const unwanted = installed.filter(({ live }) => !keep.has(identityOf(live)) && !isDeleting(live) && isOurs(live));
   for (const { kind, live } of unwanted) await client.delete(kind, live.metadata, { uid: live.metadata.uid });
-  return unwanted;
 }
 
 /** What the provider is made from, which a user may have given its labels. */

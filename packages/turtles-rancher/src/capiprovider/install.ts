@@ -19,7 +19,7 @@ import manifest from '../../package.json' with { type: 'json' };
 import type { CAPIProvider } from '../api/capi-provider.ts';
 import { INSTALLED, RANCHER_CERTIFICATES, UPGRADED } from '../api/names.ts';
 import { providerLabel, releaseObjectName } from '../api/provider-types.ts';
-import { applyBundle } from '../apply/apply.ts';
+import { applyBundle, restoreBundle, type Bundle } from '../apply/apply.ts';
 import { BundleKinds } from '../apply/bundle-kinds.ts';
 import { digestOf, RESTARTED_AT_PATH } from '../apply/fields.ts';
 import { findIntact } from '../apply/installed.ts';
@@ -36,11 +36,14 @@ import { redact } from './redact.ts';
 import { statusOf } from './status.ts';
 import { checkUpgrade, isUpgrading, UPGRADE_FAILED } from './versions.ts';
 
-export interface Installation {
+interface Settings {
   lookups: ProviderLookups;
-  release: StoredRelease;
   variables: Variables;
   rancherCertificates: boolean;
+}
+
+interface Installation extends Settings {
+  release: StoredRelease;
 }
 
 /** Installs, upgrades or repairs the provider. If nothing has changed on either side, it only reads metadata. */
@@ -86,7 +89,7 @@ function inputsOf(provider: CAPIProvider, { lookups, release, variables, rancher
 
 async function isIntact(
   { client, object }: Run<CAPIProvider>,
-  { lookups }: Installation,
+  { lookups }: Settings,
   { entries, sharedWith = [] }: Inventory,
 ): Promise<boolean> {
   const others = lookups.othersThan(object).map(providerLabel);
@@ -97,24 +100,51 @@ async function isIntact(
 /** Returns the contract that the provider now meets. */
 async function renderAndApply(
   run: Run<CAPIProvider>,
-  { lookups, release, variables, rancherCertificates }: Installation,
+  installation: Installation,
   state: { inputs: string; inventory: Inventory | undefined },
 ): Promise<string> {
   const { object: provider, client } = run;
-  const label = providerLabel(provider);
-  const others = lookups.othersThan(provider);
+  const { lookups, release } = installation;
   const files = await step(FETCH_FAILURE, () => readRelease(client, release.configMap.metadata));
   const contract = contractOf(files.metadata, release.version);
-  if (isUpgrading(provider)) checkUpgrade(provider, contract, others);
+  if (isUpgrading(provider)) checkUpgrade(provider, contract, lookups.othersThan(provider));
+  await applyBundle(run, { ...state, ...(await renderBundle(run, installation, files.components)) });
+  return contract;
+}
 
-  const components = await readComponents([files.components, ...(await additionalManifests(run))], variables);
+/** While an upgrade is held up, repairs the installed version. A failure here must not hide the upgrade's own. */
+export async function repairInstalled(run: Run<CAPIProvider>, settings: Settings): Promise<void> {
+  const { object: provider, client } = run;
+  const { installedVersion = '', variables: shown } = statusOf(provider);
+  try {
+    const inventory = await loadInventory(client, provider);
+    // Without inputs it is half-way between two versions, and the upgrade's next try writes everything.
+    if (!inventory?.inputs || (await isIntact(run, settings, inventory))) return;
+    const configMap = settings.lookups.releases.atHand(provider, installedVersion);
+    if (!configMap) return;
+    const { components } = await readRelease(client, configMap.metadata);
+    await restoreBundle(run, { ...(await renderBundle(run, settings, components)), inventory });
+  } catch (error) {
+    const cause = redact(describeError(error), settings.variables, shown);
+    run.log.warn({ cause }, `cannot repair ${installedVersion} while its upgrade is held up`);
+  }
+}
+
+async function renderBundle(
+  run: Run<CAPIProvider>,
+  { lookups, variables, rancherCertificates }: Settings,
+  text: string,
+): Promise<Pick<Bundle, 'objects' | 'isOtherProvider'>> {
+  const { object: provider, client } = run;
+  const label = providerLabel(provider);
+  const others = lookups.othersThan(provider);
+  const components = await readComponents([text, ...(await additionalManifests(run))], variables);
   const { isNamespaced } = await BundleKinds.resolve(client, components);
   const images = lookups.settings.imagesOf(label);
   const objects = render(components, { provider, isNamespaced, images, rancherCertificates });
   const isOtherProvider = (found: string): boolean =>
     found !== label && others.some((other) => providerLabel(other) === found);
-  await applyBundle(run, { ...state, objects, isOtherProvider });
-  return contract;
+  return { objects, isOtherProvider };
 }
 
 async function additionalManifests({ object, client }: Run<CAPIProvider>): Promise<string[]> {

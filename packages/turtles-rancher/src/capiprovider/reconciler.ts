@@ -1,10 +1,7 @@
 import {
-  describeError,
-  generationChanged,
-  anyOf,
   annotationsChanged,
-  isConflict,
-  ReconcileError,
+  anyOf,
+  generationChanged,
   Stalled,
   step,
   type Reconciler,
@@ -25,13 +22,13 @@ import { PROVIDER_TYPES, providerName } from '../api/provider-types.ts';
 import { findProvider } from '../clusterctl/config.ts';
 import { INVALID_TOKEN } from '../source/github-api.ts';
 import { FETCH_FAILURE, versionIn } from '../source/source.ts';
+import { checkProvider, checkVersion } from './checks.ts';
 import { configure } from './configure.ts';
-import { install } from './install.ts';
+import { install, repairInstalled } from './install.ts';
 import type { ProviderLookups } from './lookups.ts';
-import { checkVersion, preflight } from './preflight.ts';
-import { inertFields, phaseOf, readinessOf, repairConditions, statusOf } from './status.ts';
+import { inertFields, phaseOf, repairConditions, statusOf, summarize } from './status.ts';
 import { uninstall } from './uninstall.ts';
-import { followPin, isUpgrading, UPGRADE_FAILED } from './versions.ts';
+import { followPin, isUpgrading } from './versions.ts';
 
 export interface ProviderOptions {
   rancherCertificates: boolean;
@@ -59,18 +56,9 @@ export function providerReconciler(lookups: ProviderLookups, options: ProviderOp
       const status = statusOf(run.object);
       repairConditions(status);
       status.name = providerName(run.object);
-      try {
-        await converge(run, lookups, options);
-      } catch (error) {
-        showSetback(run, error);
-        throw error;
-      } finally {
-        // Whatever became of this run, what is installed goes on running, and others wait on its being Ready.
-        const readiness = readinessOf(lookups.deploymentsOf(run.object), run.conditions.isTrue(INSTALLED));
-        if (status.installedVersion) run.conditions.set(readiness);
-        status.phase = phaseOf(status);
-      }
+      await converge(run, lookups, options);
     },
+    summarize: (run, setback) => summarize(run, lookups.deploymentsOf(run.object), setback),
   };
 }
 
@@ -79,18 +67,26 @@ async function converge(run: Run<CAPIProvider>, lookups: ProviderLookups, option
   const knownUrl = knownUrlOf(provider, lookups);
   applyPin(run, knownUrl);
   const variables = await step(CONFIG_FAILURE, () => configure(run, lookups));
-  preflight(provider, { others: lookups.othersThan(provider), isKnown: knownUrl !== undefined });
+  checkProvider(provider, { others: lookups.othersThan(provider), isKnown: knownUrl !== undefined });
   await passPreflight(run);
 
-  const release = await step(FETCH_FAILURE, () => lookups.releases.locate(run, { variables, knownUrl }));
-  if (provider.spec.version === undefined) {
-    checkVersion({ ...provider, spec: { ...provider.spec, version: release.version } });
-    // Stored before anything is applied, so that the version never floats.
-    provider.spec.version = release.version;
-    await run.flush();
+  try {
+    const release = await step(FETCH_FAILURE, () => lookups.releases.locate(run, { variables, knownUrl }));
+    if (provider.spec.version === undefined) await storeVersion(run, release.version);
+    await install(run, { ...options, lookups, release, variables });
+  } catch (error) {
+    if (isUpgrading(provider)) await repairInstalled(run, { ...options, lookups, variables });
+    throw error;
   }
-  await install(run, { ...options, lookups, release, variables });
   markInstalled(run, lookups);
+}
+
+/** Before anything is applied, so that the version never floats. */
+async function storeVersion(run: Run<CAPIProvider>, version: string): Promise<void> {
+  const provider = run.object;
+  checkVersion({ ...provider, spec: { ...provider.spec, version } });
+  provider.spec.version = version;
+  await run.flush();
 }
 
 function knownUrlOf(provider: CAPIProvider, { settings }: ProviderLookups): string | undefined {
@@ -136,13 +132,4 @@ function markInstalled(run: Run<CAPIProvider>, lookups: ProviderLookups): void {
   conditions.setTrue(INSTALLED, INSTALLED, inert.length > 0 ? `These have no effect: ${inert.join(', ')}` : undefined);
   status.installedVersion = version;
   status.observedGeneration = provider.metadata.generation;
-}
-
-/** The runtime does this too, but only after the phase has been worked out from the conditions. */
-function showSetback({ object: provider, conditions, signal }: Run<CAPIProvider>, error: unknown): void {
-  if (!(error instanceof ReconcileError) || isConflict(error) || signal.aborted) return;
-  const report = { status: 'False', reason: error.reason, message: describeError(error) } as const;
-  for (const type of error.conditions ?? []) conditions.set({ type, ...report });
-  if (!provider.status?.installedVersion) conditions.set({ type: READY, ...report });
-  if (isUpgrading(provider)) conditions.set({ type: UPGRADED, ...report, reason: UPGRADE_FAILED });
 }

@@ -2,7 +2,7 @@ import { expect, test } from '@jest/globals';
 import { decodeSecretData } from '@pentad/shared-runtime';
 import { writeValues } from './config-secret.ts';
 import { mapCredential } from './credentials.ts';
-import { checkVersion } from './preflight.ts';
+import { checkVersion } from './checks.ts';
 import { repairConditions } from './status.ts';
 import { declaredVariables } from './variables.ts';
 import { checkUpgrade, followPin } from './versions.ts';

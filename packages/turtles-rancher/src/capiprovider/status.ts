@@ -1,8 +1,16 @@
-import { findCondition, isConditionTrue, type Condition, type ConditionReport } from '@pentad/shared-runtime';
+import {
+  findCondition,
+  isConditionTrue,
+  type Condition,
+  type ConditionReport,
+  type Run,
+  type Setback,
+} from '@pentad/shared-runtime';
 import { DEFAULT_VARIABLES, type CAPIProvider } from '../api/capi-provider.ts';
-import { INSTALLED, PREFLIGHT, READY } from '../api/names.ts';
+import { INSTALLED, PREFLIGHT, READY, UPGRADED } from '../api/names.ts';
 import type { Deployment } from '../render/kinds.ts';
 import { mapsCredentials } from './credentials.ts';
+import { isUpgrading, UPGRADE_FAILED } from './versions.ts';
 
 const NOT_AVAILABLE = 'NoDeploymentAvailableConditionReason';
 
@@ -10,6 +18,20 @@ type Status = NonNullable<CAPIProvider['status']>;
 
 export function statusOf(provider: CAPIProvider): Status {
   return (provider.status ??= { phase: 'Pending', variables: DEFAULT_VARIABLES });
+}
+
+/** Whatever became of the run, what is installed goes on running, and other providers wait on its being Ready. */
+export function summarize(
+  { object: provider, conditions }: Run<CAPIProvider>,
+  deployments: readonly Deployment[],
+  setback: Setback | undefined,
+): void {
+  const status = statusOf(provider);
+  const failure = setback && ({ status: 'False', reason: setback.reason, message: setback.message } as const);
+  if (status.installedVersion) conditions.set(readinessOf(deployments, conditions.isTrue(INSTALLED)));
+  else if (failure) conditions.set({ type: READY, ...failure });
+  if (failure && isUpgrading(provider)) conditions.set({ type: UPGRADED, ...failure, reason: UPGRADE_FAILED });
+  status.phase = phaseOf(status);
 }
 
 export function phaseOf({ conditions }: Status): string {
@@ -26,7 +48,7 @@ export function repairConditions(status: Status): void {
 }
 
 /** `Ready` of an installed provider: that of its first Deployment that is not available, if there is one. */
-export function readinessOf(deployments: readonly Deployment[], isApplied: boolean): ConditionReport {
+function readinessOf(deployments: readonly Deployment[], isApplied: boolean): ConditionReport {
   const reports = deployments
     .toSorted((a, b) => (a.metadata.name < b.metadata.name ? -1 : 1))
     .map(({ metadata: { name }, status }): ConditionReport => {

@@ -3,9 +3,9 @@ import type { CAPIProvider } from '../api/capi-provider.ts';
 import { INSTALLED } from '../api/names.ts';
 import { loadInventory } from '../apply/inventory.ts';
 import { prune } from '../apply/prune.ts';
+import { rivalsOf } from './checks.ts';
 import { unconfigure } from './configure.ts';
 import type { ProviderLookups } from './lookups.ts';
-import { rivalsOf } from './preflight.ts';
 
 const FAILURE = {
   reason: 'OldComponentsDeletionError',
@@ -13,7 +13,7 @@ const FAILURE = {
   conditions: [INSTALLED],
 };
 
-/** Removes all that was applied but the CRDs. It needs neither the source nor a running core. */
+/** Removes all that was applied but what holds users' data. It needs neither the source nor a running core. */
 export function uninstall(run: Run<CAPIProvider>, lookups: ProviderLookups): Promise<void> {
   const { object: provider, client } = run;
   return step(FAILURE, async () => {

@@ -2,8 +2,9 @@ import { Cluster, edit, hasLabel, step, Waiting, watch, type Reconciler, type Ru
 import { IMPORT_FINALIZER, OWNED_LABEL } from '../api/names.ts';
 import { ClusterRecord, ProvisioningCluster } from '../rancher/kinds.ts';
 import { adopt, clustersBehind, findLegacyImport, wasRemovedInRancher } from './adoption.ts';
+import { createRecord } from './creation.ts';
 import { clusterChanged, RANCHER_FAILURE, type ImportLookups } from './lookups.ts';
-import { chooseRecord, newRecord, syncRecord, type FleetOptions } from './record.ts';
+import { chooseRecord, syncRecord, type FleetOptions } from './record.ts';
 import { deleteRecords, dropFleetFinalizer, markRemoved } from './removal.ts';
 import { CONTROL_PLANE_AVAILABLE, isBlocked, isControlPlaneUp } from './wanted.ts';
 
@@ -49,7 +50,7 @@ export function importReconciler(lookups: ImportLookups, options: ImportOptions)
   };
 }
 
-/** Every read here is live: a record has a generated name, so nothing but these reads prevents a second one. */
+/** Every read here is live: a cache that lags would hide a record, or the mark of its removal. */
 async function register(run: Run<Cluster>, lookups: ImportLookups, options: FleetOptions): Promise<void> {
   const client = lookups.rancher.client(run.signal);
   const records = await lookups.liveRecords(run.object.metadata, run.signal);
@@ -66,8 +67,8 @@ async function register(run: Run<Cluster>, lookups: ImportLookups, options: Flee
 
   const legacy = await findLegacyImport(client, cluster);
   if (!legacy) {
-    const { metadata } = await client.create(ClusterRecord, newRecord(cluster, options));
-    run.event({ type: 'Normal', reason: 'RecordCreated', message: `Created the record ${metadata.name} in Rancher` });
+    const name = await createRecord(cluster, { local: run.client, rancher: client }, options);
+    run.event({ type: 'Normal', reason: 'RecordCreated', message: `Created the record ${name} in Rancher` });
   } else if (wasRemovedInRancher(legacy, cluster)) {
     run.event(markRemoved(run.object));
   } else {

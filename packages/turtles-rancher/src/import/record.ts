@@ -52,10 +52,10 @@ export function chooseRecord(records: readonly ClusterRecord[]): ClusterRecord |
   return records.filter((record) => !isDeleting(record)).sort((a, b) => (rank(a) < rank(b) ? -1 : 1))[0];
 }
 
-export function newRecord(cluster: Cluster, options: FleetOptions): Draft<ClusterRecord> {
+export function newRecord(name: string, cluster: Cluster, options: FleetOptions): Draft<ClusterRecord> {
   const record = {
     metadata: {
-      generateName: 'c-',
+      name,
       annotations: { [VERSION_MANAGEMENT_ANNOTATION]: 'false', [FLEET_MIGRATED_ANNOTATION]: FLEET_NAMESPACE },
     },
     spec: { displayName: cluster.metadata.name, description: DEFAULT_DESCRIPTION },

@@ -2,6 +2,7 @@ import { CustomResourceDefinition, isList, Namespace, type OwnerReference } from
 import { CLUSTER_INDEXED_LABEL, CLUSTERCTL_LABEL, INJECT_CA_ANNOTATION, PROVIDER_LABEL } from '../api/names.ts';
 import { Certificate, ClusterRoleBinding, RoleBinding, WEBHOOK_CONFIGURATIONS } from './kinds.ts';
 import { clientConfigsOf, describeManifest, isKind, objectsAt, type Manifest } from './manifest.ts';
+import { holdsUsersData } from './users-data.ts';
 
 export interface Target {
   namespace: string;
@@ -63,7 +64,7 @@ export function mark(objects: readonly Manifest[], label: string, owner: OwnerRe
         ...providerLabels(label),
         ...(isKind(object, CustomResourceDefinition) ? { [CLUSTER_INDEXED_LABEL]: 'true' } : {}),
       },
-      ownerReferences: object.metadata.namespace ? [owner] : undefined,
+      ownerReferences: object.metadata.namespace && !holdsUsersData(object) ? [owner] : undefined,
     },
   }));
 }

@@ -62,6 +62,15 @@ export class Releases {
     return { version, configMap: await this.#keep(run, source, version) };
   }
 
+  /** The ConfigMap of one of the provider's versions, if it is at hand without a download. */
+  atHand(provider: CAPIProvider, version: string): KubeObject | undefined {
+    const { spec, metadata } = provider;
+    const selector = spec.fetchConfig?.selector;
+    if (!selector) return this.#configMaps.get(beside(provider, releaseObjectName(provider, version)));
+    const candidates = this.#configMapsIn(metadata.namespace ?? '');
+    return selectRelease({ ...provider, spec: { ...spec, version } }, selector, candidates).configMap;
+  }
+
   #sourceOf({ object, signal }: Run<CAPIProvider>, { variables, knownUrl }: ReleaseRequest): RemoteSource {
     const context = { http: this.#http, signal, variables };
     const { type, fetchConfig: { oci, url = knownUrl } = {} } = object.spec;

@@ -77,7 +77,9 @@ export function get(
 export function bodyOf({ status, body }: HttpResponse, url: string | URL): Buffer {
   if (status === 200) return body;
   const message = `${shown(url)} answered ${status}`;
-  throw [401, 403, 404].includes(status) ? unavailable(message) : new Error(message);
+  if (status === 404) throw unavailable(`${message}: check the address and spec.version`);
+  if (status === 401 || status === 403) throw unavailable(`${message}: check the login or token in the config Secret`);
+  throw new Error(message);
 }
 
 export function jsonOf(body: Buffer, subject: string): unknown {

@@ -22,9 +22,9 @@ import { AgentManifests } from '../rancher/agent-manifest.ts';
 import { CA_SETTING, ClusterRecord, RegistrationToken, Setting, TLS_MODE_SETTING } from '../rancher/kinds.ts';
 import { manifestUrl } from '../rancher/registration.ts';
 import { rancherTrust, type TrustOptions } from '../rancher/trust.ts';
-import { clusterChanged, RANCHER_FAILURE, type ImportLookups } from './lookups.ts';
-import { chooseRecord, isRecordReady, ownersOf } from './record.ts';
-import { isBlocked, isControlPlaneUp } from './wanted.ts';
+import { clusterChanged, RANCHER_FAILURE, type ImportLookups } from '../import/lookups.ts';
+import { chooseRecord, isRecordReady, ownersOf } from '../import/record.ts';
+import { isBlocked, isControlPlaneUp } from '../import/wanted.ts';
 import { installAgent, migrateFleetAgent } from './workload.ts';
 
 const WORKLOAD_FAILURE = { reason: 'WorkloadRequestFailed', message: 'A request to the workload cluster failed' };

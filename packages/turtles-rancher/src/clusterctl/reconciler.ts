@@ -19,7 +19,7 @@ const KEY = 'clusterctl.yaml';
  * Publishes the merged settings, for people and for clusterctl; the controller never reads them back. It reconciles
  * its own Namespace, since the ConfigMap must exist whether or not a ClusterctlConfig does.
  */
-export function clusterctlPublisher(manager: Manager, settings: ClusterctlSettings): Reconciler<KubeObject> {
+export function clusterctlReconciler(manager: Manager, settings: ClusterctlSettings): Reconciler<KubeObject> {
   const { ref } = settings;
   const home = (): ObjectRef[] => [{ name: ref.namespace }];
   const published = manager.informer(ConfigMap, { namespace: ref.namespace, fields: { 'metadata.name': ref.name } });

@@ -17,7 +17,7 @@ export interface Surroundings {
 const refuse = (reason: string, message: string): Stalled => new Stalled(reason, message, { conditions: [PREFLIGHT] });
 
 /** Throws the first reason why the provider may not be installed. */
-export function preflight(provider: CAPIProvider, { others, isKnown }: Surroundings): void {
+export function checkProvider(provider: CAPIProvider, { others, isKnown }: Surroundings): void {
   checkVersion(provider);
   const name = providerName(provider);
   if (isCore(provider) && name !== CORE_NAME) {
