@@ -1,7 +1,6 @@
-import { readFile } from 'node:fs/promises';
 import path from 'node:path';
 import { expect, test } from '@jest/globals';
-import { Deployment, useManagementCluster } from '@pentad/interop';
+import { Deployment, openGuide, useManagementCluster } from '@pentad/interop';
 import { writeFiles } from '@pentad/release';
 import {
   ConfigMap,
@@ -11,7 +10,7 @@ import {
   Namespace,
   resourceName,
 } from '@pentad/shared-runtime';
-import { loadProvider, providerDirectory } from '@pentad/toolchain/providers';
+import { loadProvider } from '@pentad/toolchain/providers';
 import { ROOT } from '@pentad/toolchain/workspace';
 import { expectSoundPod } from './support/pods.ts';
 
@@ -127,7 +126,7 @@ async function survivors() {
   ]);
 }
 
-test("the chart takes over the Go chart's release by the README's steps, and refuses to without them", async () => {
+test("the chart takes over the Go chart's release by the migration guide, refuses to without it, and gives it back", async () => {
   await cluster.helm('install', RELEASE, await originalChart(), '--namespace', namespace, '--create-namespace');
   await installCore();
   const before = await survivors();
@@ -144,11 +143,10 @@ test("the chart takes over the Go chart's release by the README's steps, and ref
     `kubectl annotate -n ${CORE.namespace} configmap ${SOURCE.name} helm.sh/resource-policy=keep`,
   );
 
-  const readme = await readFile(path.join(providerDirectory(provider.name), 'README.md'), 'utf8');
-  const steps = readme.match(/(?<=^\s*kubectl )annotate .*resource-policy=keep$/gm);
-  expect(steps).toHaveLength(4);
-  for (const step of steps) expect(await sandbox.kubectl(step.split(' '))).toMatchObject({ code: 0 });
-  await upgrade();
+  const follow = await openGuide(cluster, provider);
+  expect(await follow('Preflight')).toContain('blocker: 0');
+  await follow('Backup');
+  await follow('Swap');
   const pod = await cluster.runProvider(provider, { namespace });
   await cluster.eventually(async () =>
     expect((await client.get(CAPIProvider, CORE)).status).toMatchObject({ phase: 'Ready', observedGeneration: 1 }),
@@ -156,7 +154,15 @@ test("the chart takes over the Go chart's release by the README's steps, and ref
   await expectSoundPod(cluster, pod);
   expect(await survivors()).toEqual(before);
 
+  await follow('Check');
+  await follow('The way back');
+  const { spec } = await client.get(Deployment, { namespace, name: provider.install.deployment });
+  expect(spec.template.spec.containers).toMatchObject([{ image: 'localhost/turtles:v1' }]);
+  expect(await survivors()).toEqual(before);
+
   // What Rancher does when its feature is switched off.
+  await follow('Preflight');
+  await follow('Swap');
   await cluster.helm('uninstall', RELEASE, '--namespace', namespace);
   expect(await client.find(ConfigMap, { namespace, name: 'hook-ran' })).toBeUndefined();
   await cluster.helm(
