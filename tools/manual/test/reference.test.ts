@@ -7,6 +7,8 @@ import { fieldsOf } from '../../toolchain/generators/api-reference.ts';
 import { filesLike, PAGES, read } from './files.ts';
 
 const providers = await Promise.all(providerNames().map(loadProvider));
+/** These have conditions only because their originals' CRDs do. */
+const NEVER_REPORTED = ['AzureClusterIdentity'];
 
 /** The CamelCase words in the first argument of a reconcile error, and in the value of any `reason`. */
 function reasonsIn(folder) {
@@ -31,9 +33,9 @@ describe.each(providers)('$name', ({ name, resources }) => {
   });
 
   test('kubectl get shows readiness and its reason for every kind with conditions', () => {
-    const reported = resources.filter((resource) =>
-      fieldsOf(resource).some(({ path }) => path === 'status.conditions'),
-    );
+    const reported = resources
+      .filter(({ kind }) => !NEVER_REPORTED.includes(kind))
+      .filter((resource) => fieldsOf(resource).some(({ path }) => path === 'status.conditions'));
     expect(reported).not.toEqual([]);
     for (const { kind, definition } of reported) {
       const shown = definition.columns.filter(({ priority }) => !priority).map(({ jsonPath }) => jsonPath);
