@@ -1,10 +1,13 @@
 import { describe, expect, jest, test } from '@jest/globals';
 import { useSandbox } from '@pentad/sandbox/testing';
 import { readFileSync } from 'node:fs';
+import { once } from 'node:events';
+import { createServer } from 'node:net';
 import path from 'node:path';
-import { gzipSync } from 'node:zlib';
+import { gunzipSync, gzipSync } from 'node:zlib';
 import { Pod, Secret } from '@pentad/shared-runtime';
 import { admitTenant } from '../sandbox/setup.ts';
+import { Terraform } from '../src/api/terraform.ts';
 import { PodDisruptionBudget } from '../src/pods/eviction.ts';
 import { condition, ECHO, PROVIDER, World } from './world.ts';
 
@@ -29,6 +32,48 @@ describe('a run outlives the controller', () => {
       undefined,
     ]);
     expect([own.workersOf('a').length, await own.data('out')]).toEqual([1, { done: 'yes' }]);
+  });
+
+  test('killed in a plan, it lets that plan end and free its lock, and then applies once', async () => {
+    const own = await World.create(sandbox);
+    const gate = Promise.withResolvers();
+    const { url, received } = await own.serve(() => gate.promise);
+    const slowRead = `data "terraform_remote_state" "slow" {\n backend = "http"\n config = { address = "${url}" }\n}`;
+    await own.publish('a', ECHO + slowRead);
+    await own.create('a');
+    await own.eventually(() => received.length > 0);
+    await own.controller.kill();
+    const lock = await own.lock('a');
+    await own.launch();
+    await own.eventually(async () => condition(await own.get('a')).message === 'Reconciliation in progress');
+    expect([lock, await own.lock('a')]).toEqual([expect.any(String), lock]);
+    gate.resolve([200, { version: 4, serial: 1, lineage: 'slow', outputs: {}, resources: [] }]);
+    await own.reaches('a', 'TerraformAppliedSucceed');
+    expect([await own.resources('a'), await own.lock('a')]).toEqual([['slow', 'word'], undefined]);
+    expect([own.workersOf('a').length, own.workersOf('a')[0].output.match(/Creation complete/g).length]).toEqual([
+      1, 1,
+    ]);
+  });
+
+  test('a deletion waits for an apply whose runner does not answer', async () => {
+    const own = await World.create(sandbox);
+    await own.startApply('a', soon);
+    await own.controller.kill();
+    const { podIP } = (await own.pod('a')).status;
+    const moveTo = (ip) =>
+      own.client.patch(Pod, own.ref('a-tf-runner', 'status'), { status: { podIP: ip, podIPs: [{ ip }] } });
+    const deaf = createServer((socket) => socket.destroy()).listen(30_000, podIP.replace(/^127\.\d+/, '127.63'));
+    sandbox.defer(() => deaf.close());
+    await once(deaf, 'listening');
+    await moveTo(deaf.address().address);
+    await own.client.delete(Terraform, own.ref('a'));
+    await own.launch({ args: ['--runner-creation-timeout=2s'] });
+    expect(condition(await own.reaches('a', 'RunnerFailed')).message).toContain('does not answer');
+
+    await moveTo(podIP);
+    own.write('a.go');
+    await own.gone(Terraform, 'a');
+    expect([await own.resources('a'), await own.lock('a')]).toEqual([['first', 'second'], undefined]);
   });
 
   test('an apply that ends while no controller runs is recorded by the next one', async () => {
@@ -129,16 +174,25 @@ describe('state that the backend refuses', () => {
     expect(await own.secret('tfrescue-default-a')).toBeUndefined();
   });
 
-  test('keeps its Pod for as long as it can be stored nowhere else', async () => {
+  test('keeps its Pod, and a deleted object, for as long as it can be stored nowhere else', async () => {
     const own = await World.create(sandbox);
     await own.startApply('a');
+    await own.startApply('deleted', soon);
     await restrict(own, ['get', 'list']);
     own.write('a.go');
     expect(condition(await own.reaches('a', 'StateNotSaved')).message).toContain('Its only copy is');
     const file = path.join(own.workersOf('a')[0].volume('temp'), `${own.namespace}-a/errored.tfstate`);
     expect(readFileSync(file, 'utf8')).toContain('"second"');
+    await own.client.delete(Terraform, own.ref('deleted'));
+    own.write('deleted.go');
+    await own.settled('deleted', ({ status }) => status.reconciliationFailures >= 2);
+    expect(condition(await own.get('deleted')).message).toContain('Its only copy is');
 
     await admitTenant(sandbox, own.namespace);
+    await own.gone(Terraform, 'deleted');
+    // The rights may come back between the runner's two tries.
+    const { data } = (await own.secret('tfrescue-default-deleted')) ?? (await own.secret('tfstate-default-deleted'));
+    expect(gunzipSync(Buffer.from(data.tfrescue ?? data.tfstate, 'base64')).toString()).toContain('"second"');
     await own.eventually(async () => expect(condition(await own.reconcile('a')).status).toBe('True'));
     expect([await own.resources('a'), own.read('a.started')]).toEqual([['first', 'second'], 'started\n']);
   });

@@ -269,7 +269,7 @@ export class World {
     const server = (tls ? createSecureServer : createServer)({ ...tls }, async (request, response) => {
       const body = await text(request);
       received.push({ method: request.method, url: request.url, body: body && JSON.parse(body) });
-      const [status, reply] = answer(received.at(-1));
+      const [status, reply] = await answer(received.at(-1));
       response.writeHead(status).end(JSON.stringify(reply));
     });
     const port = await listen(server);

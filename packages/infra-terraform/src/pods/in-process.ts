@@ -35,6 +35,10 @@ export class InProcessRunners implements Runners {
     return Promise.reject(new RunnerLost('The runner ended with the controller'));
   }
 
+  uidOf({ metadata }: Terraform): string | undefined {
+    return this.#handles.get(keyOf(metadata))?.uid;
+  }
+
   forget(key: string): void {
     this.#handles
       .get(key)

@@ -62,6 +62,12 @@ export class RunnerPods implements Runners {
     throw new RunnerLost(`The runner Pod ${ref.name} has gone`);
   }
 
+  uidOf(object: Terraform): string | undefined {
+    const pod = this.#options.pods.informer.get(podRef(object));
+    const isOurs = pod?.metadata.annotations?.[PROTOCOL_ANNOTATION] === PROTOCOL;
+    return isOurs && isRunning(pod) && !isDeleting(pod) ? pod.metadata.uid : undefined;
+  }
+
   forget(): void {
     // The garbage collector removes the Pod.
   }

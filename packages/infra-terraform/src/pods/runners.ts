@@ -19,6 +19,8 @@ export interface Runners {
   acquire(run: Run<Terraform>, revision: string): Promise<RunnerHandle>;
   /** That very runner, busy or not. Throws `RunnerLost` if it has ended. */
   reattach(run: Run<Terraform>, uid: string): Promise<RunnerHandle>;
+  /** Of the object's runner, if it has one of ours that runs. */
+  uidOf(object: Terraform): string | undefined;
   forget(key: string): void;
 }
 

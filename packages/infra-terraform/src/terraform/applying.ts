@@ -5,12 +5,12 @@ import type { Applying } from '../api/status.ts';
 import { RunnerLost } from '../pods/runners.ts';
 import type { Result, Step } from '../protocol/messages.ts';
 import type { Pass } from './pass.ts';
-import { dropPendingPlan, type Finding } from './planning.ts';
+import { dropPendingPlan, type Readiness } from './planning.ts';
 import { recordState } from './preparing.ts';
 import { forgetLocks, Steps } from './steps.ts';
 
 /** Applies the plan that the runner has. The status records the apply before it starts, so no restart repeats it. */
-export async function apply(pass: Pass, steps: Steps, revision: string): Promise<Finding> {
+export async function apply(pass: Pass, steps: Steps, revision: string): Promise<Readiness> {
   const { object, status } = pass;
   const { handle } = steps;
   const applying = { id: randomUUID(), runner: handle.uid, revision, generation: object.metadata.generation ?? 0 };
@@ -36,7 +36,7 @@ export async function reattach(pass: Pass, { runner }: Applying): Promise<Steps>
 }
 
 /** Waits for that apply. `undefined` when it never started, which leaves its plan pending. */
-export async function resume(pass: Pass, steps: Steps, applying: Applying): Promise<Finding | undefined> {
+export async function resume(pass: Pass, steps: Steps, applying: Applying): Promise<Readiness | undefined> {
   const result = await follow(pass, steps, { id: applying.id });
   if (!result.unknown) return settle(pass, steps, { applying, result });
   delete pass.status.applying;
@@ -61,7 +61,7 @@ async function settle(
   pass: Pass,
   steps: Steps,
   { applying, result }: { applying: Applying; result: Result },
-): Promise<Finding> {
+): Promise<Readiness> {
   recordEnd(pass, result);
   const outcome = result.failure ? fail(pass, result.failure) : succeed(pass, applying);
   await pass.run.flush();
@@ -87,7 +87,7 @@ function fail(pass: Pass, { reason, message, lockId }: { reason: string; message
   return new Failure(reason, message);
 }
 
-function succeed(pass: Pass, { revision }: Applying): Finding {
+function succeed(pass: Pass, { revision }: Applying): Readiness {
   const { status } = pass;
   const { pending, lastApplied, isDestroyPlan, isDriftDetectionPlan } = status.plan ?? {};
   const message = isDestroyPlan ? 'Destroy applied successfully' : 'Applied successfully';

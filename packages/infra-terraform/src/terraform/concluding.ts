@@ -2,12 +2,12 @@ import type { Requeue } from '@pentad/shared-runtime';
 import { OUTPUT, READY, REASON } from '../api/names.ts';
 import { checkHealth } from './health.ts';
 import type { Pass } from './pass.ts';
-import type { Finding } from './planning.ts';
+import type { Readiness } from './planning.ts';
 import { intervalMsOf } from './schedule.ts';
 import { required, type Steps } from './steps.ts';
 
 /** Publishes the outputs and the inventory, checks the health, and only then says that the object is ready. */
-export async function conclude(pass: Pass, steps: Steps, finding: Finding): Promise<Requeue | undefined> {
+export async function conclude(pass: Pass, steps: Steps, readiness: Readiness): Promise<Requeue | undefined> {
   const { object, status, run } = pass;
   const planPending = Boolean(status.plan?.pending);
   const { published } = await steps.take({ publish: { planPending } });
@@ -25,11 +25,11 @@ export async function conclude(pass: Pass, steps: Steps, finding: Finding): Prom
   status.lastSuccessfulReconcileAt = pass.now();
   delete status.reconciliationFailures;
   if (planPending) {
-    pass.set(READY, 'Unknown', finding);
+    pass.set(READY, 'Unknown', readiness);
     return undefined;
   }
   const written = { reason: REASON.outputsWritten, message: `Outputs written: ${status.lastAttemptedRevision ?? ''}` };
-  pass.set(READY, 'True', secretVersion && finding.reason !== REASON.noDrift ? written : finding);
+  pass.set(READY, 'True', secretVersion && readiness.reason !== REASON.noDrift ? written : readiness);
   const requeueAfterMs = intervalMsOf(object.spec);
   return requeueAfterMs === undefined ? undefined : { requeueAfterMs };
 }

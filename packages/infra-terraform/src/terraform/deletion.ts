@@ -1,5 +1,6 @@
-import { hasFinalizer, isOwnedBy, keyOf, Secret, Waiting, type Requeue } from '@pentad/shared-runtime';
-import { REASON } from '../api/names.ts';
+import { Failure, hasFinalizer, isOwnedBy, keyOf, Secret, Waiting, type Requeue } from '@pentad/shared-runtime';
+import { APPLY, REASON } from '../api/names.ts';
+import { RunnerLost } from '../pods/runners.ts';
 import { clear, objectsOn } from '../storage/shelf.ts';
 import { inputsShelf, planShelf } from '../storage/shelves.ts';
 import { apply, reattach, resume } from './applying.ts';
@@ -29,11 +30,12 @@ export async function finalize(pass: Pass): Promise<Requeue | undefined> {
     // Until a foreground deletion has done, the garbage collector removes each Pod that the object owns.
     if (hasFinalizer(object, 'foregroundDeletion') || !(await destroy(pass))) return SOON;
   }
+  await requireStateSaved(pass);
   await removeSecrets(pass);
   return undefined;
 }
 
-/** The object's end would end its runner too. Without a destroy to follow, nothing about that apply can block it. */
+/** The object's end would end its runner too. Without a destroy to follow, the apply may fail, but must have ended. */
 async function awaitApply(pass: Pass): Promise<void> {
   const { object, status, run } = pass;
   if (!status.applying) return;
@@ -41,8 +43,26 @@ async function awaitApply(pass: Pass): Promise<void> {
     await using steps = await reattach(pass, status.applying);
     await resume(pass, steps, status.applying);
   } catch (error) {
-    if (object.spec.destroyResourcesOnDeletion || run.signal.aborted) throw error;
+    const hasEnded = error instanceof Failure && pass.status.applying === undefined;
+    if (!hasEnded || object.spec.destroyResourcesOnDeletion) throw error;
     run.log.warn({ error }, 'the last apply did not end well');
+  }
+}
+
+/** After a failed apply, the runner's disk may hold the only copy of the state. */
+async function requireStateSaved(pass: Pass): Promise<void> {
+  const { object, run, services } = pass;
+  const uid = services.runners.uidOf(object);
+  if (uid === undefined || run.conditions.get(APPLY)?.status !== 'False') return;
+  try {
+    await using steps = new Steps(pass, await services.runners.reattach(run, uid));
+    const isUnsaved = async (): Promise<boolean> => (await steps.handle.runner.describe(run.signal)).holdsUnsavedState;
+    if (!(await isUnsaved())) return;
+    // It tries the backend, and then a Secret that outlives the object. Either will do.
+    const { failure } = await steps.attempt({ finish: {} });
+    if (await isUnsaved()) throw new Failure(REASON.stateNotSaved, failure?.message ?? 'The state could not be saved');
+  } catch (error) {
+    if (!(error instanceof RunnerLost)) throw error;
   }
 }
 

@@ -10,7 +10,7 @@ import { forgetLocks, required, type Steps } from './steps.ts';
 import { enabledWebhooks } from './webhooks.ts';
 
 /** What `Ready` will say if the rest of the pass goes well. */
-export interface Finding {
+export interface Readiness {
   reason: string;
   message: string;
 }
@@ -34,7 +34,7 @@ export function dropPendingPlan({ status }: Pass): void {
 }
 
 /** Keeps the pending plan, loaded for an apply, if it is still the plan of this module and these inputs. */
-export async function reviewPendingPlan(pass: Pass, steps: Steps, revision: string): Promise<Finding | undefined> {
+export async function reviewPendingPlan(pass: Pass, steps: Steps, revision: string): Promise<Readiness | undefined> {
   const { object, status, run } = pass;
   const { plan } = status;
   if (!plan?.pending) return undefined;
@@ -49,7 +49,7 @@ export async function reviewPendingPlan(pass: Pass, steps: Steps, revision: stri
   if (plan.leftoverApproval !== object.spec.approvePlan) delete plan.leftoverApproval;
   status.lastPlannedRevision = revision;
   status.lastPlannedGeneration = object.metadata.generation;
-  return pendingFinding(object);
+  return pendingReadiness(object);
 }
 
 /** A plan of tofu-controller's has no fingerprint. It holds if nothing has changed since, or only its approval. */
@@ -66,7 +66,7 @@ function leftoverOf({ spec: { approvePlan } }: Terraform): string | undefined {
   return approvePlan === '' || approvePlan === 'auto' ? undefined : approvePlan;
 }
 
-function pendingFinding(object: Terraform): Finding {
+function pendingReadiness(object: Terraform): Readiness {
   const id = object.status?.plan?.pending ?? '';
   const how = object.spec.planOnly
     ? 'This object is in the plan only mode.'
@@ -110,7 +110,7 @@ export async function plan(
   pass: Pass,
   steps: Steps,
   { revision, drift }: { revision: string; drift: boolean },
-): Promise<Finding> {
+): Promise<Readiness> {
   const { object, status } = pass;
   const destroy = !drift && object.spec.destroy === true;
   dropPendingPlan(pass);
@@ -145,14 +145,14 @@ function reportDrift(pass: Pass, outline: string): void {
   pass.tell('Warning', REASON.driftDetected, outline);
 }
 
-function announcePlan(pass: Pass, outline: string): Finding {
-  const finding = pendingFinding(pass.object);
-  pass.set(PLAN, 'True', { reason: finding.reason, message: 'Plan generated' });
-  if (!appliesUnasked(pass.object)) pass.tell('Normal', REASON.planSucceeded, `${finding.message}\n${outline}`);
-  return finding;
+function announcePlan(pass: Pass, outline: string): Readiness {
+  const readiness = pendingReadiness(pass.object);
+  pass.set(PLAN, 'True', { reason: readiness.reason, message: 'Plan generated' });
+  if (!appliesUnasked(pass.object)) pass.tell('Normal', REASON.planSucceeded, `${readiness.message}\n${outline}`);
+  return readiness;
 }
 
-function announceNoChanges(pass: Pass, revision: string): Finding {
+function announceNoChanges(pass: Pass, revision: string): Readiness {
   const message = pass.object.spec.destroy ? 'No objects need to be destroyed' : 'Plan no changes';
   pass.set(PLAN, 'False', { reason: REASON.plannedNoChanges, message });
   if (!pass.run.conditions.isTrue(APPLY)) pass.run.conditions.remove(APPLY);
