@@ -82,9 +82,9 @@ runner:
           items: { type: string }
           default: [flux-system]
         namespacedRoleBindings:
-          description: With false, each may read and write Secrets in every namespace, as under tofu-controller's chart.
+          description: Confine each to its own namespace. Otherwise it may read and write Secrets in all, as under tofu-controller's chart.
           type: boolean
-          default: true
+          default: false
 
 awsPackage:
   properties:

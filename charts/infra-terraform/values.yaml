@@ -138,8 +138,8 @@ runner:
     # Namespaces that get one, beside the release's.
     allowedNamespaces:
       - flux-system
-    # With false, each may read and write Secrets in every namespace, as under tofu-controller's chart.
-    namespacedRoleBindings: true
+    # Confine each to its own namespace. Otherwise it may read and write Secrets in all, as under tofu-controller's chart.
+    namespacedRoleBindings: false
 # Let `sourceRef`, `dependsOn` and `cliConfigSecretRef` name another namespace.
 allowCrossNamespaceRefs: false
 # With false, reconcile only the release's namespace.

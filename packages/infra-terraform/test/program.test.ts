@@ -71,8 +71,15 @@ describe('the chart', () => {
     expect([code, stderr]).toEqual([1, expect.stringContaining('branchPlanner.enabled: this chart does not ship')]);
   });
 
-  test('binds each tenant in its own namespace, and installs no source unasked', async () => {
+  test("with tofu-controller's values, runners keep their rights in every namespace", async () => {
     const all = await render('tofu-controller', { runner: { serviceAccount: { allowedNamespaces: ['team'] } } });
+    const { subjects } = all('ClusterRoleBinding').find(({ roleRef }) => roleRef.name === 'tf-runner-role');
+    expect(subjects.map(({ namespace }) => namespace).sort()).toEqual(['flux-system', 'team']);
+  });
+
+  test('binds each tenant in its own namespace when asked, and installs no source unasked', async () => {
+    const serviceAccount = { allowedNamespaces: ['team'], namespacedRoleBindings: true };
+    const all = await render('tofu-controller', { runner: { serviceAccount } });
     const bindings = all('RoleBinding').filter(({ roleRef }) => roleRef.name === 'tf-runner-role');
     expect(bindings.map(({ metadata }) => metadata.namespace).sort()).toEqual(['flux-system', 'team']);
     expect([all('ClusterRoleBinding').length, all('OCIRepository')]).toEqual([1, []]);
