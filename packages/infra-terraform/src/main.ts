@@ -1,4 +1,5 @@
-import { runProvider, SetupError } from '@pentad/shared-runtime';
+import { preflightCommand, runProvider, SetupError } from '@pentad/shared-runtime';
+import { preflight } from './preflight.ts';
 import { provider, type Flags } from './provider.ts';
 import { servicesOf } from './services.ts';
 import { PassDurations } from './terraform/metrics.ts';
@@ -20,4 +21,5 @@ await runProvider(provider, {
     );
     manager.control(dependantsReconciler(services.lookups));
   },
+  commands: { preflight: preflightCommand(provider, preflight) },
 });

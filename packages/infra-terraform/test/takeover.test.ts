@@ -3,7 +3,7 @@ import { useSandbox } from '@pentad/sandbox/testing';
 import { readFileSync, writeFileSync } from 'node:fs';
 import path from 'node:path';
 import { gzipSync } from 'node:zlib';
-import { run } from '@pentad/sandbox';
+import { run, runPreflight } from '@pentad/sandbox';
 import { controllerReference, Lease, ownerReference, Pod, Secret } from '@pentad/shared-runtime';
 import { Terraform } from '../src/api/terraform.ts';
 import { condition, ECHO, PROVIDER, World } from './world.ts';
@@ -78,6 +78,14 @@ test('a converged object and a pending plan come up with no apply and no rewrite
   await leaveBehind(world, 'waiting', pending());
   const before = await world.client.list(Secret, world);
 
+  expect(await runPreflight(sandbox, PROVIDER, world.namespace)).toEqual({
+    code: 0,
+    lines: [
+      expect.stringMatching(/^change Terraform waiting: Drift will give a plan to approve/),
+      ...['done', 'waiting'].map((name) => `takeover Terraform ${name}: Will be taken over`),
+    ],
+  });
+
   const { user } = await world.launch();
   expect(condition(await takenOver(world, 'done')).reason).toBe('NoDrift');
   expect((await takenOver(world, 'waiting')).status.plan.pending).toBe(PLAN);
@@ -126,10 +134,46 @@ test('an old runner Pod is replaced only once it holds no lock, and then its TLS
   });
   const id = await world.takeLock('a', 'runner@a-tf-runner');
 
+  expect(await runPreflight(sandbox, PROVIDER, world.namespace)).toMatchObject({
+    code: 2,
+    lines: [expect.stringMatching(/^blocker Terraform a: Its runner holds the state lock/), expect.any(String)],
+  });
+
   await world.launch();
   expect(condition(await world.reaches('a', 'RunnerFailed')).message).toContain(`holds the state lock ${id}`);
   expect([(await world.pod('a')).metadata.uid, await world.data(tls)]).toEqual([old.metadata.uid, { 'ca.key': 'key' }]);
   await world.client.patch(Lease, world.ref('lock-tfstate-default-a'), { spec: { holderIdentity: null } });
   expect(condition(await world.reconcile('a')).reason).toBe('NoDrift');
   await world.gone(Secret, tls);
+});
+
+test('preflight names each hazard, ignored field and change', async () => {
+  const world = await World.create(sandbox, { launch: false });
+  const cases = {
+    applying: [{}, 'blocker', 'is being applied', { conditions: [said('Apply', 'Unknown', 'Progressing')] }],
+    lost: [{}, 'hazard', 'StateEmptied', converged.status],
+    locked: [{}, 'hazard', 'held by someone@laptop'],
+    split: [{}, 'hazard', 'OpenTofu cannot read'],
+    image: [{ runnerPodTemplate: { spec: { image: 'localhost/own' } } }, 'hazard', 'localhost/own'],
+    planless: [{ backendConfig: { disable: true }, destroyResourcesOnDeletion: true }, 'hazard', 'really destroy'],
+    planner: [{ branchPlanner: { enablePathScope: true } }, 'ignored', 'branch planner'],
+    enterprise: [{ enterprise: { a: 1 } }, 'ignored', 'enterprise'],
+    forced: [{ planOnly: true, force: true }, 'change', 'planOnly'],
+    never: [{ remediation: {} }, 'hazard', 'will run'],
+    valued: [{ vars: [{ name: 'a', valueFrom: { secretKeyRef: { name: 's', key: 'k' } } }] }, 'hazard', 'valueFrom'],
+    checked: [{ healthChecks: [{ name: 'a', type: 'tcp', address: '127.0.0.1:1' }] }, 'change', 'Health checks'],
+    approved: [{ approvePlan: 'plan-main' }, 'change', 'approve it again', pending().status],
+  };
+  for (const [name, [spec, , , status = {}]] of Object.entries(cases)) {
+    await world.create(name, { engine: undefined, ...spec });
+    await world.client.patch(Terraform, world.ref(name, 'status'), { status });
+  }
+  await world.takeLock('locked');
+  await world.putSecret('tfstate-default-split-part-1', { tfstate: 'rest' }, { labels: { tfstate: 'true' } });
+  const { code, lines } = await runPreflight(sandbox, PROVIDER, world.namespace);
+  const missing = Object.entries(cases).filter(
+    ([name, [, level, words]]) =>
+      !lines.some((line) => line.startsWith(`${level} Terraform ${name}:`) && line.includes(words)),
+  );
+  expect([code, missing]).toEqual([2, []]);
 });

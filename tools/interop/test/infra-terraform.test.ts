@@ -69,6 +69,7 @@ test("the migration guide leads from tofu-controller's release and back, and kee
     'invalid ownership metadata',
   );
   const follow = await openGuide(cluster, provider);
+  expect(await follow('Preflight')).toContain('takeover: 1');
   await follow('Backup');
   await follow('Swap');
 

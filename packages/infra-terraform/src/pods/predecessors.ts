@@ -15,12 +15,16 @@ import { breakableLocks } from '../api/locks.ts';
 import type { Terraform } from '../api/terraform.ts';
 import { backendOf } from '../tofu/backend.ts';
 import { lockOf, STATE_LABELS } from '../tofu/kubernetes-state.ts';
-import { hostnameOf } from '../tofu/output.ts';
+import { hostnameOf, type LockInfo } from '../tofu/output.ts';
 import { RUNNER_LABEL, TLS_SECRET_LABEL } from './layout.ts';
 import type { PodWatcher } from './pod-watcher.ts';
 
 const LOOK_AGAIN_MS = 5000;
 const OLD_TLS_SECRET = /^terraform-runner\.tls-\d+$/;
+
+export function isHeldBy(lock: LockInfo, { metadata, spec }: Pod): boolean {
+  return hostnameOf(lock) === (spec?.hostname ?? metadata.name.slice(0, 63).replace(/[-.]+$/, ''));
+}
 
 /** Throws while the Pod may be in the middle of a run, which deleting it would cut short. */
 export async function requireQuiet({ object, client, conditions }: Run<Terraform>, pod: Pod): Promise<void> {
@@ -30,8 +34,7 @@ export async function requireQuiet({ object, client, conditions }: Run<Terraform
       retryAfterMs: LOOK_AGAIN_MS,
     });
   const leases = await client.list(Lease, { namespace, labels: { matchLabels: STATE_LABELS } });
-  const hostname = pod.spec?.hostname ?? name.slice(0, 63).replace(/[-.]+$/, '');
-  const lock = leases.map(lockOf).find((each) => each && hostnameOf(each) === hostname);
+  const lock = leases.map(lockOf).find((each) => each && isHeldBy(each, pod));
   if (lock && !breakableLocks(object).includes(lock.id)) {
     const advice = 'It is replaced once it lets go. If it has stopped working, break the lock with spec.tfstate';
     throw wait(`holds the state lock ${lock.id}`, advice);

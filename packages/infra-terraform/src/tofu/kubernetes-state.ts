@@ -15,11 +15,11 @@ import type { LockInfo } from './output.ts';
 const LOCK_INFO = 'app.terraform.io/lock-info';
 export const STATE_LABELS = { tfstate: 'true' };
 
-function secretName({ workspace, suffix }: StateLocation): string {
+export function secretName({ workspace, suffix }: StateLocation): string {
   return `tfstate-${workspace}-${suffix}`;
 }
 
-function leaseRef(location: StateLocation): ObjectRef {
+export function leaseRef(location: StateLocation): ObjectRef {
   return { namespace: location.namespace, name: `lock-${secretName(location)}` };
 }
 

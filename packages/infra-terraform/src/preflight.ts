@@ -1,0 +1,108 @@
+import {
+  beside,
+  findCondition,
+  finding,
+  keyOf,
+  Lease,
+  Pod,
+  Secret,
+  type Finding,
+  type Survey,
+} from '@pentad/shared-runtime';
+import { APPLY } from './api/names.ts';
+import { isPlanless, Terraform } from './api/terraform.ts';
+import { podRef } from './pods/pod-spec.ts';
+import { isRunning } from './pods/pod-status.ts';
+import { isHeldBy } from './pods/predecessors.ts';
+import { appliesUnasked, isApproved, isDriftOnly } from './terraform/plan-id.ts';
+import { backendOf } from './tofu/backend.ts';
+import { leaseRef, lockOf, secretName } from './tofu/kubernetes-state.ts';
+
+const BRANCH_PLANNER_LABEL = 'infra.weave.works/branch-planner';
+
+export async function* preflight(survey: Survey): AsyncGenerator<Finding> {
+  const secrets = await survey.list(Secret, { metadataOnly: true });
+  const names = new Set(secrets.map(({ metadata }) => keyOf(metadata)));
+  for (const object of await survey.objects(Terraform)) {
+    for (const [level, holds, message] of [...hazardsOf(object), ...changesOf(object)]) {
+      if (holds) yield finding(level, object, message);
+    }
+    yield* aboutState(survey, object, (name) => names.has(keyOf(beside(object, name))));
+  }
+}
+
+type Rule = [level: Finding['level'], holds: unknown, message: string];
+
+function hazardsOf(object: Terraform): Rule[] {
+  const { spec, status } = object;
+  const image = spec.runnerPodTemplate?.spec?.image;
+  return [
+    [
+      'blocker',
+      findCondition(status?.conditions, APPLY)?.status === 'Unknown',
+      'A plan is being applied, and tofu-controller ends its runs when it stops; wait until it has finished',
+    ],
+    ['hazard', image, `Our runner will be copied into its image ${image ?? ''}, which needs /bin/sh and the CLI`],
+    [
+      'hazard',
+      isPlanless(object) && spec.destroyResourcesOnDeletion,
+      'Deleting it will really destroy its resources, which tofu-controller skipped with this backend',
+    ],
+    [
+      'hazard',
+      spec.remediation && !spec.remediation.retries,
+      'It will run, although remediation with no retries kept it from running; set suspend if that was meant',
+    ],
+    [
+      'hazard',
+      spec.vars?.some(({ valueFrom }) => valueFrom),
+      'vars[].valueFrom will give its value and no longer null, which may change the plan',
+    ],
+  ];
+}
+
+function changesOf(object: Terraform): Rule[] {
+  const { metadata, spec } = object;
+  const isManual = !appliesUnasked(object) && !isDriftOnly(object) && !spec.planOnly;
+  return [
+    [
+      'ignored',
+      spec.branchPlanner ?? metadata.labels?.[BRANCH_PLANNER_LABEL],
+      'The branch planner is not included; run it as a Deployment of its own',
+    ],
+    ['ignored', spec.enterprise, 'spec.enterprise is not read'],
+    ['change', spec.planOnly && spec.force, 'planOnly will beat force, so nothing will be applied'],
+    ['change', isManual && !spec.disableDriftDetection, 'Drift will give a plan to approve'],
+    [
+      'change',
+      isManual && isApproved(object),
+      'approvePlan names its pending plan, but may be older than it; you may have to approve it again',
+    ],
+    ['change', spec.healthChecks?.length, 'Health checks will run on every pass, and can turn Ready False'],
+  ];
+}
+
+async function* aboutState(
+  survey: Survey,
+  object: Terraform,
+  hasSecret: (name: string) => boolean,
+): AsyncGenerator<Finding> {
+  const { location } = backendOf(object, { local: false, inPod: true, settings: new Map() });
+  // Those settings may put the state anywhere.
+  if (!location || object.spec.backendConfigsFrom?.length) return;
+  const name = secretName(location);
+  if (hasSecret(`${name}-part-1`)) {
+    const advice = 'keep a runner image with Terraform, or move the state to another backend';
+    yield finding('hazard', object, `Its state ${name} is split over Secrets, which OpenTofu cannot read; ${advice}`);
+  }
+  if (object.status?.lastAppliedRevision && !object.status.plan?.isDestroyPlan && !hasSecret(name)) {
+    yield finding('hazard', object, `Its state ${name} is missing, so it will stop with StateEmptied; restore it`);
+  }
+  const lease = await survey.find(Lease, leaseRef(location));
+  const lock = lease && lockOf(lease);
+  if (!lock) return;
+  const pod = await survey.find(Pod, podRef(object));
+  yield pod && isRunning(pod) && isHeldBy(lock, pod)
+    ? finding('blocker', object, `Its runner holds the state lock ${lock.id}; wait until that run has finished`)
+    : finding('hazard', object, `Nothing will run while the state lock ${lock.id} is held by ${lock.holder}; free it`);
+}
