@@ -191,3 +191,14 @@ test('preflight names a shared group, work in progress, unused fields and what t
     ].map(expect.stringContaining),
   ]);
 });
+
+test("the operator's objects are stopped even for a cluster that inherits nothing", async () => {
+  const world = await createWorld(sandbox, { launch: false });
+  await world.apply(cluster());
+  const { apiVersion, kind, metadata } = await world.get(AzureCluster);
+  const ownerReferences = [{ apiVersion, kind, name: metadata.name, uid: metadata.uid }];
+  await world.apply(object(ResourceGroup, 'demo', {}, { ownerReferences }));
+  await world.launch();
+  await world.ready();
+  expect((await world.get(ResourceGroup)).metadata.annotations[POLICY_ANNOTATION]).toBe('skip');
+});
