@@ -4,6 +4,7 @@ import { describe, expect, test } from '@jest/globals';
 import { pushArtifact } from '@pentad/release';
 import { useSandbox } from '@pentad/sandbox/testing';
 import { ConfigMap, encodeSecretData, formatYamlDocuments, Secret } from '@pentad/shared-runtime';
+import { CAPIProvider } from '../src/api/capi-provider.ts';
 import { deploymentOf, filesOf, metadataFile, ProviderWorld } from './provider-world.ts';
 import { startRegistry, startWebServer } from './web-server.ts';
 
@@ -98,7 +99,10 @@ describe('a web server', () => {
     });
     await fromUrl('huge', `${web.url}/huge/v1.0.0/components.yaml`);
     await unfetchable('huge', '/huge/v1.0.0/components.yaml is larger than the limit of 32 MiB');
-    web.serve(`${web.url}/huge/v1.0.0`, { 'metadata.yaml': '<html>', 'components.yaml': '<html>' });
+    web.serve(`${web.url}/huge/v1.0.0`, { 'components.yaml': '<html>' });
+    await unfetchable('huge', 'components hold no Kubernetes object');
+    web.serve(`${web.url}/huge/v1.0.0`, { 'metadata.yaml': '<html>' });
+    await client.patch(CAPIProvider, world.ref('huge'), { metadata: { annotations: { retry: 'now' } } });
     await unfetchable('huge', 'metadata.yaml is not valid');
     expect(await client.find(ConfigMap, world.ref('addon-huge-v1.0.0'))).toBeUndefined();
   });

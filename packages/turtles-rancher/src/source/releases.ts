@@ -101,6 +101,10 @@ export class Releases {
     const files = await source.download(version);
     // A login page that was kept would be kept for good.
     parseSeries(files.metadata);
+    // Only a look, since they need not be YAML until their variables are filled in.
+    if (!/\bapiVersion["']?\s*:/.test(files.components)) {
+      throw unavailable('The downloaded components hold no Kubernetes object: check the address and its login');
+    }
     const draft = await packRelease(files);
     Object.assign(annotations, draft.metadata.annotations);
     const metadata = { ...ref, labels, annotations, ownerReferences: [ownerReference(object)] };
