@@ -35,9 +35,10 @@ async function create({ sandbox, namespace, services }: Context, name: string, m
 
 /** Asks more often than `until`, whose pauses would be a large share of a drift check. */
 async function reach({ sandbox, namespace }: Context, name: string, reason: string): Promise<void> {
-  for (const signal = AbortSignal.timeout(120_000); ; await sleep(20, undefined, { signal })) {
+  for (const signal = AbortSignal.timeout(120_000); ;) {
     const { status } = await sandbox.client.get(Terraform, { namespace, name });
     if (findCondition(status?.conditions, READY)?.reason === reason && status?.lastAttemptedRevision) return;
+    await sleep(20, undefined, { signal });
   }
 }
 
