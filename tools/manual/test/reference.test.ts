@@ -10,11 +10,13 @@ const providers = await Promise.all(providerNames().map(loadProvider));
 /** These have conditions only because their originals' CRDs do. */
 const NEVER_REPORTED = ['AzureClusterIdentity'];
 
-/** The CamelCase words in the first argument of a reconcile error, and in the value of any `reason`. */
+/** The CamelCase words in the first argument of a reconcile error, in the value of any `reason`, and in a table `REASON`. */
 function reasonsIn(folder) {
   const source = filesLike(`${folder}/**/*.ts`).map(read).join('\n');
   const places = source.matchAll(/(?:new (?:Waiting|Failure|Stalled)\(\s*|\breason(?::| =) )([^,;\n]+)/g);
-  return [...new Set([...places].flatMap(([, place]) => place.match(/(?<=(?:^|[?:] )')[A-Z]\w+(?=')/g) ?? []))];
+  const tables = source.matchAll(/const REASON = \{([^}]+)/g);
+  const wordsIn = ([, place]) => place.match(/(?<=(?:^|[?:] )')[A-Z]\w+(?=')/g) ?? [];
+  return [...new Set([...places, ...tables].flatMap(wordsIn))];
 }
 
 describe.each(providers)('$name', ({ name, resources }) => {
