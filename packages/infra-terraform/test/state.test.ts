@@ -96,6 +96,22 @@ describe('backends', () => {
     expect(JSON.parse(world.read(file)).resources).toHaveLength(1);
   });
 
+  test('a state that OpenTofu encrypts is not taken for an empty one', async () => {
+    const encryption = `terraform {
+      encryption {
+        key_provider "pbkdf2" "a" {
+          passphrase = "sixteen characters or more"
+          iterations = 200000
+        }
+        method "aes_gcm" "a" { keys = key_provider.pbkdf2.a }
+        state { method = method.aes_gcm.a }
+      }
+    }`;
+    const { status } = await world.converge('sealed', ECHO + encryption);
+    expect(await world.state('sealed')).toHaveProperty('encrypted_data');
+    expect([status.state.resources, status.availableOutputs]).toEqual([1, ['word']]);
+  });
+
   test('a state file in the artifact seeds a new backend, and never overwrites it', async () => {
     await world.converge('origin', ECHO);
     const files = { 'main.tf': ECHO, 'terraform.tfstate': JSON.stringify(await world.state('origin')) };

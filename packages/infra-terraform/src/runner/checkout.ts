@@ -7,7 +7,7 @@ import { REASON } from '../api/names.ts';
 import { workspaceOf, type Terraform } from '../api/terraform.ts';
 import type { Prepare } from '../protocol/messages.ts';
 import { BRACES, renderTemplate } from '../template/render.ts';
-import { BACKEND_FILE, backendArguments, backendOf, type Backend } from '../tofu/backend.ts';
+import { BACKEND_FILE, backendArguments, backendOf, type Backend, type StateLocation } from '../tofu/backend.ts';
 import { cliEnvironment, findBinary, type Binary } from '../tofu/environment.ts';
 import { extractArtifact, type FileHashes } from './artifact.ts';
 import { confined, typeOf, writePrivately } from './paths.ts';
@@ -25,6 +25,8 @@ export interface Checkout {
   env: Environment;
   initEnv: Environment;
   backend: Backend;
+  /** The backend's location, if nothing can have sent the CLI to another cluster. */
+  stateSecret: StateLocation | undefined;
   /** Of all that shapes a plan, beside the files. */
   inputsDigest: string;
 }
@@ -69,7 +71,14 @@ export async function makeCheckout(context: CheckoutContext): Promise<Checkout> 
   const fromEnv = Object.entries(env).filter(([name]) => name.startsWith('TF_VAR_'));
   const inputs = [planningFieldsOf(object), backend.text, [...settings], mapped, variables, fromEnv.sort()];
   const inputsDigest = sha256(JSON.stringify(inputs));
-  return { ...tree, binary, env, initEnv: { TF_CLI_ARGS_init: backendArguments(settings) }, backend, inputsDigest };
+  const initEnv = { TF_CLI_ARGS_init: backendArguments(settings) };
+  const stateSecret = settings.size === 0 && staysInCluster(context) ? backend.location : undefined;
+  return { ...tree, binary, env, initEnv, backend, stateSecret, inputsDigest };
+}
+
+function staysInCluster({ object: { spec }, surroundings }: CheckoutContext): boolean {
+  const isRedirected = Object.keys(surroundings.env).some((name) => name.startsWith('KUBE_'));
+  return !isRedirected && (!spec.backendConfig || spec.backendConfig.inClusterConfig === true);
 }
 
 /** The fields that change what a plan does, where it is applied, or how it is reviewed. */

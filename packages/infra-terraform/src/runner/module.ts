@@ -4,7 +4,7 @@ import { formatDuration, parseDuration, step, type Client } from '@pentad/shared
 import { REASON } from '../api/names.ts';
 import { isPlanless, workspaceOf, type Terraform } from '../api/terraform.ts';
 import { CommandError, type Cli, type CommandOptions, type CommandResult } from '../tofu/cli.ts';
-import { unlockLease } from '../tofu/kubernetes-state.ts';
+import { readPlainState, unlockLease } from '../tofu/kubernetes-state.ts';
 import { hostnameOf, progressFilter, type LockInfo } from '../tofu/output.ts';
 import { parseState, summarize, type State } from '../tofu/state.ts';
 import type { Checkout } from './checkout.ts';
@@ -92,7 +92,9 @@ export class Module {
   }
 
   async pullState(): Promise<State> {
-    return parseState((await this.#options.cli.run(['state', 'pull'], { essential: true })).stdout);
+    const { checkout, cli, client } = this.#options;
+    const plain = checkout.stateSecret && (await readPlainState(client, checkout.stateSecret));
+    return plain ?? parseState((await cli.run(['state', 'pull'], { essential: true })).stdout);
   }
 
   /** The CLI refuses a state that is older than the stored one, or of another lineage. */

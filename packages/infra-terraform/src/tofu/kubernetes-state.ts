@@ -1,8 +1,11 @@
-// What the CLI cannot do safely with the objects of its `kubernetes` backend.
+// What the CLI cannot do safely, or quickly, with the objects of its `kubernetes` backend.
+import { promisify } from 'node:util';
+import { gunzip } from 'node:zlib';
 import {
   isForbidden,
   Lease,
   Secret,
+  secretBytes,
   valueAt,
   type Client,
   type KubeObject,
@@ -11,6 +14,7 @@ import {
 import type { StateLocation } from './backend.ts';
 import type { Engine } from './environment.ts';
 import type { LockInfo } from './output.ts';
+import { parseState, type State } from './state.ts';
 
 const LOCK_INFO = 'app.terraform.io/lock-info';
 export const STATE_LABELS = { tfstate: 'true' };
@@ -36,6 +40,19 @@ export function lockOf({ metadata, spec }: Lease): LockInfo | undefined {
 function partsOf(client: Client, { namespace, workspace, suffix }: StateLocation): Promise<KubeObject[]> {
   const matchLabels = { ...STATE_LABELS, tfstateSecretSuffix: suffix, tfstateWorkspace: workspace };
   return client.list(Secret, { namespace, labels: { matchLabels }, metadataOnly: true });
+}
+
+/** Spares a start of the CLI. `undefined` for a state that only the CLI can read: encrypted, split or of an old format. */
+export async function readPlainState(client: Client, location: StateLocation): Promise<State | undefined> {
+  try {
+    const secret = await client.get(Secret, { namespace: location.namespace, name: secretName(location) });
+    const text = (await promisify(gunzip)(secretBytes(secret, 'tfstate') ?? '')).toString();
+    const stored: unknown = JSON.parse(text);
+    const isPlain = valueAt(stored, ['version']) === 4 && Array.isArray(valueAt(stored, ['resources']));
+    return isPlain ? parseState(text) : undefined;
+  } catch {
+    return undefined;
+  }
 }
 
 /** Runs before init, which would overwrite a state that it does not find, or fail obscurely on one that is split. */
