@@ -42,7 +42,7 @@ output "word" { value = local_file.file.content }
 `;
 
 /** Makes `first`, appends a line to `<name>.started`, and makes `second` once the file `<name>.go` exists. */
-export const slowModule = (name) => `
+const slowModule = (name) => `
 variable "folder" {}
 resource "terraform_data" "first" {}
 resource "terraform_data" "second" {

@@ -42,7 +42,7 @@ export function outputData(outputs: State['outputs'], { outputs: wanted = [] }: 
 }
 
 /** Typed values are compared as JSON, so that a difference in layout causes no write. */
-export function sameOutputs(stored: OutputData, wanted: OutputData): boolean {
+function sameOutputs(stored: OutputData, wanted: OutputData): boolean {
   const meaning = (data: OutputData): unknown =>
     Object.fromEntries(
       Object.entries(data).map(([key, text]) => {

@@ -32,7 +32,7 @@ export async function variablesOf(context: InputContext): Promise<JsonObject> {
 }
 
 /** Renders each string on its own, so that no input can change the structure around it. */
-export function renderStrings(value: unknown, data: JsonObject): unknown {
+function renderStrings(value: unknown, data: JsonObject): unknown {
   const render = (text: string): string => renderTemplate(text, data, DOLLAR_BRACES);
   if (typeof value === 'string') return render(value);
   if (isList(value)) return value.map((item) => renderStrings(item, data));

@@ -3,7 +3,7 @@ import { exactNumber, isExactNumber } from '../api/exact-json.ts';
 
 export type TemplateFunction = (...args: unknown[]) => unknown;
 
-export const MAX_LENGTH = 16 * 2 ** 20;
+const MAX_LENGTH = 16 * 2 ** 20;
 
 export function isMap(value: unknown): value is JsonObject {
   return isJsonObject(value) && !isExactNumber(value);

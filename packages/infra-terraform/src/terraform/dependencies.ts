@@ -52,7 +52,7 @@ export function blockingDependants(object: Terraform, lookups: Lookups): Terrafo
 }
 
 /** The plain name where that is valid and cannot be mistaken, and else one with a hash. */
-export function finalizerFor(dependant: ObjectRef, dependency: ObjectRef): string {
+function finalizerFor(dependant: ObjectRef, dependency: ObjectRef): string {
   const plain = DEPENDENCY_FINALIZER_PREFIX + dependant.name;
   if (dependant.namespace === dependency.namespace && plain.length <= MAX_FINALIZER_LENGTH) return plain;
   return `${plain.slice(0, MAX_FINALIZER_LENGTH - 9)}-${sha256(keyOf(dependant)).slice(0, 8)}`;

@@ -47,7 +47,7 @@ export function recordState({ status }: Pass, { resources, version }: StateSumma
 }
 
 /** Planning against a lost state would make every resource a second time, and a deletion would leave them all. */
-export function refuseEmptiedState({ metadata, status = {} }: Terraform, state: StateSummary): void {
+function refuseEmptiedState({ metadata, status = {} }: Terraform, state: StateSummary): void {
   const { state: before, lastAppliedRevision, plan } = status;
   // tofu-controller kept no count, but a state that it applied to has been written since it was made.
   const isEmptied = before
