@@ -115,6 +115,41 @@ test.concurrent.each(['reconciled', 'deleted'])(
   },
 );
 
+/** A control plane that has been built and retained. */
+async function retainedIn(workspace, name) {
+  const plane = await on.controlPlane(name, { workspace, spec: { deletionPolicy: 'Retain' } });
+  await plane.shows('Ready');
+  await plane.delete();
+  await plane.gone();
+}
+
+test.concurrent("a namesake's old runs give no right to what another has built since", async () => {
+  const first = await on.controlPlane('returning');
+  await first.shows('Ready');
+  await first.delete();
+  await first.gone();
+  await retainedIn(first.workspace, 'successor');
+  const again = await on.controlPlane('returning', { workspace: first.workspace });
+  await again.shows('WorkspaceInUse', '"successor", which has run in it');
+  await again.delete();
+  await again.gone();
+  expect(again.runs).toEqual(['applied', 'destroy applied', 'applied']);
+});
+
+test.concurrent(
+  'an object that saw the workspace empty, but lost the claim, leaves what the winner built',
+  async () => {
+    const workspace = simulator.addWorkspace('raced');
+    await retainedIn(workspace, 'winner');
+    const loser = await on.controlPlane('loser', { workspace, cluster: { spec: { paused: true } } });
+    const status = { terraform: { workspaceID: workspace.id } };
+    await client.patch(loser.kind, { ...loser.ref, subresource: 'status' }, { status });
+    await client.patch(Cluster, loser.ref, { spec: { paused: false } });
+    await loser.shows('WorkspaceInUse', '"winner", which has run in it');
+    expect(loser.runs).toEqual(['applied']);
+  },
+);
+
 test('preflight names what changes, and blocks on a shared workspace and a token that only the environment had', async () => {
   const idle = await stage(sandbox, { launch: false });
   const plane = await idle.controlPlane('a', { spec: { autoApply: false } });

@@ -22,12 +22,13 @@ const DIFFERENT = 'different';
  */
 export async function adoptHistory(session: Session): Promise<void> {
   const { record, workspace, tfe, object } = session;
-  if (record.workspaceID === workspace.id) return;
-  const runs = await tfe.recentRuns(workspace.id);
   const trusted = isAnnotatedAsHolder(object);
+  // An object that lost the claim after this step must look again: the winner has run since.
+  if (record.workspaceID === workspace.id && (trusted || record.runID || record.attempt)) return;
+  const runs = await tfe.recentRuns(workspace.id);
   const recorded = record.runID && !record.workspaceID ? await recordedRun(session, runs) : undefined;
   const latest = recorded ?? runs.find(({ message }) => isOwn(session, markerIn(message), trusted));
-  if (!latest && !trusted && !isDeleting(object)) refuseIfBuiltByAnother(session, runs);
+  if (!recorded && !trusted && !isDeleting(object)) refuseIfBuiltByAnother(session, runs);
 
   const marker = latest && markerIn(latest.message);
   const rebuilt: RunRecord = latest
@@ -57,12 +58,14 @@ function isOwn({ noun, object: { metadata } }: Session, marker: Marker | undefin
 }
 
 /** Covers holders that the cache cannot show: retained, in another shard, or in another management cluster. */
-function refuseIfBuiltByAnother({ object, workspace }: Session, runs: readonly TfeRun[]): void {
+function refuseIfBuiltByAnother(session: Session, runs: readonly TfeRun[]): void {
+  const { object, workspace } = session;
   const run = runs.find(({ message }) => markerIn(message));
   const other = run && markerIn(run.message);
-  const ending = endingOf(run?.status);
-  const isOver = (ending && workspace.isEmpty) || (run?.isDestroy && ending === 'Succeeded');
-  if (other && !isOver) throw workspaceInUse(object, `the ${other.noun} "${other.name}", which has run in it`);
+  if (!other || isOwn(session, other, false)) return;
+  const ending = endingOf(run.status);
+  const isOver = (ending && workspace.isEmpty) || (run.isDestroy && ending === 'Succeeded');
+  if (!isOver) throw workspaceInUse(object, `the ${other.noun} "${other.name}", which has run in it`);
 }
 
 /** Decides whether the Go provider's last run still stands. That our hash differs from its MD5 proves nothing. */
