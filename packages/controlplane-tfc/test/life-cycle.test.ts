@@ -227,6 +227,18 @@ describe('deletion', () => {
     expect(plane.runs.at(-1)).toBe('destroy planned_and_finished');
   });
 
+  test.concurrent("a Secret's value leaves the workspace, though the spec no longer lists it", async () => {
+    const plane = await controlPlane('unlisted', {
+      spec: { variables: [{ name: 'host', valueFrom: { secretKeyRef: { name: 'unlisted-host', key: 'host' } } }] },
+      before: (scene) => scene.setSecret('unlisted-host', { host: 'a.example' }),
+    });
+    await plane.has({ spec: { controlPlaneEndpoint: { host: 'a.example' } } });
+    await plane.change({ variables: [] });
+    await plane.delete();
+    await plane.gone();
+    expect(plane.workspace.variables).toEqual([]);
+  });
+
   test.concurrent('a module that never planned needs no destroy', async () => {
     const plane = await controlPlane('mistyped', { spec: { module: { source: '/no/such/module' } } });
     await plane.shows('RunErrored');

@@ -3,6 +3,7 @@ import { beside, secretText, Waiting } from '@pentad/shared-runtime';
 import type { Variable } from '../api/workspace.ts';
 import type { SecretVariable } from '../tfe/client.ts';
 import type { WorkspaceVariable } from '../tfe/models.ts';
+import { unlessNotFound } from './adoption.ts';
 import type { Session } from './session.ts';
 
 const OURS = 'Set by Kubernetes Cluster API';
@@ -39,10 +40,11 @@ export async function syncVariables(session: Session): Promise<[string, string[]
     });
 }
 
-/** Takes the values that came from Secrets out of the workspace. */
-export async function removeSecretVariables({ object, tfe, workspace }: Session): Promise<void> {
-  if (!object.spec.variables?.some(({ valueFrom }) => valueFrom)) return;
-  const ours = (await tfe.variables(workspace.id, 'vars')).filter(({ description }) => description.startsWith(OURS));
+/** Takes the values that came from Secrets out of the workspace, also those that the spec no longer lists. */
+export async function removeSecretVariables({ tfe, workspace }: Session): Promise<void> {
+  // A token that may not read variables has written none.
+  const all = (await unlessNotFound(tfe.variables(workspace.id, 'vars'))) ?? [];
+  const ours = all.filter(({ description }) => description.startsWith(OURS));
   for (const variable of ours) await tfe.deleteVariable(workspace.id, variable);
 }
 
