@@ -107,6 +107,26 @@ test('a lost, wrong or unreadable bundle stops new Machines until the right one 
   await world.clientConfig(({ credentials }) => expect(credentials.ca).toBe(bundle.certs.os.crt));
 });
 
+test('the client config outlives a wrong bundle, and stops new keys when the bundle and the CA are both lost', async () => {
+  const world = await World.create(sandbox);
+  await world.cluster('c');
+  await world.machine('running', { generateType: 'controlplane' });
+  await world.shows('running', { status: 'True' }, 'ClientConfigAvailable');
+  const clientConfig = await world.secret('c-talosconfig');
+
+  await world.client.patch(Secret, world.ref('c-talos'), { stringData: { bundle: formatBundle(await newBundle()) } });
+  const message = expect.stringContaining('c-talosconfig, which is kept');
+  await world.shows('running', { status: 'False', message }, 'ClientConfigAvailable');
+
+  await world.controller.stop();
+  for (const name of ['c-talos', 'c-ca']) await world.client.delete(Secret, world.ref(name));
+  await world.machine('new', { generateType: 'worker' });
+  await world.launch();
+  await world.shows('new', { reason: 'BundleLost', message: expect.stringContaining('Secret c-talosconfig shows') });
+  expect(await world.secretNames()).toEqual(['c-talosconfig', 'running-bootstrap-data']);
+  expect(await world.secret('c-talosconfig')).toEqual(clientConfig);
+});
+
 test('an unknown type in one old object stops no other', async () => {
   const world = await World.create(sandbox);
   await world.cluster('c');

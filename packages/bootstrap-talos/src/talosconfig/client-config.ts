@@ -20,8 +20,9 @@ import {
   type CertificateAndKey,
   type ClientCredentials,
   type ConfigFacts,
+  type SecretsBundle,
 } from '../talos/index.ts';
-import { readBundle } from './cluster-secrets.ts';
+import { isForeign, readBundle } from './cluster-secrets.ts';
 import { CLIENT_CONFIG_FAILURE } from './conditions.ts';
 import { clientEndpoints } from './endpoints.ts';
 import { draftSecret, secretOf, type Scope } from './scope.ts';
@@ -39,6 +40,8 @@ export interface PublishedClientConfig {
 
 interface Wanted {
   authority: CertificateAndKey;
+  /** Where the authority is from, unless the user wrote the config. */
+  bundle?: SecretsBundle;
   endpoints: string[];
 }
 
@@ -68,7 +71,7 @@ export async function ensureClientConfig(scope: Scope): Promise<PublishedClientC
       throw new Stalled('BundleLost', message, CLIENT_CONFIG_FAILURE);
     }
     const virtualIps = facts.flatMap((each) => each.virtualIps);
-    return publish(scope, { authority, endpoints: clientEndpoints(cluster, controlPlane, virtualIps) });
+    return publish(scope, { authority, bundle, endpoints: clientEndpoints(cluster, controlPlane, virtualIps) });
   });
   const clusterName = (type === 'none' ? own.clusterName : undefined) ?? cluster.metadata.name;
   const withoutEndpoints = formatClientConfig({ clusterName, endpoints: [], credentials });
@@ -87,7 +90,7 @@ async function factsIn({ lookups }: Scope, ref: ObjectRef): Promise<ConfigFacts>
 }
 
 /** Writes only when the endpoints, the CA, the expiry or a request call for it. */
-async function publish(scope: Scope, { authority, endpoints }: Wanted): Promise<Current> {
+async function publish(scope: Scope, { authority, bundle, endpoints }: Wanted): Promise<Current> {
   const { cluster, lookups, run } = scope;
   const ref = secretOf(cluster, 'clientConfig');
   const now = run.clock.date();
@@ -99,6 +102,13 @@ async function publish(scope: Scope, { authority, endpoints }: Wanted): Promise<
   const renewInMs = stored ? stored.notAfter.getTime() - RENEW_BEFORE_MS - now.getTime() : 0;
   const isGood = stored !== undefined && !isRequested && renewInMs > 0 && isIssuedBy(stored.credentials, authority);
   if (isGood && jsonEqual(stored.endpoints, endpoints)) return { credentials: stored.credentials, renewInMs };
+
+  if (stored && bundle && !isIssuedBy(stored.credentials, authority) && (await isForeign(scope, bundle))) {
+    // It may be the last way into the nodes.
+    const [bundleName, authorityName] = [secretOf(cluster, 'bundle').name, secretOf(cluster, 'authority').name];
+    const message = `Secret ${bundleName} matches neither ${authorityName} nor ${ref.name}, which is kept; restore it`;
+    throw new Stalled('AuthorityMismatch', message, CLIENT_CONFIG_FAILURE);
+  }
 
   const credentials = isGood ? stored.credentials : await issueClientCredentials(authority, now);
   const data = { [KEY]: formatClientConfig({ clusterName: cluster.metadata.name, endpoints, credentials }) };

@@ -30,17 +30,20 @@ export async function readBundle(scope: Scope, conditions: readonly string[]): P
 
 export function createBundle(scope: Scope, contract: Contract): Promise<SecretsBundle> {
   const { cluster, run } = scope;
-  const [ref, authorityRef] = [secretOf(cluster, 'bundle'), secretOf(cluster, 'authority')];
+  const ref = secretOf(cluster, 'bundle');
   return scope.clusterLock.run(keyOf(cluster.metadata), async () => {
-    // Live, and the CA first: it is written second, so only a bundle that is absent after it is truly lost.
-    const authority = await run.client.find(Secret, authorityRef);
+    // Live, and these first: they are written later, so only a bundle that is absent after them is truly lost.
+    const survivor =
+      (await run.client.find(Secret, secretOf(cluster, 'authority'))) ??
+      (await run.client.find(Secret, secretOf(cluster, 'clientConfig')));
     const stored = await run.client.find(Secret, ref);
     if (stored) return bundleIn(stored, DATA_SECRET_CONDITIONS);
-    if (authority) {
+    if (survivor) {
+      const { name } = survivor.metadata;
       throw new Stalled(
         'BundleLost',
-        `Secret ${ref.name} is missing, but Secret ${authorityRef.name} shows that the cluster has a CA, which a new ` +
-          `bundle would not match; restore ${ref.name}, or delete ${authorityRef.name} if no node has ever started`,
+        `Secret ${ref.name} is missing, but Secret ${name} shows that the cluster has a CA, which a new ` +
+          `bundle would not match; restore ${ref.name}, or delete ${name} if no node has ever started`,
         { conditions: DATA_SECRET_CONDITIONS },
       );
     }
@@ -69,6 +72,12 @@ export async function publishAuthority(scope: Scope, { crt, key }: CertificateAn
       'restore whichever of the two was replaced',
     { conditions: DATA_SECRET_CONDITIONS },
   );
+}
+
+/** Whether the published Kubernetes CA shows that this bundle is another cluster's. */
+export async function isForeign({ cluster, lookups }: Scope, bundle: SecretsBundle): Promise<boolean> {
+  const published = await lookups.secrets.find(secretOf(cluster, 'authority'));
+  return published !== undefined && !hasKeyOf(secretText(published, 'tls.crt') ?? '', bundle.certs.k8s.crt);
 }
 
 /** By public key, since a renewed CA keeps its key, and over the whole list, since a rotation has two. */
