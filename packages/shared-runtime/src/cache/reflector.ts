@@ -128,7 +128,10 @@ export class Reflector<T extends KubeObject> {
     this.#failures++;
     this.#retriedAt = clock.now() + delayMs;
     // A kind that never changes gets no bookmarks either, so silence alone is no fault.
-    log[expired || silent ? 'debug' : 'warn']({ error, resource: resourceName(kind) }, 'cannot list or watch; trying again');
+    log[expired || silent ? 'debug' : 'warn'](
+      { error, resource: resourceName(kind) },
+      'cannot list or watch; trying again',
+    );
     return delayMs;
   }
 }
