@@ -9,6 +9,7 @@ import { Pod, Secret } from '@pentad/shared-runtime';
 import { admitTenant } from '../sandbox/setup.ts';
 import { Terraform } from '../src/api/terraform.ts';
 import { PodDisruptionBudget } from '../src/pods/eviction.ts';
+import { admitTenant } from '../sandbox/setup.ts';
 import { condition, ECHO, PROVIDER, World } from './world.ts';
 
 jest.setTimeout(240_000);
@@ -53,6 +54,34 @@ describe('a run outlives the controller', () => {
     expect([own.workersOf('a').length, own.workersOf('a')[0].output.match(/Creation complete/g).length]).toEqual([
       1, 1,
     ]);
+  });
+
+  test("a lock that the CLI could not release is freed, though no watch showed its runner's end", async () => {
+    const own = await World.create(sandbox, { launch: false });
+    const proxy = await sandbox.proxy();
+    await own.launch({ proxy });
+    const gate = Promise.withResolvers();
+    const { url, received } = await own.serve(() => gate.promise);
+    const slowRead = `data "terraform_remote_state" "slow" {\n backend = "http"\n config = { address = "${url}" }\n}`;
+    await own.publish('a', ECHO + slowRead);
+    await own.create('a', soon);
+    await own.eventually(() => received.length > 0);
+
+    const watches = proxy.watches({ resource: 'pods' });
+    for (const watch of watches) watch.silence();
+    const kubectl = (...args) => sandbox.kubectl(['-n', own.namespace, ...args]);
+    await kubectl('delete', 'rolebinding', 'tf-runner');
+    const account = `--as=system:serviceaccount:${own.namespace}:tf-runner`;
+    await own.eventually(async () => (await kubectl('auth', 'can-i', 'get', 'leases', account)).code !== 0);
+    gate.resolve([200, { version: 4, serial: 1, lineage: 'slow', outputs: {}, resources: [] }]);
+    await own.gone(Pod, 'a-tf-runner');
+    await own.controller.kill();
+    expect(await own.lock('a')).toBeDefined();
+
+    await admitTenant(sandbox, own.namespace);
+    await own.launch();
+    await own.reaches('a', 'TerraformAppliedSucceed');
+    expect(await own.lock('a')).toBeUndefined();
   });
 
   test('a deletion waits for an apply whose runner does not answer', async () => {

@@ -84,6 +84,7 @@ export class RunnerPods implements Runners {
       if (busyWith) await Array.fromAsync(handle.runner.run({ id: busyWith }, run.signal));
       const { spent, holdsUnsavedState } = await handle.runner.describe(run.signal);
       const isCurrent = annotations[SPEC_HASH_ANNOTATION] === specHashOf(run.object, this.#options);
+      if (!holdsUnsavedState && spent) await this.#recordHolder(run, pod.spec?.hostname);
       if (!holdsUnsavedState && (spent || !isCurrent)) return undefined;
       opened.move();
       return handle;
@@ -105,8 +106,12 @@ export class RunnerPods implements Runners {
     if (metadata.deletionTimestamp === undefined) await client.delete(Pod, metadata, { uid: metadata.uid });
   }
 
-  async #recordDeath(run: Run<Terraform>): Promise<void> {
-    const hostname = this.#options.pods.takeDeath(podRef(run.object));
+  #recordDeath(run: Run<Terraform>): Promise<void> {
+    return this.#recordHolder(run, this.#options.pods.takeDeath(podRef(run.object)));
+  }
+
+  /** For a runner whose CLI has provably ended for good, and may have left its lock. */
+  async #recordHolder(run: Run<Terraform>, hostname: string | undefined): Promise<void> {
     const status = statusOf(run.object);
     const known = status.lock?.deadHolders ?? [];
     if (hostname === undefined || known.includes(hostname)) return;
@@ -174,7 +179,11 @@ export class RunnerPods implements Runners {
       uid: pod.metadata.uid,
       runner,
       shield: (on) => shield(run.client, pod, on),
-      retire: () => this.#delete(run, pod),
+      retire: async (ending) => {
+        // On the runner's own word: a watch that is down just then would miss the Pod's last status.
+        if (ending?.abandonedLock) await this.#recordHolder(run, pod.spec?.hostname);
+        await this.#delete(run, pod);
+      },
       [Symbol.dispose]: () => runner.close(),
     };
   }

@@ -10,7 +10,7 @@ export interface RunnerHandle extends Disposable {
   /** Keeps evictions away from it, or lets them in again. */
   shield(on: boolean): Promise<void>;
   /** Ends it, without waiting. */
-  retire(): Promise<void>;
+  retire(ending?: { abandonedLock: boolean }): Promise<void>;
 }
 
 /** Where runners come from: Pods, or this process. */

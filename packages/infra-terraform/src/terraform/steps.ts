@@ -61,7 +61,8 @@ export class Steps implements AsyncDisposable {
     const { busyWith, spent, holdsUnsavedState } = await runner.describe(run.signal);
     if (holdsUnsavedState) return;
     // It can be busy only with a setup that has overrun its time.
-    if (object.spec.alwaysCleanupRunnerPod || spent || busyWith) await this.handle.retire();
+    if (object.spec.alwaysCleanupRunnerPod || spent || busyWith)
+      await this.handle.retire({ abandonedLock: spent && !busyWith });
     else await this.take({ finish: {} }, { timeoutMs: CLEANUP_TIMEOUT_MS });
   }
 
