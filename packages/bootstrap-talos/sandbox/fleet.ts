@@ -1,9 +1,10 @@
+import { createHeld } from '@pentad/sandbox';
 import { Cluster, CONTROL_PLANE_LABEL, Machine, type Client, type ObjectRef } from '@pentad/shared-runtime';
 import { TalosConfig } from '../src/api/resources.ts';
 
 /** A Cluster with no infrastructure to wait for. */
 export function createCluster(client: Client, metadata: ObjectRef): Promise<Cluster> {
-  return client.create(Cluster, { metadata, spec: { controlPlaneEndpoint: { host: '192.0.2.10', port: 6443 } } });
+  return createHeld(client, Cluster, { metadata, spec: { controlPlaneEndpoint: { host: '192.0.2.10', port: 6443 } } });
 }
 
 /** A Machine, and the TalosConfig of the same name that it refers to. */
@@ -18,7 +19,7 @@ export async function createMachine(
     spec: { generateType, talosVersion: 'v1.12', strategicPatches, hostname: { source: 'MachineName' } },
   });
   const configRef = { apiGroup: TalosConfig.group, kind: TalosConfig.kind, name: metadata.name };
-  const machine = await client.create(Machine, {
+  const machine = await createHeld(client, Machine, {
     metadata: { ...metadata, labels: generateType === 'controlplane' ? { [CONTROL_PLANE_LABEL]: '' } : {} },
     spec: { clusterName, version: 'v1.34.3', bootstrap: { configRef } },
   });

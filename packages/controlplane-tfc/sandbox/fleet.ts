@@ -1,4 +1,5 @@
 import path from 'node:path';
+import { createHeld } from '@pentad/sandbox';
 import { Cluster, MachinePool, Secret, type Client, type ContractReference, type Kind } from '@pentad/shared-runtime';
 import type { TfcSimulator } from '@pentad/simulator-tfc';
 import { FALLBACK_TOKEN } from '../src/api/names.ts';
@@ -26,7 +27,7 @@ export class Fleet {
       metadata,
       spec: { ...this.#spec(name, 'cluster'), version: '1.0' },
     });
-    await this.#client.create(Cluster, {
+    await createHeld(this.#client, Cluster, {
       metadata,
       spec: { controlPlaneRef: referenceTo(TFCManagedControlPlane, name) },
     });
@@ -37,7 +38,7 @@ export class Fleet {
     const infrastructureRef = referenceTo(TFCManagedMachinePool, name);
     const template = { spec: { clusterName: name, bootstrap: { dataSecretName: '' }, infrastructureRef } };
     await this.#client.create(TFCManagedMachinePool, { metadata, spec: this.#spec(name, 'pool') });
-    await this.#client.create(MachinePool, { metadata, spec: { clusterName: name, replicas: 1, template } });
+    await createHeld(this.#client, MachinePool, { metadata, spec: { clusterName: name, replicas: 1, template } });
   }
 
   #spec(name: string, role: 'cluster' | 'pool'): WorkspaceSpec {

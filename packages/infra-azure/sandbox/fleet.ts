@@ -1,3 +1,4 @@
+import { createHeld } from '@pentad/sandbox';
 import {
   Cluster,
   CONTROL_PLANE_LABEL,
@@ -43,7 +44,7 @@ export class Fleet {
       metadata,
       spec: { location: LOCATION, subscriptionID: name, identityRef, ...spec },
     });
-    await this.#client.create(Cluster, { metadata, spec: { infrastructureRef: referenceTo(AzureCluster, name) } });
+    await createHeld(this.#client, Cluster, { metadata, spec: { infrastructureRef: referenceTo(AzureCluster, name) } });
   }
 
   /** The first of a cluster is its control plane. */
@@ -54,7 +55,7 @@ export class Fleet {
       spec: { vmSize: 'Standard_D2s_v3', osDisk: { osType: 'Linux' }, sshPublicKey: SSH_KEY },
     });
     const infrastructureRef = referenceTo(AzureMachine, metadata.name);
-    await this.#client.create(Machine, {
+    await createHeld(this.#client, Machine, {
       metadata: { ...metadata, labels: index === 0 ? { [CONTROL_PLANE_LABEL]: '' } : undefined },
       spec: { clusterName, version: 'v1.34.3', bootstrap: { dataSecretName: SHARED }, infrastructureRef },
     });

@@ -1,4 +1,4 @@
-import type { Sandbox } from '@pentad/sandbox';
+import { createHeld, type Sandbox } from '@pentad/sandbox';
 import {
   Cluster,
   encodeSecretData,
@@ -17,7 +17,7 @@ export async function createCluster(sandbox: Sandbox, ref: ObjectRef, labels: Re
   const status = { initialization: { controlPlaneInitialized: true }, conditions };
   await client.patch(HostedControlPlane, { ...ref, subresource: 'status' }, { status });
   const controlPlaneRef = { apiGroup: HostedControlPlane.group, kind: HostedControlPlane.kind, name: ref.name };
-  const cluster = await client.create(Cluster, { metadata: { ...ref, labels }, spec: { controlPlaneRef } });
+  const cluster = await createHeld(client, Cluster, { metadata: { ...ref, labels }, spec: { controlPlaneRef } });
   await client.create(Secret, {
     metadata: { ...ref, name: kubeconfigSecretName(ref.name), ownerReferences: [ownerReference(cluster)] },
     data: encodeSecretData({ value: sandbox.kubeconfigText() }),

@@ -5,6 +5,7 @@ export { ClusterAdmin, type Manifests } from './cluster/cluster.ts';
 export { ADMIN_USER, ControlPlane, CORE_USER } from './cluster/control-plane.ts';
 export { startManager } from './cluster/manager.ts';
 export { CORE_CRDS, standInCrd } from './core/crds.ts';
+export { createHeld } from './core/finalizers.ts';
 export { Narrator } from './demo/narrator.ts';
 export type { DemoContext, DemoStory } from './demo/story.ts';
 export { eventually, type EventuallyOptions } from './eventually.ts';

@@ -10,12 +10,14 @@ import {
   validEndpoint,
   watch,
   type ApiEndpoint,
+  type Kind,
   type Manager,
   type ObjectRef,
   type Run,
 } from '@pentad/shared-runtime';
 import { field, isDone, listField, type Provided } from './contract.ts';
 import { removeAll, type References } from './references.ts';
+import { finalizerOf } from './finalizers.ts';
 import { isLeftToTheTest } from './scope.ts';
 
 const INFRASTRUCTURE = 'InfrastructureReady';
@@ -27,7 +29,7 @@ type FailureDomains = NonNullable<Cluster['status']>['failureDomains'];
 export function controlClusters(manager: Manager, references: References): void {
   const clusters = manager.informer(Cluster);
   const [machines, pools] = [manager.informer(Machine), manager.informer(MachinePool)];
-  const [machinesOf, poolsOf] = [indexByCluster(machines), indexByCluster(pools)];
+  const machinesOf = indexByCluster(machines);
   const toCluster = (member: Machine | MachinePool): ObjectRef[] => [beside(member, member.spec.clusterName)];
   manager.control({
     for: clusters,
@@ -41,15 +43,21 @@ export function controlClusters(manager: Manager, references: References): void 
     paused: (cluster) => pauseReason(cluster, cluster),
     status: { owned: [INFRASTRUCTURE, CONTROL_PLANE, INITIALIZED, 'Paused', 'Deleting'], events: false },
     finalizer: {
-      name: 'cluster.cluster.x-k8s.io',
+      name: finalizerOf(Cluster),
       async cleanup(run) {
         const { metadata, spec } = run.object;
-        const workers = machinesOf(metadata).filter((machine) => !isControlPlaneMachine(machine));
+        // Live, since a cache that lags would leave a new member behind.
+        const live = async <T extends Machine | MachinePool>(kind: Kind<T>): Promise<T[]> =>
+          (await run.client.list(kind, { namespace: metadata.namespace })).filter(
+            (member) => member.spec.clusterName === metadata.name,
+          );
+        const members = await live(Machine);
+        const workers = members.filter((machine) => !isControlPlaneMachine(machine));
         (run.object.status ??= {}).phase = 'Deleting';
-        await removeAll(run, MachinePool, poolsOf(metadata));
+        await removeAll(run, MachinePool, await live(MachinePool));
         await removeAll(run, Machine, workers);
         await references.remove(run, spec?.controlPlaneRef);
-        await removeAll(run, Machine, machinesOf(metadata));
+        await removeAll(run, Machine, members);
         await references.remove(run, spec?.infrastructureRef);
       },
     },

@@ -17,6 +17,7 @@ import {
   type Run,
 } from '@pentad/shared-runtime';
 import { field, isDone, listField, textField, type Provided } from './contract.ts';
+import { finalizerOf } from './finalizers.ts';
 import type { References } from './references.ts';
 import { isLeftToTheTest } from './scope.ts';
 
@@ -59,7 +60,7 @@ function control<T extends Machine | MachinePool>(manager: Manager, references: 
     paused: (machine) => pauseReason(machine, clusterOf(machine)),
     status: { owned: [BOOTSTRAP, INFRASTRUCTURE, 'Paused', 'Deleting'], events: false },
     finalizer: {
-      name: `${variant.kind.kind.toLowerCase()}.cluster.x-k8s.io`,
+      name: finalizerOf(variant.kind),
       async cleanup(run) {
         const { bootstrap, infrastructureRef } = machineSpecOf(run.object);
         (run.object.status ??= {}).phase = 'Deleting';
