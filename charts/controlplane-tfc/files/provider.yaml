@@ -23,8 +23,8 @@ env:
         fieldPath: metadata.namespace
   - name: NODE_OPTIONS
     value: --max-old-space-size-percentage=75
-  - name: TFE_ADDRESS
-    value: ""
+  - name: TFE_HOSTNAME
+    value: app.terraform.io
 images: []
 healthPort: 8081
 metrics:

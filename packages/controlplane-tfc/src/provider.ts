@@ -23,7 +23,7 @@ export const provider = defineProvider({
     deployment: 'captfc-controller-manager',
     serviceAccount: 'captfc-manager',
     selector: { 'cluster.x-k8s.io/provider': 'control-plane-terraform-cloud', 'control-plane': 'controller-manager' },
-    env: [{ name: 'TFE_ADDRESS', value: '${TFE_ADDRESS:=}' }],
+    env: [{ name: 'TFE_HOSTNAME', value: '${TFE_HOSTNAME:=app.terraform.io}' }],
   },
   resources: RESOURCES,
   rules: [

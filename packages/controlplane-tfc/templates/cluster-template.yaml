@@ -1,4 +1,5 @@
 # Both workspaces must exist, and so must the Secret with the API token.
+# Set a module version to the empty string unless the module is from a registry.
 apiVersion: cluster.x-k8s.io/v1beta2
 kind: Cluster
 metadata:
@@ -22,7 +23,7 @@ spec:
       key: value
   module:
     source: '${CLUSTER_MODULE_SOURCE}'
-    version: '${CLUSTER_MODULE_VERSION:=}'
+    version: '${CLUSTER_MODULE_VERSION}'
   version: '${KUBERNETES_VERSION}'
   autoApply: ${TFE_AUTO_APPLY:=true}
 ---
@@ -56,5 +57,5 @@ spec:
       key: value
   module:
     source: '${POOL_MODULE_SOURCE}'
-    version: '${POOL_MODULE_VERSION:=}'
+    version: '${POOL_MODULE_VERSION}'
   autoApply: ${TFE_AUTO_APPLY:=true}

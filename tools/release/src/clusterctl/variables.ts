@@ -9,11 +9,11 @@ export function mapStrings<T>(value: T, change: (text: string) => string): T {
   return JSON.parse(JSON.stringify(value), (_, item: unknown) => (typeof item === 'string' ? change(item) : item)) as T;
 }
 
-/** Replaces each clusterctl variable with its default. Every variable must have one. */
+/** Replaces each clusterctl variable with its default. Every variable must have one, and to clusterctl an empty one is none. */
 export function withDefaults<T>(value: T): T {
   return mapStrings(value, (text) =>
     text.replace(VARIABLE, (_, name: string, fallback: string | undefined) => {
-      if (fallback === undefined) throw new Error(`the variable ${name} needs a default: write \${${name}:=value}`);
+      if (!fallback) throw new Error(`the variable ${name} needs a default: write \${${name}:=value}`);
       return fallback;
     }),
   );
