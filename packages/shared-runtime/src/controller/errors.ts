@@ -41,7 +41,7 @@ export class Waiting extends ReconcileError {
   }
 }
 
-/** Something failed that may work next time. It is retried with backoff, as any other thrown error is. */
+/** Something failed that may work next time. It is retried with backoff, like every other thrown error. */
 export class Failure extends ReconcileError {
   override readonly name = 'Failure';
 }
