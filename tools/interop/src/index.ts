@@ -6,6 +6,7 @@ export { createTlsSecret } from './cluster/cert-manager.ts';
 export { Clusterctl } from './cluster/clusterctl.ts';
 export * from './cluster/infrastructure.ts';
 export * from './cluster/kinds.ts';
+export { moveClusters } from './cluster/move.ts';
 export { ManagementCluster } from './cluster/management-cluster.ts';
 export { CLUSTER_API, CORE_VERSION } from './cluster/programs.ts';
 export { openGuide } from './guide.ts';
@@ -18,4 +19,11 @@ export async function useManagementCluster(options?: ManagementOptions): Promise
   stopWithTests(cluster.sandbox);
   afterAll(() => cluster[Symbol.asyncDispose]());
   return cluster;
+}
+
+/** Two alike, for the source and the target of a move. */
+export async function useManagementClusters(
+  options?: ManagementOptions,
+): Promise<{ source: ManagementCluster; target: ManagementCluster }> {
+  return { source: await useManagementCluster(options), target: await useManagementCluster(options) };
 }

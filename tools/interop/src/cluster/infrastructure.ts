@@ -50,6 +50,13 @@ export function createKubeconfig(
   });
 }
 
+/** Gives a machine the ready Node that its kubelet would register. */
+export async function registerNode({ client }: Sandbox, machine: ObjectRef, providerID: string): Promise<void> {
+  const metadata = { name: `${machine.name}.${machine.namespace ?? ''}` };
+  if (await client.find(Node, metadata)) return;
+  await client.create(Node, { metadata, spec: { providerID }, status: { conditions: HEALTHY_NODE } });
+}
+
 /** Reports each stand-in as done at once, and gives each machine a ready Node in the same sandbox. */
 export function provideInfrastructure(sandbox: Sandbox): void {
   const name = 'stand-in-infrastructure';
@@ -70,9 +77,7 @@ export function provideInfrastructure(sandbox: Sandbox): void {
   provide(StandInMachine, async (object) => {
     const { namespace = '', name: machine } = object.metadata;
     const providerID = `stand-in://${namespace}/${machine}`;
-    const node = { metadata: { name: `${machine}.${namespace}` }, spec: { providerID } };
-    const status = { conditions: HEALTHY_NODE };
-    if (!(await sandbox.client.find(Node, node.metadata))) await sandbox.client.create(Node, { ...node, status });
+    await registerNode(sandbox, object.metadata, providerID);
     (object.spec ??= {}).providerID = providerID;
     object.status = provisioned;
   });
