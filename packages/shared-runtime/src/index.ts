@@ -26,9 +26,9 @@ export type { Change } from './cache/store.ts';
 export * from './conditions/condition.ts';
 export type { Conditions } from './conditions/conditions.ts';
 export * from './conditions/lists.ts';
-export type { Controller } from './controller/controller.ts';
+export { WATCH_FILTER_LABEL, type Controller } from './controller/controller.ts';
 export * from './controller/errors.ts';
-export type { Setback } from './controller/outcome.ts';
+export { isHandledByRuntime, type Setback } from './controller/outcome.ts';
 export type * from './controller/reconciler.ts';
 export * from './controller/watches.ts';
 export type { EventReport } from './events/correlator.ts';
@@ -36,6 +36,18 @@ export type { EventRecorder } from './events/recorder.ts';
 export * from './manager/manager.ts';
 export * from './patch/merge-patch.ts';
 export { edit, ObjectGoneError } from './patch/patcher.ts';
+
+export type { Job } from './jobs/job.ts';
+export type { JobRunner } from './jobs/job-runner.ts';
+
+// Keeping outside things safe
+export * from './safety/auto-approval.ts';
+export * from './safety/holds.ts';
+export * from './safety/names.ts';
+export { markOf } from './safety/owner-record.ts';
+export type { Ownership, OwnershipOptions } from './safety/ownership.ts';
+export * from './safety/protection.ts';
+export { ensureOwner } from './safety/restore.ts';
 
 // Webhooks
 export * from './webhook/admission.ts';
@@ -49,6 +61,7 @@ export { preflightCommand, type Preflight } from './preflight/command.ts';
 export { finding, type Finding } from './preflight/finding.ts';
 export type { Survey } from './preflight/survey.ts';
 export type * from './provider/install.ts';
+export * from './provider/policies.ts';
 export * from './provider/provider.ts';
 export { allow, allowReconciling, READ, type Rule } from './provider/rules.ts';
 export * from './provider/run.ts';

@@ -121,7 +121,7 @@ export async function control(s, reconciler, { cache = startCache(s), ...context
   const informer = cache.informer(Widget);
   const controller = new Controller(
     { for: informer, ...reconciler },
-    { clock, log, metrics, events: recorder, ...context },
+    { clock, log, metrics, events: recorder, clusterId: async () => 'first', ...context },
   );
   const seen = new Set();
   informer.subscribe(({ object }) => seen.add(object.metadata.resourceVersion));

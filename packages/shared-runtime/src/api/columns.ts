@@ -1,4 +1,4 @@
-import { READY } from '../conditions/condition.ts';
+import { PAUSED, READY } from '../conditions/condition.ts';
 
 /** A column of `kubectl get`. */
 export interface Column {
@@ -31,7 +31,11 @@ export function wide(column: Column): Column {
 
 export const AGE_COLUMN: Column = { name: 'Age', type: 'date', jsonPath: '.metadata.creationTimestamp' };
 export const CLUSTER_COLUMN = textColumn('Cluster', ".metadata.labels['cluster\\.x-k8s\\.io/cluster-name']");
+
+/** The same for every kind. A pause has its own column: Cluster API passes `Ready` on to an object's owners. */
 export const READY_COLUMNS: readonly Column[] = [
   conditionColumn('Ready', READY, 'status'),
+  conditionColumn('Paused', PAUSED, 'status'),
   conditionColumn('Reason', READY, 'reason'),
+  conditionColumn('Message', READY, 'message'),
 ];

@@ -1,6 +1,5 @@
 export const CLUSTER_NAME_LABEL = 'cluster.x-k8s.io/cluster-name';
 export const CONTROL_PLANE_LABEL = 'cluster.x-k8s.io/control-plane';
-export const WATCH_FILTER_LABEL = 'cluster.x-k8s.io/watch-filter';
 
 /** Pauses an object whatever its value, even "false". */
 export const PAUSED_ANNOTATION = 'cluster.x-k8s.io/paused';
@@ -9,7 +8,6 @@ export const REPLICAS_MANAGED_BY_ANNOTATION = 'cluster.x-k8s.io/replicas-managed
 export const CLONED_FROM_GROUP_KIND_ANNOTATION = 'cluster.x-k8s.io/cloned-from-groupkind';
 export const CONVERSION_DATA_ANNOTATION = 'cluster.x-k8s.io/conversion-data';
 export const TOPOLOGY_DRY_RUN_ANNOTATION = 'topology.cluster.x-k8s.io/dry-run';
-export const BLOCK_MOVE_ANNOTATION = 'clusterctl.cluster.x-k8s.io/block-move';
 
 export const CLUSTER_SECRET_TYPE = 'cluster.x-k8s.io/secret';
 

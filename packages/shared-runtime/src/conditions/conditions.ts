@@ -92,6 +92,10 @@ export class Conditions {
   }
 }
 
+export function storedConditions(object: KubeObject, { lists }: ConditionOptions): Condition[] {
+  return read(object, lists?.[0] ?? standardConditions());
+}
+
 function read(object: KubeObject, { path }: ConditionList): Condition[] {
   const list = valueAt(object, path);
   return isList(list) ? (list as Condition[]) : [];

@@ -1,7 +1,7 @@
 import type { Clock } from '../base/clock.ts';
 import { TimeoutError } from '../base/deadline.ts';
 import type { Metrics } from '../metrics/metrics.ts';
-import type { WorkItem, WorkQueue } from '../queue/work-queue.ts';
+import type { Priority, WorkItem } from '../queue/work-queue.ts';
 import { programmingErrorIn, type Outcome } from './outcome.ts';
 
 const RESULTS = ['success', 'error', 'requeue', 'requeue_after'] as const;
@@ -9,7 +9,7 @@ const RESULTS = ['success', 'error', 'requeue', 'requeue_after'] as const;
 export interface Measured {
   name: string;
   concurrency: number;
-  queue: WorkQueue;
+  depth: (priority: Priority) => number;
   clock: Clock;
 }
 
@@ -21,7 +21,7 @@ export class ControllerMetrics {
   readonly #queueLabels: { name: string; controller: string };
   readonly #startedAt = new Map<string, number>();
 
-  constructor(metrics: Metrics, { name, concurrency, queue, clock }: Measured) {
+  constructor(metrics: Metrics, { name, concurrency, depth, clock }: Measured) {
     this.#metrics = metrics;
     this.#clock = clock;
     this.#labels = { controller: name };
@@ -31,7 +31,7 @@ export class ControllerMetrics {
     for (const counter of [reconcileErrors, terminalErrors, panics, timeouts]) counter.inc(this.#labels, 0);
     for (const counter of [metrics.queueAdds, metrics.queueRetries]) counter.inc(this.#queueLabels, 0);
     metrics.maxWorkers.set(this.#labels, concurrency);
-    metrics.onScrape(() => this.#sample(queue));
+    metrics.onScrape(() => this.#sample(depth));
   }
 
   added(): void {
@@ -53,13 +53,13 @@ export class ControllerMetrics {
     if (outcome.type === 'conflict') metrics.queueRetries.inc(this.#queueLabels);
     if (outcome.type !== 'failed') return;
     metrics.reconcileErrors.inc(this.#labels);
-    if (outcome.terminal) metrics.terminalErrors.inc(this.#labels);
+    if (outcome.retry === 'never') metrics.terminalErrors.inc(this.#labels);
     else metrics.queueRetries.inc(this.#queueLabels);
     if (outcome.error instanceof TimeoutError) metrics.timeouts.inc(this.#labels);
     if (programmingErrorIn(outcome.error)) metrics.panics.inc(this.#labels);
   }
 
-  #sample(queue: WorkQueue): void {
+  #sample(depth: Measured['depth']): void {
     const metrics = this.#metrics;
     const ages = [...this.#startedAt.values()].map((startedAt) => (this.#clock.now() - startedAt) / 1000);
     metrics.activeWorkers.set(this.#labels, ages.length);
@@ -68,8 +68,8 @@ export class ControllerMetrics {
       ages.reduce((sum, age) => sum + age, 0),
     );
     metrics.longestRunSeconds.set(this.#queueLabels, Math.max(0, ...ages));
-    metrics.queueDepth.set({ ...this.#queueLabels, priority: '0' }, queue.depth('normal'));
-    metrics.queueDepth.set({ ...this.#queueLabels, priority: '-100' }, queue.depth('low'));
+    metrics.queueDepth.set({ ...this.#queueLabels, priority: '0' }, depth('normal'));
+    metrics.queueDepth.set({ ...this.#queueLabels, priority: '-100' }, depth('low'));
   }
 }
 

@@ -1,16 +1,21 @@
 import { randomUUID } from 'node:crypto';
-import { keyOf, refOf, type KubeObject, type ObjectRef } from '../api/object.ts';
+import { isDeleting, keyOf, refOf, type KubeObject, type ObjectRef } from '../api/object.ts';
+import { backoffDelay } from '../base/backoff.ts';
 import { pause, type Clock } from '../base/clock.ts';
 import { deadline, whenAborted } from '../base/deadline.ts';
+import { jsonEqual } from '../base/json.ts';
 import type { Logger } from '../base/logger.ts';
 import type { Change } from '../cache/store.ts';
-import { WATCH_FILTER_LABEL } from '../cluster-api/names.ts';
+import { READY } from '../conditions/condition.ts';
+import { storedConditions } from '../conditions/conditions.ts';
+import { isConflict } from '../client/api-error.ts';
 import type { EventRecorder } from '../events/recorder.ts';
 import type { Metrics } from '../metrics/metrics.ts';
 import { WorkQueue, type Priority, type WorkItem } from '../queue/work-queue.ts';
 import { ControllerMetrics } from './controller-metrics.ts';
 import { Echoes } from './echoes.ts';
-import { outcomeOf, programmingErrorIn, type Outcome, type Setback } from './outcome.ts';
+import { exportObjects } from './object-metrics.ts';
+import { outcomeOf, programmingErrorIn, type Failed, type Outcome, type Setback } from './outcome.ts';
 import type { Reconciler } from './reconciler.ts';
 import { ObjectRun } from './run.ts';
 
@@ -22,11 +27,24 @@ export interface ControllerContext {
   /** Absent or 0: no resync. */
   syncPeriodMs?: number;
   watchFilter?: string;
+  /** Identifies the management cluster, for controllers with `ownership`. */
+  clusterId: () => Promise<string>;
   /** Throws when this process may no longer act. */
   verifyLeadership?: () => void;
 }
 
+export const WATCH_FILTER_LABEL = 'cluster.x-k8s.io/watch-filter';
+
 const CONFLICT_BACKOFF = { baseMs: 5, maxMs: 1000 };
+/** These take about 3 s, which outlasts a lagging cache. */
+const MAX_SILENT_CONFLICTS = 10;
+const UNWRITABLE_PAUSE_MS = 60_000;
+
+/** What only a person changes. */
+function inputOf(object: KubeObject): unknown {
+  const { generation, annotations, labels } = object.metadata;
+  return [generation, annotations, labels, isDeleting(object)];
+}
 
 /** Turns changes into queued keys, keys into runs, and outcomes back into the queue. */
 export class Controller<T extends KubeObject = KubeObject> {
@@ -38,6 +56,10 @@ export class Controller<T extends KubeObject = KubeObject> {
   readonly #metrics: ControllerMetrics;
   readonly #echoes = new Echoes();
   readonly #lastSetbacks = new Map<string, Setback>();
+  /** How many runs in a row have met a conflict. */
+  readonly #conflicts = new Map<string, number>();
+  /** Keys whose last result could not be stored. Only an edit brings their next run forward. */
+  readonly #unwritable = new Map<string, { input: unknown; until: number }>();
   /** Keys whose object has gone since their last run. */
   readonly #deleted = new Set<string>();
   readonly #running = new Set<Promise<void>>();
@@ -56,7 +78,19 @@ export class Controller<T extends KubeObject = KubeObject> {
       this.#dispatchSoon();
     };
     this.#queue = new WorkQueue({ clock, backoff, onDue });
-    this.#metrics = new ControllerMetrics(context.metrics, { name, concurrency, queue: this.#queue, clock });
+    this.#metrics = new ControllerMetrics(context.metrics, {
+      name,
+      concurrency,
+      // A standby's queue holds every object, and none of them is its work.
+      depth: (priority) => (this.#signal ? this.#queue.depth(priority) : 0),
+      clock,
+    });
+    exportObjects(context.metrics, {
+      reconciler,
+      objects: () => (this.#signal ? reconciler.for.list().filter((object) => this.#isOurs(object)) : []),
+      isFailing: (key) => (this.#lastSetbacks.get(key)?.type ?? 'waiting') !== 'waiting',
+      clock,
+    });
     reconciler.for.subscribe((change, initial) => this.#changed(change, initial));
     for (const watch of reconciler.watches ?? []) watch((ref, priority) => this.enqueue(ref, priority));
   }
@@ -94,7 +128,7 @@ export class Controller<T extends KubeObject = KubeObject> {
     const { clock, syncPeriodMs } = this.#context;
     while (syncPeriodMs && !signal.aborted) {
       await pause(clock, syncPeriodMs * (0.9 + Math.random() / 5), signal);
-      for (const { metadata } of this.#reconciler.for.list()) this.enqueue(metadata, 'low');
+      for (const object of this.#reconciler.for.list()) if (this.#isOurs(object)) this.enqueue(object.metadata, 'low');
     }
   }
 
@@ -124,7 +158,7 @@ export class Controller<T extends KubeObject = KubeObject> {
     this.#metrics.started(item);
     // Runs that need no I/O would otherwise follow each other without ever letting a timer or a socket in.
     await new Promise(setImmediate);
-    const outcome = await this.#reconcile(key, log, signal).catch((error: unknown) => outcomeOf(error, signal));
+    const outcome = await this.#reconcile(key, log, signal).catch((error: unknown) => outcomeOf(error, { signal }));
     if (outcome.type === 'failed') {
       const { error, setback } = outcome;
       log.error({ error, reason: setback.reason, stack: programmingErrorIn(error)?.stack }, 'reconcile failed');
@@ -135,17 +169,25 @@ export class Controller<T extends KubeObject = KubeObject> {
   }
 
   async #reconcile(key: string, log: Logger, parent: AbortSignal): Promise<Outcome> {
-    const { clock, events, verifyLeadership } = this.#context;
+    const { clock, events, clusterId, verifyLeadership } = this.#context;
     verifyLeadership?.();
     if (parent.aborted) return { type: 'aborted' };
     const object = this.#reconciler.for.get(refOf(key));
     if (this.#deleted.delete(key) || !object) this.#reconciler.forget?.(key);
     if (!object) return { type: 'gone' };
     if (!this.#isOurs(object)) return { type: 'done' };
+    const pause = this.#unwritable.get(key);
+    if (pause && clock.now() < pause.until && jsonEqual(pause.input, inputOf(object))) {
+      return { type: 'done', requeueAfterMs: pause.until - clock.now(), setback: this.#lastSetbacks.get(key) };
+    }
+    this.#unwritable.delete(key);
 
     using limit = deadline(clock, { timeoutMs: this.#reconciler.timeoutMs, subject: 'the reconcile', parent });
-    const lastSetback = this.#lastSetbacks.get(key);
-    const run = new ObjectRun(this.#reconciler, object, { clock, log, events, signal: limit.signal, lastSetback });
+    const run = new ObjectRun(this.#reconciler, object, {
+      ...{ clock, log, events, clusterId, signal: limit.signal },
+      lastSetback: this.#lastSetbacks.get(key),
+      conflictLasts: (this.#conflicts.get(key) ?? 0) >= MAX_SILENT_CONFLICTS,
+    });
     this.#echoes.runStarted(key);
     try {
       return await run.execute();
@@ -161,19 +203,22 @@ export class Controller<T extends KubeObject = KubeObject> {
   }
 
   #requeue({ key, priority }: WorkItem, outcome: Outcome): void {
+    const conflicts = this.#conflicts.get(key) ?? 0;
+    if (outcome.type === 'conflict') this.#conflicts.set(key, conflicts + 1);
+    else if (outcome.type !== 'failed' || !isConflict(outcome.error)) this.#conflicts.delete(key);
     switch (outcome.type) {
       case 'done':
         this.#queue.resetFailures(key);
         if (outcome.setback) this.#lastSetbacks.set(key, outcome.setback);
-        else this.#lastSetbacks.delete(key);
+        else if (!this.#stillShowsSetback(key)) this.#lastSetbacks.delete(key);
         if (outcome.requeueAfterMs !== undefined) this.#queue.add(key, { priority, afterMs: outcome.requeueAfterMs });
         break;
       case 'failed':
         this.#lastSetbacks.set(key, outcome.setback);
-        if (!outcome.terminal) this.#queue.retry(key, priority);
+        this.#retry({ key, priority }, outcome);
         break;
       case 'conflict':
-        this.#queue.retry(key, priority, CONFLICT_BACKOFF);
+        this.#queue.add(key, { priority, afterMs: backoffDelay(CONFLICT_BACKOFF, conflicts) });
         break;
       case 'gone':
         this.#forget(key);
@@ -183,7 +228,27 @@ export class Controller<T extends KubeObject = KubeObject> {
     }
   }
 
+  #retry({ key, priority }: Pick<WorkItem, 'key' | 'priority'>, { retry, unwritable }: Failed): void {
+    const object = this.#reconciler.for.get(refOf(key));
+    if (unwritable && object) {
+      const afterMs = Math.max(UNWRITABLE_PAUSE_MS, typeof retry === 'number' ? retry : 0);
+      this.#unwritable.set(key, { input: inputOf(object), until: this.#context.clock.now() + afterMs });
+      this.#queue.add(key, { priority, afterMs });
+    } else if (retry === 'backoff') this.#queue.retry(key, priority);
+    else if (retry !== 'never') this.#queue.add(key, { priority, afterMs: retry });
+  }
+
+  /** A run that only finds that its retry is not due yet has put nothing right. */
+  #stillShowsSetback(key: string): boolean {
+    const { for: informer, status, paused } = this.#reconciler;
+    const object = informer.get(refOf(key));
+    if (!object || status?.readyOnSuccess !== false || paused?.(object) !== undefined) return false;
+    return storedConditions(object, status).some(({ type, status: value }) => type === READY && value === 'False');
+  }
+
   #forget(key: string): void {
+    this.#conflicts.delete(key);
+    this.#unwritable.delete(key);
     this.#queue.forget(key);
     this.#echoes.forget(key);
     this.#lastSetbacks.delete(key);

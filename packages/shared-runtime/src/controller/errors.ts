@@ -41,9 +41,20 @@ export class Waiting extends ReconcileError {
   }
 }
 
-/** Something failed that may work next time. It is retried with backoff, like every other thrown error. */
+export interface FailureOptions extends ReconcileErrorOptions {
+  /** Replaces the queue's backoff, for work that has a retry schedule of its own. `Infinity` waits for a change. */
+  retryAfterMs?: number;
+}
+
+/** Something failed that may work next time. Like every other thrown error it is counted, logged, shown and retried. */
 export class Failure extends ReconcileError {
   override readonly name = 'Failure';
+  readonly retryAfterMs: number | undefined;
+
+  constructor(reason: string, message: string, options: FailureOptions = {}) {
+    super(reason, message, options);
+    this.retryAfterMs = options.retryAfterMs;
+  }
 }
 
 /** Trying again cannot help until something changes. The next event or resync brings the next run. */

@@ -6,6 +6,7 @@ import type { Informer } from '../cache/informer.ts';
 import type { Client } from '../client/client.ts';
 import type { ConditionOptions, Conditions } from '../conditions/conditions.ts';
 import type { EventReport } from '../events/correlator.ts';
+import type { Ownership, OwnershipOptions } from '../safety/ownership.ts';
 import type { Setback } from './outcome.ts';
 import type { ChangeFilter, Watch } from './watches.ts';
 
@@ -20,6 +21,8 @@ export interface Run<T extends KubeObject> {
   readonly signal: AbortSignal;
   readonly clock: Clock;
   readonly log: Logger;
+  /** For a controller with the option `ownership`. */
+  readonly ownership: Ownership;
   /** Writes the changes so far. Call it before a slow or irreversible step. */
   flush(): Promise<void>;
   /** Stores the controller's finalizer, if it is `deferred` and not there yet. */
@@ -41,6 +44,11 @@ export interface Finalizer<T extends KubeObject> {
   cleanup: Step<T>;
   /** The reconciler calls `run.addFinalizer()` itself, before its first side effect, instead of always having it. */
   deferred?: boolean;
+  /**
+   * Whether `cleanup` would delete anything outside, which the protect annotation then holds up. True by default for a
+   * controller with `ownership`.
+   */
+  destroys?(object: T): boolean;
 }
 
 export interface StatusOptions extends ConditionOptions {
@@ -50,6 +58,14 @@ export interface StatusOptions extends ConditionOptions {
   readyOnSuccess?: boolean;
   /** Whether the runtime records an Event when the outcome of a run changes. True by default. */
   events?: boolean;
+}
+
+/** A metric with one series for each object, labelled with its kind, namespace and name. */
+export interface ObjectGauge<T extends KubeObject> {
+  name: string;
+  help: string;
+  /** `undefined` leaves the series out. */
+  value(object: T): number | undefined;
 }
 
 /**
@@ -77,8 +93,13 @@ export interface Reconciler<T extends KubeObject> {
    */
   status?: StatusOptions;
   finalizer?: Finalizer<NoInfer<T>>;
+  /** For a kind that owns something outside the cluster. It gives each run `ownership`. */
+  ownership?: OwnershipOptions<NoInfer<T>>;
+  /** The annotations that users write for this kind. A near miss of one stops the object. */
+  annotations?: readonly string[];
+  gauges?: readonly ObjectGauge<NoInfer<T>>[];
   reconcile: Step<NoInfer<T>>;
-  /** Follows `reconcile` however it ends, once any setback is in the conditions. For status that derives from them. */
+  /** Follows `reconcile` and `cleanup` however they end, once any setback is in the conditions. For derived status. */
   summarize?(run: Run<NoInfer<T>>, setback: Setback | undefined): void;
   /** Called when an object is gone, before any namesake runs, to drop whatever the provider keeps in memory for its key. */
   forget?(key: string): void;

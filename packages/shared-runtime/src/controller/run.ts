@@ -9,9 +9,12 @@ import { Conditions } from '../conditions/conditions.ts';
 import type { EventReport } from '../events/correlator.ts';
 import type { EventRecorder } from '../events/recorder.ts';
 import { Patcher } from '../patch/patcher.ts';
-import { Stalled } from './errors.ts';
-import { outcomeOf, withFlushError, type Outcome, type Setback } from './outcome.ts';
-import type { Reconciler, Requeue, Run, Step } from './reconciler.ts';
+import { Ownership } from '../safety/ownership.ts';
+import { requireSpeltAnnotations, requireUnprotected } from '../safety/protection.ts';
+import { isCollectedAfterRestore } from '../safety/restore.ts';
+import { Stalled, Waiting } from './errors.ts';
+import { isUnwritable, outcomeOf, withFlushError, type Outcome, type Setback } from './outcome.ts';
+import type { Finalizer, Reconciler, Requeue, Run, Step } from './reconciler.ts';
 
 export interface RunContext {
   clock: Clock;
@@ -20,6 +23,8 @@ export interface RunContext {
   signal: AbortSignal;
   /** The setback of the run before, which an object with no conditions cannot remember itself. */
   lastSetback: Setback | undefined;
+  conflictLasts: boolean;
+  clusterId: () => Promise<string>;
 }
 
 type News = Pick<ConditionReport, 'reason' | 'message' | 'severity'>;
@@ -35,7 +40,8 @@ export class ObjectRun<T extends KubeObject> implements Run<T> {
   readonly #reconciler: Reconciler<T>;
   readonly #context: RunContext;
   readonly #patcher: Patcher<T>;
-  #reachedReconcile = false;
+  #ownership: Ownership | undefined;
+  #summarizes = false;
 
   constructor(reconciler: Reconciler<T>, cached: T, context: RunContext) {
     this.#reconciler = reconciler;
@@ -53,6 +59,11 @@ export class ObjectRun<T extends KubeObject> implements Run<T> {
     return this.#patcher.ownVersions;
   }
 
+  get ownership(): Ownership {
+    if (!this.#ownership) throw new TypeError('the controller declares no ownership');
+    return this.#ownership;
+  }
+
   // Not tied to the run's signal: what a step has learnt must be saved even while the process stops.
   readonly flush = (): Promise<void> => this.#patcher.flush(this.#reconciler.for.client);
 
@@ -67,48 +78,93 @@ export class ObjectRun<T extends KubeObject> implements Run<T> {
   readonly event = (report: EventReport): void => this.#context.events.record(this.object, report);
 
   async execute(): Promise<Outcome> {
+    const { signal, conflictLasts } = this.#context;
     const outcome = await this.#steps().then(
       (requeue): Outcome => ({ type: 'done', requeueAfterMs: requeue?.requeueAfterMs }),
-      (error: unknown) => outcomeOf(error, this.signal),
+      (error: unknown) => outcomeOf(error, { signal, conflictLasts }),
     );
     if (outcome.type === 'gone') return outcome;
     const setback = 'setback' in outcome ? outcome.setback : undefined;
     try {
       if (setback) this.#showSetback(setback);
-      if (this.#reachedReconcile) this.#reconciler.summarize?.(this, setback);
+      if (this.#summarizes) this.#reconciler.summarize?.(this, setback);
       if (outcome.type === 'done') this.#showGeneration();
       await this.flush();
     } catch (error) {
-      const unsaved = withFlushError(outcome, error);
-      // No condition can show this failure, which leaves an Event.
-      if (unsaved.type === 'failed' && !this.#isRepeat(unsaved.setback)) this.#tell(unsaved.setback);
-      return unsaved;
+      return this.#reportUnsaved(withFlushError(outcome, error, conflictLasts), error);
     }
     if (this.#patcher.gone) return { type: 'gone' };
     this.#announce(setback);
     return outcome;
   }
 
+  async #reportUnsaved(outcome: Outcome, flushError: unknown): Promise<Outcome> {
+    if (outcome.type !== 'failed') return outcome;
+    const { setback } = outcome;
+    // An Event needs no write to the object, so it goes out whatever the controller's options say.
+    if (!this.#isRepeat(setback)) this.event({ type: 'Warning', reason: setback.reason, message: setback.message });
+    if (isUnwritable(flushError)) {
+      this.#patcher.discard();
+      this.#showSetback(setback);
+      await this.flush().catch((error: unknown) => this.log.debug({ error }, 'cannot write the condition alone'));
+    }
+    return outcome;
+  }
+
   async #steps(): Promise<Requeue | undefined> {
-    const { finalizer, reconcile, whilePaused, for: informer } = this.#reconciler;
+    const { finalizer, reconcile, annotations, ownership, status, for: informer } = this.#reconciler;
     const deleting = isDeleting(this.object);
     if (deleting && !(finalizer && hasFinalizer(this.object, finalizer.name))) return undefined;
-    if (this.#showPause()) return whilePaused && this.#take(whilePaused);
-
-    if (deleting && finalizer) {
-      if (this.conditions.owns(DELETING)) this.conditions.setTrue(DELETING);
-      const requeue = await this.#take(finalizer.cleanup);
-      if (!requeue) removeFinalizer(this.object, finalizer.name);
-      return requeue;
-    }
+    await this.#identify();
+    const pause = this.#showPause();
+    if (pause !== undefined) return this.#stayPaused(pause);
+    this.#ownership?.record();
+    if (deleting && finalizer) return this.#cleanUp(finalizer);
 
     const problem = informer.kind.schema?.safeParse(this.object).error;
     if (problem) throw new Stalled('InvalidSpec', describeIssues(problem));
     if (finalizer && !finalizer.deferred) await this.addFinalizer();
-    this.#reachedReconcile = true;
+    this.#summarizes = true;
+    if (annotations ?? ownership) requireSpeltAnnotations(this.object, annotations);
     const requeue = await this.#take(reconcile);
-    const keepsReady = this.conditions.owns(READY) && this.#reconciler.status?.readyOnSuccess !== false;
+    const keepsReady = this.conditions.owns(READY) && status?.readyOnSuccess !== false;
     if (keepsReady && !this.conditions.reported(READY)) this.conditions.setTrue(READY);
+    return requeue;
+  }
+
+  async #identify(): Promise<void> {
+    const { ownership: options, finalizer, for: informer } = this.#reconciler;
+    if (!options) return;
+    this.#ownership = new Ownership(this.object, {
+      kind: informer.kind,
+      options,
+      cluster: await this.#context.clusterId(),
+      hasFinalizer: finalizer !== undefined && hasFinalizer(this.object, finalizer.name),
+    });
+  }
+
+  async #stayPaused(pause: string): Promise<Requeue | undefined> {
+    const { whilePaused } = this.#reconciler;
+    this.#ownership?.handOver(this.clock.date());
+    const requeue = whilePaused && (await this.#take(whilePaused));
+    if (!isDeleting(this.object)) return requeue;
+    throw new Waiting('DeletionPaused', `The deletion waits until the pause ends. ${pause}`, { severity: 'Warning' });
+  }
+
+  async #cleanUp(finalizer: Finalizer<T>): Promise<Requeue | undefined> {
+    const ownership = this.#ownership;
+    this.#summarizes = true;
+    if (this.conditions.owns(DELETING)) this.conditions.setTrue(DELETING);
+    if (ownership?.mayBeRestored && (await isCollectedAfterRestore(this.client, this.object))) {
+      ownership.doubt('was restored with references to owners that no longer exist, so Kubernetes deleted it');
+    }
+    const destroys = finalizer.destroys?.(this.object) ?? ownership !== undefined;
+    if (destroys && ownership?.confirmed !== false) requireUnprotected(this.object, 'delete what it has built');
+    const requeue = await this.#take(finalizer.cleanup);
+    if (!requeue) removeFinalizer(this.object, finalizer.name);
+    if (this.conditions.owns(READY) && this.conditions.isTrue(READY)) {
+      this.conditions.set({ type: READY, status: 'False', reason: DELETING, message: 'The object is being deleted' });
+    }
     return requeue;
   }
 
@@ -116,13 +172,13 @@ export class ObjectRun<T extends KubeObject> implements Run<T> {
     return (await step(this)) ?? undefined;
   }
 
-  #showPause(): boolean {
+  #showPause(): string | undefined {
     const message = this.#reconciler.paused?.(this.object);
     if (this.conditions.owns(PAUSED)) {
       if (message === undefined) this.conditions.set({ type: PAUSED, status: 'False', reason: 'NotPaused' });
       else this.conditions.setTrue(PAUSED, PAUSED, message);
     }
-    return message !== undefined;
+    return message;
   }
 
   #showSetback({ conditions, reason, message, severity }: Setback): void {

@@ -1,4 +1,4 @@
-import { Secret } from '../api/builtin.ts';
+import { Namespace, Secret } from '../api/builtin.ts';
 import type { Kind } from '../api/kind.ts';
 import type { KubeObject } from '../api/object.ts';
 import { needsConversion, type Resource } from '../api/resource.ts';
@@ -19,8 +19,10 @@ import type { ListenAddress } from '../flags/flag.ts';
 import { HttpClient } from '../http/http-client.ts';
 import type { TlsSettings } from '../http/pool.ts';
 import type { Environment } from '../http/proxy.ts';
+import { JobRunner } from '../jobs/job-runner.ts';
 import { Elector, type ElectionSettings } from '../leader/elector.ts';
 import { Metrics } from '../metrics/metrics.ts';
+import { IDENTIFYING_NAMESPACE } from '../safety/names.ts';
 import { serveDiagnostics } from '../serve/diagnostics.ts';
 import { serveHealth } from '../serve/health.ts';
 import type { TlsPolicy } from '../serve/listener.ts';
@@ -64,6 +66,8 @@ export class Manager {
   readonly cache: Cache;
   readonly events: EventRecorder;
   readonly metrics = new Metrics();
+  /** Runs the program's `jobs` off this thread. */
+  readonly jobs: JobRunner;
   readonly clock: Clock;
   readonly log: Logger;
   readonly env: Environment;
@@ -73,6 +77,7 @@ export class Manager {
   readonly #tasks: Task[] = [];
   readonly #closers: (() => Promise<void> | void)[] = [];
   #secrets: SecretReader | undefined;
+  #clusterId: string | undefined;
   #waitingFor: string | undefined = 'the listeners are starting';
 
   constructor(options: ManagerOptions) {
@@ -84,6 +89,8 @@ export class Manager {
     this.cache = this.connect(options.cluster, options.namespace);
     this.client = this.cache.client;
     this.events = new EventRecorder({ client: this.client, clock, log, component: name });
+    this.jobs = new JobRunner(clock);
+    this.onClose(() => this.jobs.close());
     this.#elector = election && new Elector({ ...election, client: this.client, clock, log });
     if (election) {
       this.metrics.onScrape(() =>
@@ -112,6 +119,7 @@ export class Manager {
       syncPeriodMs,
       watchFilter,
       verifyLeadership,
+      clusterId: () => this.#identifyCluster(),
     });
     this.addTask((signal) => controller.run(signal));
     return controller;
@@ -174,6 +182,10 @@ export class Manager {
     await this.#elector?.acquire(stop);
     if (!stop.aborted) await this.#lead(stop);
     await this.#elector?.release();
+  }
+
+  async #identifyCluster(): Promise<string> {
+    return (this.#clusterId ??= (await this.client.get(Namespace, { name: IDENTIFYING_NAMESPACE })).metadata.uid);
   }
 
   #clientFor(cluster: ClusterConfig): Client {

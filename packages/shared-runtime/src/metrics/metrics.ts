@@ -8,12 +8,14 @@ const QUEUE_BUCKETS = [1e-8, 1e-7, 1e-6, 1e-5, 1e-4, 1e-3, 0.01, 0.1, 1, 10, 100
 const WEBHOOK_BUCKETS = [0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 5, 10];
 const CONTROLLER = ['controller'];
 const QUEUE = ['name', 'controller'];
+const OBJECT = ['kind', 'namespace', 'name'];
 
 /** The runtime's metrics, under controller-runtime's names so that existing dashboards keep working. */
 export class Metrics {
   /** A provider registers its own metrics here. */
   readonly registry = new Registry();
   readonly #samplers: (() => void)[] = [];
+  readonly #objectGauges = new Map<string, Gauge>();
 
   readonly reconciles = this.#counter('controller_runtime_reconcile_total', 'Runs, by result.', [
     ...CONTROLLER,
@@ -76,6 +78,15 @@ export class Metrics {
     ['resource', 'scope'],
   );
 
+  readonly objectCondition = this.objectGauge('pentad_object_condition', '1 for each condition of an object.', [
+    'type',
+    'status',
+    'reason',
+  ]);
+  readonly objectFailing = this.objectGauge('pentad_object_failing', "1 while an object's last run has failed.");
+  readonly objectPaused = this.objectGauge('pentad_object_paused', '1 while an object is paused.');
+  readonly objectDeleting = this.objectGauge('pentad_object_deleting_seconds', 'Time since a deletion began.');
+
   readonly webhookRequests = this.#counter('controller_runtime_webhook_requests_total', 'Webhook requests.', [
     'webhook',
     'code',
@@ -99,8 +110,16 @@ export class Metrics {
     this.#samplers.push(sample);
   }
 
+  /** A gauge that is emptied before each scrape. */
+  objectGauge(name: string, help: string, labelNames: string[] = []): Gauge {
+    const gauge = this.#objectGauges.get(name) ?? this.#gauge(name, help, [...OBJECT, ...labelNames]);
+    this.#objectGauges.set(name, gauge);
+    return gauge;
+  }
+
   /** Prometheus text. */
   scrape(): Promise<string> {
+    for (const gauge of this.#objectGauges.values()) gauge.reset();
     for (const sample of this.#samplers) sample();
     return this.registry.metrics();
   }

@@ -54,6 +54,13 @@ export class Patcher<T extends KubeObject> {
     for (const part of this.#order()) await this.#write(client, part);
   }
 
+  /** Takes back the changes that are not written yet. */
+  discard(): void {
+    const object = this.object as unknown as JsonObject;
+    for (const key of Object.keys(object)) delete object[key];
+    Object.assign(object, cloneJson({ ...partOf(this.#base.main, 'main'), ...partOf(this.#base.status, 'status') }));
+  }
+
   /** The spec goes before the status that vouches for it, but a finalizer is given up last. */
   #order(): Part[] {
     const released = this.#base.main.metadata.finalizers?.filter((name) => !hasFinalizer(this.object, name)) ?? [];

@@ -4,6 +4,7 @@ import type { FlagSet } from '../flags/parse.ts';
 import { GO_ONLY_FLAGS, STANDARD_FLAGS, type StandardFlags } from '../flags/standard.ts';
 import type { AdmissionWebhook } from '../webhook/admission.ts';
 import type { ClusterctlIdentity, Installation } from './install.ts';
+import type { AdmissionPolicy } from './policies.ts';
 import { LEADER_ELECTION_RULES, runtimeRules, type Rule } from './rules.ts';
 
 export interface ProviderOptions<Own extends Flags> {
@@ -19,6 +20,7 @@ export interface ProviderOptions<Own extends Flags> {
   install: Installation;
   resources: Resource[];
   webhooks?: AdmissionWebhook[];
+  policies?: AdmissionPolicy[];
   /** What the reconcilers need, cluster-wide. The runtime adds its own needs. */
   rules: Rule[];
   /** Flags beyond the standard ones. */

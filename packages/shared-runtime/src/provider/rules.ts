@@ -1,6 +1,7 @@
-import { CustomResourceDefinition, Event, Lease, SubjectAccessReview, TokenReview } from '../api/builtin.ts';
+import { CustomResourceDefinition, Event, Lease, Namespace, SubjectAccessReview, TokenReview } from '../api/builtin.ts';
 import { resourceName, type Kind } from '../api/kind.ts';
 import { needsConversion, type Resource } from '../api/resource.ts';
+import { IDENTIFYING_NAMESPACE } from '../safety/names.ts';
 
 /** An RBAC rule. */
 export interface Rule {
@@ -23,11 +24,12 @@ export function allowReconciling(kind: Kind): Rule[] {
   return [allow(kind, [...READ, 'patch']), allow(kind, ['patch'], 'status'), allow(kind, ['update'], 'finalizers')];
 }
 
-/** What the runtime itself uses: Events, checking who reads /metrics, and the conversion check at start. */
+/** What the runtime itself uses: Events, who reads /metrics, which cluster this is, and the conversion check. */
 export function runtimeRules(resources: readonly Resource[]): Rule[] {
   const resourceNames = resources.filter(needsConversion).map(resourceName);
   return [
     allow(Event, ['create', 'patch']),
+    { ...allow(Namespace, ['get']), resourceNames: [IDENTIFYING_NAMESPACE] },
     allow(TokenReview, ['create']),
     allow(SubjectAccessReview, ['create']),
     ...(resourceNames.length > 0 ? [{ ...allow(CustomResourceDefinition, ['get']), resourceNames }] : []),

@@ -5,6 +5,8 @@ import { programmingErrorIn } from '../controller/outcome.ts';
 import type { Flags } from '../flags/flag.ts';
 import { describeFlags, parseFlags } from '../flags/parse.ts';
 import type { StandardFlagValues } from '../flags/standard.ts';
+import { JOB_COMMAND, type Job } from '../jobs/job.ts';
+import { serveJobs } from '../jobs/serve-jobs.ts';
 import { Manager } from '../manager/manager.ts';
 import { loggerFor, managerOptions } from './options.ts';
 import type { FlagsOf, Provider } from './provider.ts';
@@ -24,6 +26,8 @@ export interface Program<Values> {
   /** Derives standard flags from the provider's own, before the manager is made. */
   adjustFlags?(flags: Values, given: ReadonlySet<string>): Values;
   commands?: Record<string, Command>;
+  /** Every job that is given to `manager.jobs`. */
+  jobs?: readonly Job[];
 }
 
 /** A provider's whole `main`: flags, signals, the manager and the exit code. */
@@ -36,6 +40,7 @@ export async function runProvider<Own extends Flags>(
   let exitCode = 0;
   try {
     if (command) exitCode = await command.run(rest);
+    else if (first === JOB_COMMAND) await serveJobs(program.jobs ?? []);
     else await control(provider, program);
   } catch (error) {
     const stack = error instanceof SetupError ? undefined : programmingErrorIn(error)?.stack;

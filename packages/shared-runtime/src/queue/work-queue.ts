@@ -45,7 +45,8 @@ export class WorkQueue {
 
   /** Adding a key that already waits keeps the earlier due time and the higher priority. */
   add(key: string, { priority = 'normal', afterMs = 0 }: { priority?: Priority; afterMs?: number } = {}): void {
-    if (this.#closed) return;
+    // `Infinity` is never due, and `NaN` must not mean "now", which would be a hot loop.
+    if (this.#closed || !(afterMs < Infinity)) return;
     const { clock } = this.#options;
     const entry = this.#waiting.get(key) ?? { priority, dueAt: Infinity };
     this.#waiting.set(key, entry);
@@ -66,7 +67,8 @@ export class WorkQueue {
   }
 
   /** Adds the key after a delay that doubles with each failure since the last `resetFailures`. */
-  retry(key: string, priority: Priority, backoff = this.#options.backoff ?? DEFAULT_BACKOFF): void {
+  retry(key: string, priority: Priority): void {
+    const { backoff = DEFAULT_BACKOFF } = this.#options;
     const failures = this.failures(key);
     this.#failures.set(key, failures + 1);
     this.add(key, { priority, afterMs: backoffDelay(backoff, failures) });

@@ -58,7 +58,9 @@ export function providerReconciler(lookups: ProviderLookups, options: ProviderOp
       status.name = providerName(run.object);
       await converge(run, lookups, options);
     },
-    summarize: (run, setback) => summarize(run, lookups.deploymentsOf(run.object), setback),
+    summarize(run, setback) {
+      if (!run.object.metadata.deletionTimestamp) summarize(run, lookups.deploymentsOf(run.object), setback);
+    },
   };
 }
 
