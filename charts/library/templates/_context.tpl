@@ -5,6 +5,7 @@
 {{- include "pentad.rbac" . }}
 {{- include "pentad.deployment" . }}
 {{- include "pentad.webhooks" . }}
+{{- include "pentad.policies" . }}
 {{- include "pentad.metrics" . }}
 {{- end }}
 

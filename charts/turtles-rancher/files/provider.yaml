@@ -45,6 +45,14 @@ clusterRules:
       - create
       - patch
   - apiGroups:
+      - ""
+    resources:
+      - namespaces
+    verbs:
+      - get
+    resourceNames:
+      - kube-system
+  - apiGroups:
       - authentication.k8s.io
     resources:
       - tokenreviews

@@ -1,5 +1,6 @@
 import {
   needsConversion,
+  policySpec,
   resourceName,
   type AdmissionWebhook,
   type FlagsOf,
@@ -44,6 +45,7 @@ export function chartData(provider: Provider): JsonObject {
     metrics: metrics && { port: metrics.port, secure: !defaultOf(provider, 'insecure-diagnostics') },
     webhook: provider.servesWebhooks ? webhookData(provider) : undefined,
     convertedResources: provider.resources.filter(needsConversion).map(resourceName),
+    policies: provider.policies?.map((policy) => ({ name: policy.name, spec: policySpec(policy) })),
     clusterRules: provider.clusterRules,
     namespaceRules: provider.namespaceRules,
   };

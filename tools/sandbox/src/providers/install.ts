@@ -6,7 +6,7 @@ import { buildPackage } from '@pentad/toolchain/bundle';
 import { loadProvider, providerDirectory } from '@pentad/toolchain/providers';
 import type { ClusterAdmin } from '../cluster/cluster.ts';
 import { freePort, LOOPBACK } from '../process/ports.ts';
-import { accountOf, admissionOf, crdsOf } from './manifests.ts';
+import { accountOf, admissionOf, crdsOf, policiesOf } from './manifests.ts';
 import { loadSetup, type ProviderSetup } from './setup.ts';
 
 /** What it takes to launch an installed provider. Plain JSON. */
@@ -48,7 +48,7 @@ export async function installProvider(cluster: ClusterAdmin, built: BuiltProvide
   for (const file of bundles) await copyFile(file, path.join(dist, path.basename(file)));
   const webhookPort = await freePort();
   const endpoint = { url: `https://${LOOPBACK}:${webhookPort}`, ca: cluster.access.tls.ca };
-  await cluster.apply([...accountOf(provider), ...admissionOf(provider, endpoint)]);
+  await cluster.apply([...accountOf(provider), ...admissionOf(provider, endpoint), ...policiesOf(provider)]);
   await cluster.installCrds([...crdsOf(provider, endpoint), ...((await setup.crds?.()) ?? [])]);
   return {
     name: provider.name,

@@ -1,4 +1,4 @@
-import { crdOf, needsConversion, type CrdManifest, type Provider } from '@pentad/shared-runtime';
+import { crdOf, needsConversion, policySpec, type CrdManifest, type Provider } from '@pentad/shared-runtime';
 
 export interface WebhookEndpoint {
   url: string;
@@ -43,6 +43,17 @@ export function accountOf({ install, clusterRules, namespaceRules }: Provider): 
       },
     ]),
   ];
+}
+
+export function policiesOf({ install, policies = [] }: Provider): object[] {
+  return policies.flatMap((policy) => {
+    const name = `${install.prefix}-${policy.name}`;
+    const head = { apiVersion: 'admissionregistration.k8s.io/v1', metadata: { name } };
+    return [
+      { ...head, kind: 'ValidatingAdmissionPolicy', spec: policySpec(policy) },
+      { ...head, kind: 'ValidatingAdmissionPolicyBinding', spec: { policyName: name, validationActions: ['Deny'] } },
+    ];
+  });
 }
 
 export function admissionOf({ install, webhooks }: Provider, endpoint: WebhookEndpoint): object[] {
