@@ -14,6 +14,7 @@ export * from './api/selector.ts';
 export * from './client/api-error.ts';
 export { Client, type CallOptions, type ClientOptions, type DeleteOptions, type ListOptions } from './client/client.ts';
 export { loadClusterConfig, podNamespace } from './client/config.ts';
+export type { ClusterConfig, Credentials } from './client/credentials.ts';
 export * from './client/kubeconfig.ts';
 export type { Selection } from './client/paths.ts';
 
@@ -83,6 +84,7 @@ export { generatePrivateKey, privateKeyPem, type KeyAlgorithm } from './pki/keys
 
 // Time, errors, logs and data
 export * from './base/backoff.ts';
+export * from './base/bounded-json.ts';
 export * from './base/bytes.ts';
 export * from './base/clock.ts';
 export * from './base/deadline.ts';
@@ -96,4 +98,5 @@ export * from './base/order.ts';
 export * from './base/rate-limiter.ts';
 export * from './base/redactor.ts';
 export * from './base/suggest.ts';
+export * from './base/text.ts';
 export * from './base/yaml.ts';

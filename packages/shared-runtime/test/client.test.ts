@@ -120,7 +120,7 @@ describe('credentials', () => {
     const s = await scene();
     const apiVersion = 'client.authentication.k8s.io/v1';
     const reply = JSON.stringify({ apiVersion, kind: 'ExecCredential', status: { token: sandbox.access.token } });
-    const { read } = await fromFile(s, {}, { exec: { apiVersion, command: 'echo', args: [reply] } });
+    const { read } = await fromFile(s, {}, { exec: { apiVersion, command: 'echo', args: [reply], interactiveMode: 'Never' } });
     expect(await read()).toBeUndefined();
   });
 });
@@ -140,10 +140,10 @@ describe('retries', () => {
     s.proxy.inject(GET, { status: 429, retryAfterSeconds: 0 }, 11);
     await expect(s.client.get(Secret, s.ref())).rejects.toMatchObject({ code: 429 });
     expect(s.proxy.requests()).toHaveLength(11);
-    s.proxy.inject(GET, { status: 429, retryAfterSeconds: 3600 });
+    s.proxy.inject(GET, { status: 429, retryAfterSeconds: 60 });
     const stop = new AbortController();
     const reading = s.connect({ clock: s.clock }).with({ signal: stop.signal }).get(Secret, s.ref());
-    await eventually(() => expect(s.clock.pendingMs).toEqual([3_600_000]));
+    await eventually(() => expect(s.clock.pendingMs).toEqual([60_000]));
     stop.abort(new Error('enough'));
     await expect(reading).rejects.toThrow('enough');
   });

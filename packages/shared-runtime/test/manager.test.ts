@@ -169,6 +169,15 @@ describe('Events', () => {
     expect(await admin.list(Event, { fields })).toMatchObject([{ metadata: { namespace: 'default' } }]);
   });
 
+  test.each(['reset', 'lose-reply'])('an Event whose connection meets a %s is stored once', async (fault) => {
+    const s = await scene();
+    s.proxy.inject({ resource: 'events' }, fault, 1);
+    const recorder = recorderOf(s);
+    recorder.record(await s.create(), report('x'));
+    await recorder.drain();
+    expect(await s.events()).toHaveLength(1);
+  });
+
   test('recording neither waits nor fails when the server does, and the buffer is bounded', async () => {
     const s = await scene();
     s.proxy.inject({ resource: 'events' }, 'hang');
@@ -176,6 +185,7 @@ describe('Events', () => {
     for (let uid = 0; uid < 1011; uid++)
       recorder.record({ ...widget, metadata: { ...widget.metadata, uid } }, report('x'));
     expect(s.records.filter(({ msg }) => msg.startsWith('dropped an Event'))).toHaveLength(10);
+    recorder.close();
     await s.client.close();
     await recorder.drain();
     expect(s.errors()).toEqual([]);

@@ -1,7 +1,8 @@
-import { Composer, CST, LineCounter, Parser, stringify, type Document, type Tags } from 'yaml';
-import { formatBytes, MIB } from './bytes.ts';
+import { Composer, Lexer, LineCounter, Parser, stringify, type CST, type Document, type Tags } from 'yaml';
+import { formatBytes, MIB, TooLargeError } from './bytes.ts';
 
 const MAX_BYTES = 32 * MIB;
+const MAX_TOKENS = 400_000;
 const MAX_DEPTH = 200;
 const MAX_ALIAS_EXPANSION = 10_000;
 
@@ -25,16 +26,24 @@ const quotingMerges = (tags: Tags): Tags =>
       : tag,
   );
 
+export interface YamlLimits {
+  /** 32 MiB by default. */
+  maxBytes?: number;
+  /**
+   * In one document: a line of `key: value` has about seven. Each costs up to 400 bytes and 5 microseconds while its
+   * document is read. 400,000 by default, which holds the largest CRD that etcd can store.
+   */
+  maxTokens?: number;
+}
+
 /**
  * Reads YAML documents as kubectl does, leaving out empty ones. `subject` names the text in errors, which give a
  * position but never quote it: it may hold secrets.
  */
-export function parseYamlDocuments(text: string, subject: string): unknown[] {
-  if (Buffer.byteLength(text) > MAX_BYTES) throw new Error(`${subject} is larger than ${formatBytes(MAX_BYTES)}`);
+export function parseYamlDocuments(text: string, subject: string, limits: YamlLimits = {}): unknown[] {
+  const { maxBytes = MAX_BYTES, maxTokens = MAX_TOKENS } = limits;
+  if (Buffer.byteLength(text) > maxBytes) throw new TooLargeError(`${subject} is larger than ${formatBytes(maxBytes)}`);
   const lines = new LineCounter();
-  // A lone carriage return is a line break in YAML, though not to the library.
-  const tokens = [...new Parser(lines.addNewLine).parse(text.replace(/\r(?!\n)/g, '\n'))];
-  if (tokens.some(isTooDeep)) throw new Error(`${subject} is nested more than ${MAX_DEPTH} levels deep`);
   // The library's warnings would quote the text on standard error.
   const composer = new Composer({
     logLevel: 'error',
@@ -43,26 +52,37 @@ export function parseYamlDocuments(text: string, subject: string): unknown[] {
     uniqueKeys: false,
     stringKeys: false,
   });
-  return [...composer.compose(tokens)]
-    .map((document) => {
-      const [problem] = document.errors;
-      if (!problem) return toValue(document, subject);
-      const { line, col } = lines.linePos(problem.pos[0]);
-      const cause = problem.code.toLowerCase().replaceAll('_', ' ');
-      throw new Error(`${subject} is not valid YAML: ${cause} at line ${line}, column ${col}`);
-    })
-    .filter((value) => value !== null && value !== undefined);
+  const values = composer.compose(boundedYamlTokens(text, { subject, maxTokens, lines })).map((document) => {
+    const [problem] = document.errors;
+    if (!problem) return toValue(document, subject);
+    const { line, col } = lines.linePos(problem.pos[0]);
+    const cause = problem.code.toLowerCase().replaceAll('_', ' ');
+    throw new Error(`${subject} is not valid YAML: ${cause} at line ${line}, column ${col}`);
+  });
+  return values.filter((value) => value !== null && value !== undefined).toArray();
 }
 
-function isTooDeep(root: CST.Token): boolean {
-  const open: [CST.Token | null | undefined, number][] = [[root.type === 'document' ? root.value : root, 0]];
-  for (let next = open.pop(); next; next = open.pop()) {
-    const [token, depth] = next;
-    if (depth > MAX_DEPTH) return true;
-    if (!CST.isCollection(token)) continue;
-    for (const { key, value } of token.items) open.push([key, depth + 1], [value, depth + 1]);
+/** Yields one document's syntax tree at a time, and stops as soon as one passes a limit. */
+export function* boundedYamlTokens(
+  text: string,
+  { subject, maxTokens, lines }: { subject: string; maxTokens: number; lines: LineCounter },
+): Generator<CST.Token> {
+  const parser = new Parser(lines.addNewLine);
+  let count = 0;
+  lines.addNewLine(0);
+  // A lone carriage return is a line break in YAML, though not to the library.
+  for (const lexeme of new Lexer().lex(text.replace(/\r(?!\n)/g, '\n'))) {
+    for (const token of parser.next(lexeme)) {
+      if (token.type === 'document') count = 0;
+      yield token;
+    }
+    if (++count > maxTokens) throw new TooLargeError(`${subject} has more than ${maxTokens} tokens in one document`);
+    // The stack also holds the document and the scalar being read.
+    if (parser.stack.length > MAX_DEPTH + 2) {
+      throw new TooLargeError(`${subject} is nested more than ${MAX_DEPTH} levels deep`);
+    }
   }
-  return false;
+  yield* parser.end();
 }
 
 function toValue(document: Document, subject: string): unknown {

@@ -7,7 +7,7 @@ export function indexByReference<T extends KubeObject>(
   name: string,
   referencesOf: (object: T) => readonly ObjectRef[],
 ): (target: ObjectRef) => T[] {
-  const lookUp = informer.index(name, (object) => referencesOf(object).map(keyOf));
+  const lookUp = informer.index(name, (object) => referencesOf(object).map(keyOf), String(referencesOf));
   return (target) => lookUp(keyOf(target));
 }
 

@@ -69,8 +69,8 @@ export class Informer<T extends KubeObject = KubeObject> {
   }
 
   /** Keeps a named index, and returns its look-up. */
-  index(name: string, valuesOf: IndexFunction<T>): (value: string) => T[] {
-    this.#store.addIndex(name, (object) => this.#guarded(object, () => valuesOf(object)) ?? []);
+  index(name: string, valuesOf: IndexFunction<T>, source = String(valuesOf)): (value: string) => T[] {
+    this.#store.addIndex(name, (object) => this.#guarded(object, () => valuesOf(object)) ?? [], source);
     return (value) => this.#store.byIndex(name, value);
   }
 

@@ -41,7 +41,8 @@ export interface ReflectorOptions<T extends KubeObject> {
 export class Reflector<T extends KubeObject> {
   readonly #options: ReflectorOptions<T>;
   readonly #sink: Sink<T>;
-  #next: 'list' | 'watch' = 'list';
+  #next: 'list' | 'check' | 'watch' = 'list';
+  #unanswered = 0;
   #failures = 0;
   #retriedAt = -Infinity;
   #heardAt: number;
@@ -60,7 +61,9 @@ export class Reflector<T extends KubeObject> {
     const stopped = (): boolean => signal.aborted;
     while (!stopped()) {
       try {
-        await (this.#next === 'list' ? this.#list(signal) : this.#watch(signal));
+        if (this.#next === 'list') await this.#list(signal);
+        else if (this.#next === 'check') await this.#check(signal);
+        else await this.#watch(signal);
       } catch (error) {
         const delayMs = stopped() ? 0 : this.#recover(error);
         if (delayMs > 0) await pause(this.#options.clock, delayMs, signal);
@@ -79,6 +82,17 @@ export class Reflector<T extends KubeObject> {
     }
     this.#sink.listed(objects, version);
     this.#next = 'watch';
+    this.#unanswered = 0;
+  }
+
+  /** A watch from a version that the server has not reached stays silent, as after etcd is restored from a snapshot. */
+  async #check(signal: AbortSignal): Promise<void> {
+    const { client, kind, selection } = this.#options;
+    const pages = client.with({ signal }).pages(kind, { ...selection, metadataOnly: true, pageSize: 1 });
+    for await (const { resourceVersion } of pages) {
+      this.#next = BigInt(resourceVersion) < BigInt(this.#sink.version()) ? 'list' : 'watch';
+      return;
+    }
   }
 
   async #watch(signal: AbortSignal): Promise<void> {
@@ -98,6 +112,7 @@ export class Reflector<T extends KubeObject> {
     try {
       for await (const event of client.watch(kind, { ...selection, ...from, signal: request.signal })) {
         this.#heardAt = clock.now();
+        this.#unanswered = 0;
         if (event) this.#sink.watched(event);
       }
     } catch (error) {
@@ -118,7 +133,10 @@ export class Reflector<T extends KubeObject> {
     const { kind, optional, clock, log } = this.#options;
     const expired = isExpired(error);
     const silent = error instanceof TimeoutError && this.#next === 'watch';
-    if (expired || isKindNotServed(error)) this.#next = 'list';
+    // A server that was away may be back with an earlier etcd, whose versions can overtake ours before we ask.
+    const wasAway = !silent && !apiErrorOf(error) && ++this.#unanswered > 1;
+    if (expired || wasAway || isKindNotServed(error)) this.#next = 'list';
+    else if (silent) this.#next = 'check';
     if (!expired) this.#sink.failed(error);
     if (optional && isKindNotServed(error)) return CRD_POLL_MS;
 

@@ -11,6 +11,7 @@ export type IndexFunction<T> = (object: T) => readonly string[];
 interface Index<T> {
   // As a method, so that a store of any kind can stand in for one of `KubeObject`.
   valuesOf(object: T): readonly string[];
+  source: string;
   keysByValue: Map<string, Set<string>>;
 }
 
@@ -48,9 +49,12 @@ export class Store<T extends KubeObject> {
     return [...this.#objects.values()];
   }
 
-  addIndex(name: string, valuesOf: IndexFunction<T>): void {
-    if (this.#indexes.has(name)) return;
-    const index = { valuesOf, keysByValue: new Map<string, Set<string>>() };
+  addIndex(name: string, valuesOf: IndexFunction<T>, source = String(valuesOf)): void {
+    // Callers that share an informer declare the same index, but two different ones must not share a name.
+    const existing = this.#indexes.get(name);
+    if (existing && existing.source !== source) throw new TypeError(`the index "${name}" is already another one`);
+    if (existing) return;
+    const index = { valuesOf, source, keysByValue: new Map<string, Set<string>>() };
     this.#indexes.set(name, index);
     for (const [key, object] of this.#objects) link(index, key, object);
   }
@@ -75,6 +79,9 @@ export class Store<T extends KubeObject> {
 
   /** Takes in a complete list, and returns how it differs from what the watch had reported. */
   replace(objects: readonly T[], version: string): Change<T>[] {
+    // etcd was restored from a snapshot. Our writes will never be reported, and versions are being given out again.
+    const wentBack = BigInt(version) < this.#version;
+    if (wentBack) this.#pending.clear();
     this.#version = BigInt(version);
     const listed = new Map(objects.map((object) => [keyOf(object.metadata), object]));
     const keys = new Set([...this.#objects.keys(), ...this.#pending.keys(), ...listed.keys()]);

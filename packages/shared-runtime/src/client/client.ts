@@ -1,11 +1,12 @@
 import * as z from 'zod';
 import { defineKind, resourceName, type Kind } from '../api/kind.ts';
 import type { Draft, KubeObject, ObjectRef } from '../api/object.ts';
+import { TooLargeError } from '../base/bytes.ts';
 import { parseWith } from '../base/errors.ts';
 import { isJsonObject, isList, valueAt, type JsonObject } from '../base/json.ts';
 import { ApiError, isNotFound } from './api-error.ts';
 import { decodeObject, decodePage, type Page } from './decode.ts';
-import type { ClusterConfig } from './kubeconfig.ts';
+import type { ClusterConfig } from './credentials.ts';
 import { collectionPath, groupPath, objectPath, selectionQuery, withQuery, type Selection } from './paths.ts';
 import { Transport, type ApiRequest, type TransportOptions } from './transport.ts';
 import { decodeWatchEvent, linesByChunk, type WatchEvent } from './watch-stream.ts';
@@ -55,9 +56,14 @@ interface Shared {
   fieldManager: string;
   observers: WriteObserver[];
   kinds: Map<string, Kind>;
+  maxPages: number;
 }
 
 type Write = Pick<ApiRequest, 'method' | 'path' | 'body' | 'contentType'> & WriteOptions & { force?: boolean };
+
+const PAGE_SIZE = 500;
+/** A server that a tenant chose may always offer a next page. */
+const MAX_UNTRUSTED_PAGES = 4;
 
 const partial = (as: string): string => `application/json;as=${as};g=meta.k8s.io;v=v1`;
 
@@ -72,7 +78,8 @@ export class Client {
 
   static connect(config: ClusterConfig, options: ClientOptions): Client {
     const transport = new Transport(config, options);
-    return new Client({ transport, fieldManager: options.fieldManager, observers: [], kinds: new Map() }, {});
+    const maxPages = config.untrusted ? MAX_UNTRUSTED_PAGES : Infinity;
+    return new Client({ transport, fieldManager: options.fieldManager, observers: [], kinds: new Map(), maxPages }, {});
   }
 
   private constructor(shared: Shared, call: CallOptions) {
@@ -100,14 +107,24 @@ export class Client {
 
   async *pages<T extends KubeObject>(kind: Kind<T>, options: ListOptions = {}): AsyncGenerator<Page<T>> {
     const accept = options.metadataOnly ? partial('PartialObjectMetadataList') : undefined;
+    const { maxPages } = this.#shared;
+    let limit = options.pageSize ?? PAGE_SIZE;
     let token: string | undefined;
-    do {
-      const query = { ...selectionQuery(options), limit: options.pageSize ?? 500, continue: token };
+    for (let requests = 0; requests < maxPages; requests++) {
+      const query = { ...selectionQuery(options), limit, continue: token };
       const path = withQuery(collectionPath(kind, options.namespace), query);
-      const page = decodePage(kind, await this.#send(kind, { method: 'GET', path, accept }));
-      token = page.continue;
+      const reply = await this.#send(kind, { method: 'GET', path, accept }).catch((error: unknown) => {
+        // A page of large objects must not keep the others from being listed.
+        if (!(error instanceof TooLargeError) || limit === 1) throw error;
+        limit = Math.ceil(limit / 8);
+      });
+      if (reply === undefined) continue;
+      const page = decodePage(kind, reply);
       yield page;
-    } while (token !== undefined);
+      token = page.continue;
+      if (token === undefined) return;
+    }
+    throw new TooLargeError(`the list of ${resourceName(kind)} is longer than the limit of ${maxPages} pages`);
   }
 
   /** One watch request. It yields `undefined` for each chunk received, as a sign of life. Informers are built on it. */

@@ -5,21 +5,27 @@ import path from 'node:path';
 import { SetupError } from '../base/errors.ts';
 import { joinHostPort } from '../http/address.ts';
 import type { Environment } from '../http/proxy.ts';
-import { loadKubeconfig, type ClusterConfig } from './kubeconfig.ts';
+import type { ClusterConfig } from './credentials.ts';
+import { loadKubeconfig } from './kubeconfig.ts';
 
 const SERVICE_ACCOUNT_DIR = '/var/run/secrets/kubernetes.io/serviceaccount';
 
 /** The first of: the given kubeconfig, `KUBECONFIG`, the Pod's own account, `~/.kube/config`. */
-export async function loadClusterConfig(kubeconfig: string | undefined, env: Environment): Promise<ClusterConfig> {
-  if (kubeconfig) return loadKubeconfig([kubeconfig]);
+export async function loadClusterConfig(
+  kubeconfig: string | undefined,
+  env: Environment,
+  context?: string,
+): Promise<ClusterConfig> {
+  if (kubeconfig) return loadKubeconfig([kubeconfig], context);
   if (env.KUBECONFIG) {
     const files = env.KUBECONFIG.split(path.delimiter).filter(Boolean);
     const present = files.filter((file) => existsSync(file));
-    return loadKubeconfig(present.length > 0 ? present : files);
+    return loadKubeconfig(present.length > 0 ? present : files, context);
   }
-  if (env.KUBERNETES_SERVICE_HOST) return inClusterConfig(env.KUBERNETES_SERVICE_HOST, env.KUBERNETES_SERVICE_PORT);
+  if (env.KUBERNETES_SERVICE_HOST && !context)
+    return inClusterConfig(env.KUBERNETES_SERVICE_HOST, env.KUBERNETES_SERVICE_PORT);
   const personal = path.join(env.HOME ?? homedir(), '.kube', 'config');
-  if (existsSync(personal)) return loadKubeconfig([personal]);
+  if (existsSync(personal)) return loadKubeconfig([personal], context);
   throw new SetupError('found no cluster: pass --kubeconfig, set KUBECONFIG, or run in a Pod');
 }
 

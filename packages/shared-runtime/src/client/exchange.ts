@@ -1,5 +1,9 @@
+import { promisify } from 'node:util';
+import { gunzip } from 'node:zlib';
 import type { Dispatcher } from 'undici';
+import { formatBytes, TooLargeError } from '../base/bytes.ts';
 import { abortable } from '../base/deadline.ts';
+import { errorCode } from '../base/errors.ts';
 
 export interface Reply {
   statusCode: number;
@@ -11,16 +15,17 @@ export interface Reply {
 export type Exchange<R extends Reply> = (
   pool: Dispatcher,
   request: Dispatcher.DispatchOptions,
-  signal: AbortSignal,
+  limits: { signal: AbortSignal; maxBytes: number },
 ) => Promise<R>;
 
-export const streamed: Exchange<Dispatcher.ResponseData> = (pool, request, signal) =>
+export const streamed: Exchange<Dispatcher.ResponseData> = (pool, request, { signal }) =>
   abortable(pool.request({ ...request, signal }), signal);
 
 /** Collects the body itself: a stream for each small reply is a large part of a busy controller's CPU. */
-export const buffered: Exchange<Reply> = (pool, request, signal) => {
+export const buffered: Exchange<Reply> = (pool, request, { signal, maxBytes }) => {
   const { promise, resolve, reject } = Promise.withResolvers<Reply>();
   const chunks: Buffer[] = [];
+  let size = 0;
   let head: Omit<Reply, 'body'> = { statusCode: 0, headers: {} };
   let control: Dispatcher.DispatchController | undefined;
   const abort = (): void => {
@@ -34,9 +39,27 @@ export const buffered: Exchange<Reply> = (pool, request, signal) => {
       if (signal.aborted) abort();
     },
     onResponseStart: (_, statusCode, headers) => (head = { statusCode, headers }),
-    onResponseData: (_, chunk) => chunks.push(chunk),
-    onResponseEnd: () => resolve({ ...head, body: { text: () => Promise.resolve(Buffer.concat(chunks).toString()) } }),
+    onResponseData(controller, chunk) {
+      size += chunk.length;
+      if (size > maxBytes) controller.abort(tooLarge(maxBytes));
+      else chunks.push(chunk);
+    },
+    onResponseEnd() {
+      const body = Buffer.concat(chunks);
+      const isPacked = head.headers['content-encoding'] === 'gzip';
+      resolve({ ...head, body: { text: async () => (isPacked ? await unpack(body, maxBytes) : body).toString() } });
+    },
     onResponseError: (_, error) => reject(error),
   });
   return promise.finally(() => signal.removeEventListener('abort', abort));
 };
+
+function unpack(body: Buffer, maxBytes: number): Promise<Buffer> {
+  return promisify(gunzip)(body, { maxOutputLength: maxBytes }).catch((error: unknown) => {
+    throw errorCode(error) === 'ERR_BUFFER_TOO_LARGE' ? tooLarge(maxBytes) : error;
+  });
+}
+
+function tooLarge(maxBytes: number): TooLargeError {
+  return new TooLargeError(`the API server's reply is larger than the limit of ${formatBytes(maxBytes)}`);
+}

@@ -2,32 +2,29 @@ import { readFile } from 'node:fs/promises';
 import path from 'node:path';
 import * as z from 'zod';
 import { parseWith, SetupError } from '../base/errors.ts';
-import { parseYamlDocuments } from '../base/yaml.ts';
-import type { TlsSettings } from '../http/pool.ts';
-import { credentialPlugin } from './credential-plugin.ts';
+import { parseYamlDocuments, type YamlLimits } from '../base/yaml.ts';
+import { decodeText } from '../base/text.ts';
+import { basicAuthorization } from '../http/address.ts';
+import { authProviderPlugin } from './auth-provider.ts';
+import type { ClusterConfig, CredentialPlugin, Credentials, CredentialSource } from './credentials.ts';
+import { execPlugin, execSchema } from './exec-plugin.ts';
 
-export interface Credentials {
-  tls: TlsSettings;
-  headers: Record<string, string>;
-}
-
-/** How to reach one API server. */
-export interface ClusterConfig {
-  /** May end in a path prefix, as behind Rancher. */
-  server: string;
-  proxyUrl?: string;
-  /** Called again every minute and after a 401, because tokens and certificates rotate. */
-  credentials(): Promise<Credentials>;
-}
+/** A kubeconfig from a Secret names one cluster, and a tenant may have written it. */
+const INLINE_LIMITS = { maxBytes: 512 * 1024, maxTokens: 10_000 };
+const EXEC_EXTENSION = 'client.authentication.k8s.io/exec';
 
 const text = z.string().nullish();
 const clusterSchema = z.object({
-  server: z.url({ protocol: /^https?$/ }),
+  server: z.string().min(1),
   'certificate-authority': text,
   'certificate-authority-data': text,
   'insecure-skip-tls-verify': z.boolean().nullish(),
   'tls-server-name': text,
-  'proxy-url': text,
+  'proxy-url': z
+    .union([z.literal(''), z.url({ protocol: /^(https?|socks5)$/ })], 'must be an http, https or socks5 URL')
+    .nullish(),
+  'disable-compression': z.boolean().nullish(),
+  extensions: z.array(z.object({ name: z.string(), extension: z.unknown() })).nullish(),
 });
 const userSchema = z.object({
   'client-certificate': text,
@@ -39,6 +36,9 @@ const userSchema = z.object({
   username: text,
   password: text,
   as: text,
+  'as-uid': text,
+  'as-groups': z.array(z.string()).nullish(),
+  'as-user-extra': z.record(z.string(), z.array(z.string())).nullish(),
   exec: z.unknown().optional(),
   'auth-provider': z.unknown().optional(),
 });
@@ -47,9 +47,9 @@ const contextSchema = z.object({ cluster: name, user: name.nullish() });
 // Only the entries in use are checked: a personal kubeconfig often holds broken ones.
 const kubeconfigSchema = z.object({
   'current-context': name.nullish(),
-  clusters: z.array(z.object({ name, cluster: z.unknown() })).nullish(),
+  clusters: z.array(z.object({ name, cluster: z.unknown().optional() })).nullish(),
   users: z.array(z.object({ name, user: z.unknown().optional() })).nullish(),
-  contexts: z.array(z.object({ name, context: z.unknown() })).nullish(),
+  contexts: z.array(z.object({ name, context: z.unknown().optional() })).nullish(),
 });
 
 /** Paths in a kubeconfig are relative to the folder of the file that they stand in. */
@@ -62,21 +62,21 @@ interface Context {
 }
 
 /** Loads kubeconfig files that the operator chose. As in kubectl, the first to define a name wins. */
-export async function loadKubeconfig(files: readonly string[]): Promise<ClusterConfig> {
+export async function loadKubeconfig(files: readonly string[], contextName?: string): Promise<ClusterConfig> {
   const load = async (name?: string): Promise<Context> => {
-    const read = async (file: string): Promise<Kubeconfig> => parse(await readFile(file, 'utf8'), path.dirname(file));
+    const read = async (file: string): Promise<Kubeconfig> =>
+      parse(decodeText(await readFile(file)), path.dirname(file));
     return currentContext(await Promise.all(files.map(read)), name);
   };
   try {
-    const context = await load();
-    const { exec, 'auth-provider': authProvider } = context.user;
-    const plugin = (exec ?? authProvider) ? await credentialPlugin({ exec, authProvider }) : undefined;
-    const credentials = async (): Promise<Credentials> => {
+    const context = await load(contextName);
+    const plugin = await pluginOf(context);
+    const credentials: CredentialSource = async ({ refused = false } = {}) => {
       // The file may be switched to another cluster, whose credentials must never be sent to this one.
       const latest = await load(context.name);
       if (latest.cluster.server !== context.cluster.server) throw new Error('the kubeconfig now names another server');
       const own = await credentialsOf(latest);
-      return plugin ? plugin(own) : own;
+      return plugin ? plugin(own, refused) : own;
     };
     await credentials();
     return { ...addressOf(context), credentials };
@@ -85,11 +85,29 @@ export async function loadKubeconfig(files: readonly string[]): Promise<ClusterC
   }
 }
 
+async function pluginOf(context: Context): Promise<CredentialPlugin | undefined> {
+  const { cluster, user } = context;
+  if (!user.exec) return user['auth-provider'] ? authProviderPlugin(user['auth-provider']) : undefined;
+  const exec = parseWith(execSchema, user.exec, "the user's exec");
+  const { tls, headers } = await credentialsOf(context);
+  // As in client-go, credentials that stand in the file are used in place of the plugin's.
+  if (headers.authorization ?? tls.cert) return undefined;
+  const told = {
+    server: cluster.server,
+    'tls-server-name': tls.servername,
+    'insecure-skip-tls-verify': cluster['insecure-skip-tls-verify'] ? true : undefined,
+    'certificate-authority-data': typeof tls.ca === 'string' ? Buffer.from(tls.ca).toString('base64') : undefined,
+    'proxy-url': present(cluster['proxy-url']),
+    config: cluster.extensions?.find((each) => each.name === EXEC_EXTENSION)?.extension ?? null,
+  };
+  return execPlugin(exec, { folder: user.folder, cluster: told });
+}
+
 const REACHES_INTO_HOST = ['exec', 'auth-provider', 'tokenFile', 'client-certificate', 'client-key'] as const;
 
 /** Reads a kubeconfig that came from a Secret. It may not run programs or read files in the controller's Pod. */
 export function parseInlineKubeconfig(source: string): ClusterConfig {
-  const context = currentContext([parse(source, '')]);
+  const context = currentContext([parse(source, '', INLINE_LIMITS)]);
   const refused: string[] = REACHES_INTO_HOST.filter((field) => context.user[field]);
   if (context.cluster['certificate-authority']) refused.push('certificate-authority');
   if (refused.length > 0) {
@@ -98,8 +116,8 @@ export function parseInlineKubeconfig(source: string): ClusterConfig {
   return { ...addressOf(context), credentials: () => credentialsOf(context) };
 }
 
-function parse(source: string, folder: string): Kubeconfig {
-  const [document = {}] = parseYamlDocuments(source, 'the kubeconfig');
+function parse(source: string, folder: string, limits?: YamlLimits): Kubeconfig {
+  const [document = {}] = parseYamlDocuments(source, 'the kubeconfig', limits);
   return { ...parseWith(kubeconfigSchema, document, 'the kubeconfig'), folder };
 }
 
@@ -121,25 +139,56 @@ function currentContext(files: readonly Kubeconfig[], chosen?: string): Context 
   const context = parseWith(contextSchema, entry.context, `the context "${current}"`);
   const cluster = lookUp('cluster', context.cluster, (file) => file.clusters);
   const user = context.user ? lookUp('user', context.user, (file) => file.users) : undefined;
-  return {
+  return checked({
     name: current,
     cluster: { ...parseWith(clusterSchema, cluster.cluster, `the cluster "${cluster.name}"`), folder: cluster.folder },
     user: { ...parseWith(userSchema, user?.user ?? {}, `the user "${user?.name ?? ''}"`), folder: user?.folder ?? '' },
+  });
+}
+
+/** Refuses what kubectl refuses: settings that contradict each other, of which one would be dropped in silence. */
+function checked(context: Context): Context {
+  const { cluster, user } = context;
+  const hasAuthority = Boolean(cluster['certificate-authority']) || Boolean(cluster['certificate-authority-data']);
+  const clashes = {
+    'certificate-authority both as a file and as data':
+      cluster['certificate-authority'] && cluster['certificate-authority-data'],
+    'client-certificate both as a file and as data': user['client-certificate'] && user['client-certificate-data'],
+    'client-key both as a file and as data': user['client-key'] && user['client-key-data'],
+    'insecure-skip-tls-verify beside a certificate authority': cluster['insecure-skip-tls-verify'] && hasAuthority,
+    'both a token and a password': user.token && user.username,
+    'both exec and auth-provider': user.exec && user['auth-provider'],
+    'as-uid, as-groups or as-user-extra without as': !user.as && Object.keys(impersonationOf(user)).length > 0,
   };
+  const [clash] = Object.entries(clashes).find(([, holds]) => holds) ?? [];
+  if (clash !== undefined) throw new Error(`the context "${context.name}" has ${clash}`);
+  return context;
 }
 
 function addressOf({ cluster }: Context): Omit<ClusterConfig, 'credentials'> {
-  return { server: cluster.server, proxyUrl: present(cluster['proxy-url']) };
+  const server = cluster.server.includes('://') ? cluster.server : `https://${cluster.server}`;
+  if (!/^https?:$/.test(URL.parse(server)?.protocol ?? ''))
+    throw new Error('the cluster has no HTTP(S) URL as its server');
+  return {
+    server,
+    proxyUrl: present(cluster['proxy-url']),
+    disableCompression: cluster['disable-compression'] ?? false,
+  };
+}
+
+function impersonationOf(user: Context['user']): Credentials['headers'] {
+  const extras = Object.entries(user['as-user-extra'] ?? {}).map(
+    ([key, values]) => [`extra-${encodeURIComponent(key)}`, values] as const,
+  );
+  const parts = [...Object.entries({ user: user.as, uid: user['as-uid'], group: user['as-groups'] }), ...extras];
+  return Object.fromEntries(parts.flatMap(([part, value]) => (value?.length ? [[`impersonate-${part}`, value]] : [])));
 }
 
 async function credentialsOf({ cluster, user }: Context): Promise<Credentials> {
   const token = (await contentOf(undefined, user.tokenFile, user.folder)) ?? user.token;
-  const headers: Record<string, string> = {};
+  const headers = impersonationOf(user);
   if (token) headers.authorization = `Bearer ${token.trim()}`;
-  else if (user.username) {
-    headers.authorization = `Basic ${Buffer.from(`${user.username}:${user.password ?? ''}`).toString('base64')}`;
-  }
-  if (user.as) headers['impersonate-user'] = user.as;
+  else if (user.username) headers.authorization = basicAuthorization(user.username, user.password ?? '');
   const tls = {
     ca: await contentOf(cluster['certificate-authority-data'], cluster['certificate-authority'], cluster.folder),
     cert: await contentOf(user['client-certificate-data'], user['client-certificate'], user.folder),

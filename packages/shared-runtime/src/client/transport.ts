@@ -1,5 +1,7 @@
 import type { Dispatcher } from 'undici';
 import { backoffDelay } from '../base/backoff.ts';
+import { requireBoundedJson } from '../base/bounded-json.ts';
+import { MIB, TooLargeError } from '../base/bytes.ts';
 import { sleep, type Clock } from '../base/clock.ts';
 import { abortable, deadline, TimeoutError } from '../base/deadline.ts';
 import { errorCode } from '../base/errors.ts';
@@ -12,7 +14,7 @@ import { proxyFor, type Environment } from '../http/proxy.ts';
 import type { Metrics } from '../metrics/metrics.ts';
 import { ApiError } from './api-error.ts';
 import { buffered, streamed, type Exchange, type Reply } from './exchange.ts';
-import type { ClusterConfig, Credentials } from './kubeconfig.ts';
+import type { ClusterConfig, Credentials } from './credentials.ts';
 
 export interface TransportOptions {
   clock: Clock;
@@ -47,6 +49,10 @@ interface Session extends Credentials {
 
 const REQUEST_TIMEOUT_MS = 30_000;
 const CREDENTIALS_LIFETIME_MS = 60_000;
+const MAX_REPLY_BYTES = 32 * MIB;
+const MAX_UNTRUSTED_REPLY_BYTES = 2 * MIB;
+const MAX_UNTRUSTED_VALUES = 50_000;
+const MAX_RETRY_AFTER_MS = 60_000;
 const MAX_RETRIES = 10;
 const MAX_BLIND_RETRIES = 3;
 const BLIND_BACKOFF = { baseMs: 100, maxMs: 1000 };
@@ -65,6 +71,7 @@ export class Transport {
   #current: Session | undefined;
   #refreshing: Promise<Session> | undefined;
   #refreshAt = -Infinity;
+  #refused = false;
   #generation = 0;
 
   constructor(config: ClusterConfig, options: TransportOptions) {
@@ -84,7 +91,7 @@ export class Transport {
       const { generation } = this;
       try {
         const { body } = await this.#send(request, limit.signal, buffered);
-        return (request.parse ?? JSON.parse)(await body.text()) as unknown;
+        return (request.parse ?? JSON.parse)(await this.#textOf(body)) as unknown;
       } catch (error) {
         if (limit.signal.reason instanceof TimeoutError && !request.signal?.aborted)
           this.distrustConnections(generation);
@@ -141,15 +148,28 @@ export class Transport {
     if (response.statusCode === 401) {
       await response.body.text();
       this.#refreshAt = -Infinity;
+      this.#refused = true;
       response = await this.#dispatch(request, signal, exchange);
     }
     this.#logWarnings(response);
     if (response.statusCode < 300) return response;
-    const error = new ApiError(response.statusCode, parseLeniently(await response.body.text()), request.resource);
+    const error = new ApiError(
+      response.statusCode,
+      parseLeniently(await this.#textOf(response.body)),
+      request.resource,
+    );
     const retryAfter = response.headers['retry-after'];
     if (typeof retryAfter === 'string' && /^\d+$/.test(retryAfter))
       error.details.retryAfterSeconds = Number(retryAfter);
     throw error;
+  }
+
+  async #textOf(body: Reply['body']): Promise<string> {
+    const text = await body.text();
+    if (this.#config.untrusted) {
+      requireBoundedJson(text, { subject: "the API server's reply", maxValues: MAX_UNTRUSTED_VALUES });
+    }
+    return text;
   }
 
   async #dispatch<R extends Reply>(request: ApiRequest, signal: AbortSignal, exchange: Exchange<R>): Promise<R> {
@@ -158,17 +178,24 @@ export class Transport {
     const fresh = this.#options.clock.now() < this.#refreshAt ? this.#current : undefined;
     const session = fresh ?? (await abortable(this.#refresh(), signal));
     signal.throwIfAborted();
-    const headers: Record<string, string> = { ...session.headers, accept, 'user-agent': this.#options.userAgent };
+    const headers: Credentials['headers'] = { ...session.headers, accept, 'user-agent': this.#options.userAgent };
     if (body !== undefined) headers['content-type'] = contentType;
+    if (exchange === buffered && !this.#config.disableCompression) headers['accept-encoding'] = 'gzip';
+    const maxBytes = this.#config.untrusted ? MAX_UNTRUSTED_REPLY_BYTES : MAX_REPLY_BYTES;
     const path = pathname.replace(/\/$/, '') + request.path;
     let code = '<error>';
     try {
       const payload = body === undefined ? undefined : JSON.stringify(body);
-      const response = await exchange(session.pool, { origin, path, method, headers, body: payload }, signal);
+      const response = await exchange(
+        session.pool,
+        { origin, path, method, headers, body: payload },
+        { signal, maxBytes },
+      );
       code = String(response.statusCode);
       return response;
     } catch (cause) {
       signal.throwIfAborted();
+      if (cause instanceof TooLargeError) throw cause;
       throw new Error(`cannot reach the API server at ${origin}`, { cause });
     } finally {
       this.#options.metrics?.apiRequests.inc({ code, method, host });
@@ -180,7 +207,9 @@ export class Transport {
   }
 
   async #loadSession(): Promise<Session> {
-    const credentials = await this.#config.credentials().catch((error: unknown) => {
+    const refused = this.#refused;
+    this.#refused = false;
+    const credentials = await this.#config.credentials({ refused }).catch((error: unknown) => {
       if (!this.#current) throw error;
       this.#options.log.warn({ error }, 'cannot read the credentials again; keeping the last ones');
       return this.#current;
@@ -188,7 +217,9 @@ export class Transport {
     this.#closing.signal.throwIfAborted();
     const kept = this.#current && jsonEqual(this.#current.tls, credentials.tls) ? this.#current.pool : undefined;
     this.#current = { ...credentials, pool: kept ?? this.#replacePool(credentials) };
-    this.#refreshAt = this.#options.clock.now() + CREDENTIALS_LIFETIME_MS;
+    const { clock } = this.#options;
+    const leftMs = Number(credentials.expiresAt ?? Infinity) - Number(clock.date());
+    this.#refreshAt = clock.now() + Math.min(CREDENTIALS_LIFETIME_MS, leftMs);
     return this.#current;
   }
 
@@ -196,8 +227,9 @@ export class Transport {
     const old = this.#current?.pool;
     // Closing lets its requests and watches finish first.
     if (old) old.close(() => this.#pools.delete(old));
-    const proxy = this.#config.proxyUrl ?? proxyFor(this.#server, this.#options.env ?? {});
-    const pool = createPool(this.#server.origin, tls, proxy);
+    const { env = {} } = this.#options;
+    const proxy = this.#config.proxyUrl ?? proxyFor(this.#server, env);
+    const pool = createPool(this.#server.origin, tls, { proxy, env });
     this.#pools.add(pool);
     return pool;
   }
@@ -216,7 +248,9 @@ function retryDelay(error: unknown, method: string, retries: number): number | u
   const refusal = error instanceof ApiError ? error : undefined;
   const seconds =
     refusal && (refusal.code === 429 || refusal.code >= 500) ? refusal.details.retryAfterSeconds : undefined;
-  if (seconds !== undefined) return retries < MAX_RETRIES ? seconds * 1000 : undefined;
+  if (seconds !== undefined) {
+    return retries < MAX_RETRIES && seconds * 1000 <= MAX_RETRY_AFTER_MS ? seconds * 1000 : undefined;
+  }
   const passing = refusal ? GATEWAY_STATUSES.has(refusal.code) : LOST_CONNECTION.test(errorCode(error) ?? '');
   return passing && method === 'GET' && retries < MAX_BLIND_RETRIES ? backoffDelay(BLIND_BACKOFF, retries) : undefined;
 }

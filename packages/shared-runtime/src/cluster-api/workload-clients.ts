@@ -1,9 +1,11 @@
 import { Secret } from '../api/builtin.ts';
 import { keyOf, type ObjectRef } from '../api/object.ts';
-import { secretText } from '../api/secret-data.ts';
+import { secretBytes } from '../api/secret-data.ts';
+import { decodeText } from '../base/text.ts';
 import type { Informer } from '../cache/informer.ts';
 import type { Client } from '../client/client.ts';
-import { parseInlineKubeconfig, type ClusterConfig } from '../client/kubeconfig.ts';
+import type { ClusterConfig } from '../client/credentials.ts';
+import { parseInlineKubeconfig } from '../client/kubeconfig.ts';
 import { Stalled, Waiting } from '../controller/errors.ts';
 import { kubeconfigSecretName } from './names.ts';
 
@@ -19,7 +21,7 @@ export class WorkloadClients {
     this.#connect = connect;
     secrets.subscribe(({ type, object: { metadata } }) => {
       const held = this.#clients.get(keyOf(metadata));
-      if (!held || (type !== 'delete' && BigInt(metadata.resourceVersion) <= BigInt(held.secretVersion))) return;
+      if (!held || (type !== 'delete' && metadata.resourceVersion === held.secretVersion)) return;
       this.#clients.delete(keyOf(metadata));
       void held.client.close();
     });
@@ -50,9 +52,9 @@ export class WorkloadClients {
 
 function configIn(secret: Secret): ClusterConfig {
   try {
-    const text = secretText(secret, 'value');
-    if (text === undefined) throw new Error('it has no key "value"');
-    return parseInlineKubeconfig(text);
+    const bytes = secretBytes(secret, 'value');
+    if (bytes === undefined) throw new Error('it has no key "value"');
+    return { ...parseInlineKubeconfig(decodeText(bytes)), untrusted: true };
   } catch (cause) {
     throw new Stalled('KubeconfigInvalid', `Cannot use the Secret ${keyOf(secret.metadata)}`, { cause });
   }

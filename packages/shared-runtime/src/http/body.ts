@@ -1,8 +1,4 @@
-import { formatBytes } from '../base/bytes.ts';
-
-export class TooLargeError extends Error {
-  override readonly name = 'TooLargeError';
-}
+import { formatBytes, TooLargeError } from '../base/bytes.ts';
 
 export interface SizeLimit {
   maxBytes: number;

@@ -48,9 +48,10 @@ export class HttpClient {
 
   constructor(options: HttpClientOptions) {
     const tls = { ...options.tls, ca: options.tls?.ca ?? trustedAuthorities(options.env) };
+    const { env } = options;
     this.#options = options;
     this.#agent = new Agent({
-      factory: (origin) => createPool(String(origin), tls, proxyFor(new URL(origin), options.env)),
+      factory: (origin) => createPool(String(origin), tls, { proxy: proxyFor(new URL(origin), env), env }),
     });
   }
 

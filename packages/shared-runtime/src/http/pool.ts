@@ -13,14 +13,27 @@ export interface TlsSettings {
   rejectUnauthorized?: boolean;
 }
 
+interface Route {
+  proxy: string | undefined;
+  /** Its `SSL_CERT_FILE` vouches for an HTTPS proxy. */
+  env: Environment;
+}
+
 const TCP_KEEP_ALIVE = { keepAlive: true, keepAliveInitialDelay: 30_000 };
 
 /** Reusable connections to one origin. Their number has no cap, so long streams never starve other calls. */
-export function createPool(origin: string, tls: TlsSettings, proxy: string | undefined): Dispatcher {
+export function createPool(origin: string, tls: TlsSettings, { proxy, env }: Route): Dispatcher {
   // Callers set their own deadlines, on a clock that tests can drive.
   const options = { allowH2: true, headersTimeout: 0, bodyTimeout: 0, keepAliveTimeout: 60_000 };
-  if (proxy === undefined) return new Pool(origin, { ...options, connect: { ...tls, ...TCP_KEEP_ALIVE } });
-  return new ProxyAgent({ ...options, uri: proxy, requestTls: { ...tls, allowH2: true }, proxyTls: TCP_KEEP_ALIVE });
+  // As in Go, each given certificate is a trust anchor, whoever signed it.
+  const trust = { ...tls, allowPartialTrustChain: true };
+  if (proxy === undefined) return new Pool(origin, { ...options, connect: { ...trust, ...TCP_KEEP_ALIVE } });
+  const uri = proxy.replace(/^socks5h:/, 'socks5:');
+  // undici would take any `proxyTls` as an order to speak TLS to a SOCKS proxy.
+  const proxyTls = uri.startsWith('socks5:')
+    ? undefined
+    : { ...TCP_KEEP_ALIVE, ca: trustedAuthorities(env), allowPartialTrustChain: true };
+  return new ProxyAgent({ ...options, uri, requestTls: { ...trust, allowH2: true }, proxyTls });
 }
 
 /** Node's authorities plus those in `SSL_CERT_FILE`, or `undefined` when that is not set. */

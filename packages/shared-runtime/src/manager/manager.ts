@@ -10,7 +10,7 @@ import { Cache, type InformerOptions } from '../cache/cache.ts';
 import type { Informer } from '../cache/informer.ts';
 import { SecretReader } from '../cache/secret-reader.ts';
 import { Client } from '../client/client.ts';
-import type { ClusterConfig } from '../client/kubeconfig.ts';
+import type { ClusterConfig } from '../client/credentials.ts';
 import { WorkloadClients } from '../cluster-api/workload-clients.ts';
 import { Controller } from '../controller/controller.ts';
 import type { Reconciler } from '../controller/reconciler.ts';
@@ -89,6 +89,7 @@ export class Manager {
     this.cache = this.connect(options.cluster, options.namespace);
     this.client = this.cache.client;
     this.events = new EventRecorder({ client: this.client, clock, log, component: name });
+    this.onClose(() => this.events.close());
     this.jobs = new JobRunner(clock);
     this.onClose(() => this.jobs.close());
     this.#elector = election && new Elector({ ...election, client: this.client, clock, log });

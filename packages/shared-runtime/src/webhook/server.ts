@@ -4,12 +4,13 @@ import type { IncomingMessage } from 'node:http';
 import { createServer, type Server } from 'node:https';
 
 import { needsConversion, type Resource } from '../api/resource.ts';
-import { MIB } from '../base/bytes.ts';
+import { parseBoundedJson } from '../base/bounded-json.ts';
+import { MIB, TooLargeError } from '../base/bytes.ts';
 import { pause, type Clock } from '../base/clock.ts';
 import { describeError, SetupError } from '../base/errors.ts';
 import { jsonEqual } from '../base/json.ts';
 import type { ListenAddress } from '../flags/flag.ts';
-import { readLimited, TooLargeError } from '../http/body.ts';
+import { readLimited } from '../http/body.ts';
 import type { Metrics } from '../metrics/metrics.ts';
 import { listen, NOT_FOUND, pathOf, send, type Listener, type Reply, type TlsPolicy } from '../serve/listener.ts';
 import { reviewAdmission, type AdmissionContext } from './admission-review.ts';
@@ -38,14 +39,18 @@ interface KeyPair {
 
 interface Route {
   maxBytes: number;
+  maxValues: number;
   review(body: unknown): unknown;
 }
 
 const RELOAD_PERIOD_MS = 10_000;
 // Two objects of the API server's largest size, and the envelope.
-const MAX_ADMISSION_BYTES = 7 * MIB;
+const ADMISSION_LIMITS = { maxBytes: 7 * MIB, maxValues: 400_000 };
 // A conversion carries a whole page of a list.
-const MAX_CONVERSION_BYTES = 256 * MIB;
+const CONVERSION_LIMITS = { maxBytes: 24 * MIB, maxValues: 800_000 };
+// The port asks for no login, so all requests together are bounded too. Small ones are always taken.
+const MAX_BYTES_IN_FLIGHT = 48 * MIB;
+const SMALL_BYTES = 256 * 1024;
 
 /** Serves admission and conversion reviews over HTTPS, following the certificate as it is renewed. */
 export async function serveWebhooks(options: WebhookServerOptions): Promise<Listener> {
@@ -54,11 +59,13 @@ export async function serveWebhooks(options: WebhookServerOptions): Promise<List
     const advice = 'set --webhook-cert-dir, or turn webhooks off with --webhook-port=0';
     throw new SetupError(`cannot load the webhook certificate (${advice})`, { cause });
   });
+  const load = { bytes: 0 };
   const server = createServer({ ...options.tls, ...pair, keepAliveTimeout: 120_000 }, (request, response) => {
     const path = pathOf(request);
     const route = routes.get(path);
     if (!route) send(response, NOT_FOUND);
-    else void measured(options.metrics, path, () => answer(route, request)).then((reply) => send(response, reply));
+    else
+      void measured(options.metrics, path, () => answer(route, request, load)).then((reply) => send(response, reply));
   });
   const listener = await listen(server, options.address, 'webhooks');
   const stop = new AbortController();
@@ -76,27 +83,37 @@ function routesOf({ admission, resources, client, log, featureGates = {} }: Webh
   const routes = new Map<string, Route>();
   for (const webhook of admission) {
     const review = (body: unknown): unknown => reviewAdmission(webhook, body, { client, log, featureGates, admission });
-    routes.set(webhook.path, { maxBytes: MAX_ADMISSION_BYTES, review });
+    routes.set(webhook.path, { ...ADMISSION_LIMITS, review });
   }
   if (resources.some(needsConversion)) {
     routes.set(CONVERSION_PATH, {
-      maxBytes: MAX_CONVERSION_BYTES,
+      ...CONVERSION_LIMITS,
       review: (body) => reviewConversion(resources, body),
     });
   }
   return routes;
 }
 
-async function answer(route: Route, request: IncomingMessage): Promise<Reply> {
+async function answer(route: Route, request: IncomingMessage, load: { bytes: number }): Promise<Reply> {
   if (request.method !== 'POST') return { status: 405, body: 'a review must be POSTed' };
+  const bytes = Math.min(Number(request.headers['content-length'] ?? Infinity), route.maxBytes);
+  if (bytes > SMALL_BYTES && load.bytes + bytes > MAX_BYTES_IN_FLIGHT) {
+    request.resume();
+    return { status: 429, body: 'too many large reviews at once' };
+  }
+  load.bytes += bytes;
   try {
     const chunks = request.iterator({ destroyOnReturn: false });
     const body = await readLimited(chunks, { maxBytes: route.maxBytes, subject: 'the review' });
-    const review: unknown = await route.review(JSON.parse(body.toString()));
+    const review: unknown = await route.review(
+      parseBoundedJson(body.toString(), { subject: 'the review', maxValues: route.maxValues }),
+    );
     return { status: 200, body: JSON.stringify(review), contentType: 'application/json' };
   } catch (error) {
     request.resume();
     return { status: error instanceof TooLargeError ? 413 : 400, body: describeError(error) };
+  } finally {
+    load.bytes -= bytes;
   }
 }
 
