@@ -10,7 +10,7 @@ export default {
   workspaces: {
     // The first three are run by path. undici is named here so that bundles get one copy of it.
     '.': { entry: ['*.config.js'], ignoreDependencies: ['jest', 'nx', '@nx/js', 'undici'] },
-    'packages/*': { entry: ['**/{main,provider}.ts', 'sandbox/{setup,demo,soak,bench}.ts', TESTS] },
+    'packages/*': { entry: ['**/{main,provider}.ts', 'sandbox/{setup,demo,soak,bench,accidents,largest-inputs}.ts', TESTS] },
     'tools/*': { entry: ['**/command.ts', '**/commands/*.ts', 'twin/src/*.ts', '**/*.cjs', TESTS] },
     'tools/simulators/*': { entry: [TESTS] },
   },

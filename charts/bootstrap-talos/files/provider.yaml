@@ -122,6 +122,7 @@ clusterRules:
       - watch
       - create
       - patch
+      - delete
   - apiGroups:
       - ""
     resources:

@@ -45,7 +45,8 @@ export const provider = defineProvider({
     allow(Cluster, ['update'], 'finalizers'),
     allow(Machine, READ),
     allow(MachinePool, READ),
-    allow(Secret, [...READ, 'create', 'patch']),
+    // Where OwnerReferencesPermissionEnforcement is on, changing a Secret's owners needs `delete`.
+    allow(Secret, [...READ, 'create', 'patch', 'delete']),
   ],
   flags: {
     concurrency: flag.integer(10, 'How many TalosConfigs are reconciled at once.', { min: 1 }),

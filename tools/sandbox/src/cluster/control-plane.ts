@@ -1,5 +1,5 @@
 import { randomUUID } from 'node:crypto';
-import { mkdir, writeFile } from 'node:fs/promises';
+import { cp, mkdir, rename, rm, writeFile } from 'node:fs/promises';
 import path from 'node:path';
 import { generatePrivateKey, Namespace, valueAt } from '@pentad/shared-runtime';
 import { Child } from '../process/child.ts';
@@ -105,6 +105,23 @@ export class ControlPlane implements AsyncDisposable {
     await this.#askEtcd('kv/compaction', { revision, physical: true });
   }
 
+  /** Copies etcd's data, and returns the function that takes the cluster back to this moment. */
+  async snapshotEtcd(): Promise<() => Promise<void>> {
+    const data = path.join(this.access.directory, 'etcd');
+    const copy = `${data}-${randomUUID()}`;
+    const etcd = this.#programs.get('etcd');
+    etcd?.signal('SIGSTOP');
+    await cp(data, copy, { recursive: true }).finally(() => etcd?.signal('SIGCONT'));
+    return async () => {
+      await Promise.all(this.programs.map((program) => program.kill()));
+      await rm(data, { recursive: true });
+      await rename(copy, data);
+      await this.#startEtcd();
+      await this.startApiServer();
+      await this.restartControllers();
+    };
+  }
+
   async stop(): Promise<void> {
     await Promise.all(this.programs.map((program) => program.kill()));
     await this.#scratch[Symbol.asyncDispose]();
@@ -188,6 +205,7 @@ function apiServerFlags({ server, directory }: ClusterAccess, etcdUrl: string): 
     '--tls-private-key-file=tls.key',
     '--token-auth-file=tokens.csv',
     '--authorization-mode=RBAC',
+    '--enable-admission-plugins=OwnerReferencesPermissionEnforcement',
     '--allow-privileged',
     '--service-account-issuer=https://kubernetes.default.svc',
     '--service-account-key-file=token-signing.key',

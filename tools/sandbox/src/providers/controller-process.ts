@@ -80,13 +80,14 @@ export class ControllerProcess extends Child {
     return read(this.metricsUrl);
   }
 
-  /** The sum of the series called `name` that have these labels. */
+  /** The sum of the series called `name` that have these labels. It throws when there is none. */
   async metric(name: string, labels: Record<string, string> = {}): Promise<number> {
-    return (await this.metrics())
+    const series = (await this.metrics())
       .split('\n')
       .filter((line) => line.split(/[{ ]/, 1)[0] === name)
-      .filter((line) => Object.entries(labels).every(([label, value]) => line.includes(`${label}="${value}"`)))
-      .reduce((sum, line) => sum + Number(line.slice(line.lastIndexOf(' '))), 0);
+      .filter((line) => Object.entries(labels).every(([label, value]) => line.includes(`${label}="${value}"`)));
+    if (series.length === 0) throw new Error(`${this.name} has no series ${name} ${JSON.stringify(labels)}`);
+    return series.reduce((sum, line) => sum + Number(line.slice(line.lastIndexOf(' '))), 0);
   }
 }
 

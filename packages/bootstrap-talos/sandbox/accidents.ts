@@ -1,0 +1,46 @@
+import type { AccidentPlan, Site } from '@pentad/accidents';
+import { createHeld } from '@pentad/sandbox';
+import { Cluster, CONTROL_PLANE_LABEL, Machine, Secret, sha256 } from '@pentad/shared-runtime';
+import { ANNOTATIONS } from '../src/api/names.ts';
+import { TalosConfig } from '../src/api/resources.ts';
+import { createCluster, createMachine } from './fleet.ts';
+
+const CLUSTER = 'prod';
+
+/** What a TalosConfig owns are the cluster's keys and its machine's config, which running nodes depend on. */
+export const accidents: AccidentPlan = {
+  kinds: [TalosConfig, Machine, Cluster],
+  stops: ['BundleLost', 'WaitingForDataSecret'],
+  subjects: [
+    {
+      kind: TalosConfig,
+      protectable: false,
+      async create({ sandbox: { client }, namespace, name }) {
+        await createCluster(client, { namespace, name: CLUSTER });
+        await createMachine(client, { namespace, name }, { clusterName: CLUSTER, generateType: 'controlplane' });
+      },
+      async copy({ sandbox: { client }, namespace, name }, copy) {
+        await client.create(TalosConfig, copy as TalosConfig);
+        const configRef = { apiGroup: TalosConfig.group, kind: TalosConfig.kind, name };
+        await createHeld(client, Machine, {
+          metadata: { namespace, name, labels: { [CONTROL_PLANE_LABEL]: '' } },
+          spec: { clusterName: CLUSTER, version: 'v1.34.3', bootstrap: { configRef } },
+        });
+      },
+      remove: (site) => site.sandbox.client.delete(site.name === CLUSTER ? Cluster : Machine, site),
+      change: ({ sandbox, namespace }) =>
+        sandbox.client.patch(
+          Cluster,
+          { namespace, name: CLUSTER },
+          { metadata: { annotations: { [ANNOTATIONS.clientEndpoints]: '192.0.2.99' } } },
+        ),
+      outside: secretsOf,
+      refersTo: () => [],
+    },
+  ],
+};
+
+async function secretsOf({ sandbox, namespace }: Site): Promise<string[]> {
+  const secrets = await sandbox.client.list(Secret, { namespace });
+  return secrets.map(({ metadata, data }) => `${metadata.name} ${sha256(JSON.stringify(data))}`);
+}

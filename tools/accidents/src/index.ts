@@ -1,0 +1,1 @@
+export type { AccidentPlan, Site, Subject } from './plan.ts';
