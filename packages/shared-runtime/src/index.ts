@@ -45,7 +45,7 @@ export type { JobRunner } from './jobs/job-runner.ts';
 export * from './safety/auto-approval.ts';
 export * from './safety/holds.ts';
 export * from './safety/names.ts';
-export { markOf } from './safety/owner-record.ts';
+export { isInherited, markOf } from './safety/owner-record.ts';
 export type { Ownership, OwnershipOptions } from './safety/ownership.ts';
 export * from './safety/protection.ts';
 export { ensureOwner } from './safety/restore.ts';

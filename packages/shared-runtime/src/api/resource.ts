@@ -40,6 +40,17 @@ export interface ResourceOptions<Spec extends z.ZodType, Status extends z.ZodTyp
   /** Labels of the CRD itself. */
   labels?: Record<string, string>;
   olderVersions?: OlderVersion[];
+  /** What the CRD gains where it is installed with the conversion webhook. It works without, too. */
+  withWebhook?: WebhookVersion;
+}
+
+/** A version that is never stored, and differs from the stored one in its status alone. */
+export interface WebhookVersion {
+  version: string;
+  status: z.ZodType;
+  conversion: Conversion;
+  /** Replace those of the CRD. */
+  labels: Record<string, string>;
 }
 
 export type CustomObject<Spec extends z.ZodType, Status extends z.ZodType> = KubeObject & {
@@ -63,4 +74,16 @@ export function defineResource<Spec extends z.ZodType, Status extends z.ZodType 
 
 export function needsConversion({ definition }: Resource): boolean {
   return definition.olderVersions?.some((version) => version.conversion) ?? false;
+}
+
+/** The resource as it is served where the conversion webhook runs. */
+export function withConversionWebhook(resource: Resource): Resource {
+  const { withWebhook, ...definition } = resource.definition;
+  if (!withWebhook) return resource;
+  const { labels, ...version } = withWebhook;
+  const added = { ...version, spec: definition.spec, columns: definition.columns, rules: definition.rules };
+  return {
+    ...resource,
+    definition: { ...definition, labels, olderVersions: [added, ...(definition.olderVersions ?? [])] },
+  };
 }

@@ -98,6 +98,8 @@ export interface Reconciler<T extends KubeObject> {
   /** The annotations that users write for this kind. A near miss of one stops the object. */
   annotations?: readonly string[];
   gauges?: readonly ObjectGauge<NoInfer<T>>[];
+  /** Runs for an object that is being deleted and does not have `finalizer`. */
+  whileDeleting?: Step<NoInfer<T>>;
   reconcile: Step<NoInfer<T>>;
   /** Follows `reconcile` and `cleanup` however they end, once any setback is in the conditions. For derived status. */
   summarize?(run: Run<NoInfer<T>>, setback: Setback | undefined): void;

@@ -112,9 +112,10 @@ export class ObjectRun<T extends KubeObject> implements Run<T> {
   }
 
   async #steps(): Promise<Requeue | undefined> {
-    const { finalizer, reconcile, annotations, ownership, status, for: informer } = this.#reconciler;
+    const { finalizer, reconcile, whileDeleting, annotations, ownership, status, for: informer } = this.#reconciler;
     const deleting = isDeleting(this.object);
-    if (deleting && !(finalizer && hasFinalizer(this.object, finalizer.name))) return undefined;
+    if (deleting && !(finalizer && hasFinalizer(this.object, finalizer.name)))
+      return whileDeleting && this.#take(whileDeleting);
     await this.#identify();
     const pause = this.#showPause();
     if (pause !== undefined) return this.#stayPaused(pause);

@@ -1,7 +1,7 @@
 import { CustomResourceDefinition } from '../api/builtin.ts';
 import { resourceName, type Kind } from '../api/kind.ts';
 import type { KubeObject, ObjectRef } from '../api/object.ts';
-import type { Resource } from '../api/resource.ts';
+import { withConversionWebhook, type Resource } from '../api/resource.ts';
 import { isKindNotServed } from '../client/api-error.ts';
 import type { Client, ListOptions } from '../client/client.ts';
 import { convert } from '../webhook/conversion.ts';
@@ -60,6 +60,7 @@ export class Survey {
   }
 }
 
-export function versionsOf({ definition }: Resource): string[] {
+export function versionsOf(resource: Resource): string[] {
+  const { definition } = withConversionWebhook(resource);
   return [...(definition.olderVersions ?? []), definition].map(({ version }) => version);
 }

@@ -1,4 +1,4 @@
-import { needsConversion, type Resource } from '../api/resource.ts';
+import { needsConversion, withConversionWebhook, type Resource } from '../api/resource.ts';
 import type { Flags, FlagValues } from '../flags/flag.ts';
 import type { FlagSet } from '../flags/parse.ts';
 import { GO_ONLY_FLAGS, STANDARD_FLAGS, type StandardFlags } from '../flags/standard.ts';
@@ -62,7 +62,7 @@ export function defineProvider<Own extends Flags>(options: ProviderOptions<Own>)
     ...options,
     fieldManager,
     webhooks,
-    servesWebhooks: webhooks.length > 0 || resources.some(needsConversion),
+    servesWebhooks: webhooks.length > 0 || resources.map(withConversionWebhook).some(needsConversion),
     clusterRules: [...options.rules, ...runtimeRules(resources)],
     namespaceRules: [...LEADER_ELECTION_RULES],
     flagSet: {

@@ -41,6 +41,12 @@ export function markOf(object: KubeObject): string | undefined {
   return record?.subject === subjectOf(object) ? markFor(record) : undefined;
 }
 
+/** Whether a controller that left no marks built the object. Nothing until its own controller has seen it. */
+export function isInherited(object: KubeObject): boolean | undefined {
+  const record = storedRecord(object);
+  return record && record.subject === subjectOf(object) && record.inherited === true;
+}
+
 export interface Sighting {
   cluster: string;
   /** Whether a controller that kept no record has worked on the object. */

@@ -2,7 +2,7 @@ import * as z from 'zod';
 import { CustomResourceDefinition } from '../api/builtin.ts';
 import { refersTo, resourceName } from '../api/kind.ts';
 import type { KubeObject } from '../api/object.ts';
-import { needsConversion, type Conversion, type Resource } from '../api/resource.ts';
+import { needsConversion, withConversionWebhook, type Conversion, type Resource } from '../api/resource.ts';
 import { describeError, parseWith, SetupError } from '../base/errors.ts';
 import { cloneJson } from '../base/json.ts';
 import type { Client } from '../client/client.ts';
@@ -30,7 +30,9 @@ export function convert(resource: Resource, object: KubeObject, apiVersion: stri
 
 function conversionOf(resource: Resource, apiVersion: string): Conversion | undefined {
   if (apiVersion === resource.apiVersion) return undefined;
-  const older = resource.definition.olderVersions?.find(({ version }) => `${resource.group}/${version}` === apiVersion);
+  const older = withConversionWebhook(resource).definition.olderVersions?.find(
+    ({ version }) => `${resource.group}/${version}` === apiVersion,
+  );
   if (!older) throw new Error(`${resource.kind} has no version ${apiVersion}`);
   return older.conversion;
 }

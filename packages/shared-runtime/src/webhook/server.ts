@@ -3,7 +3,7 @@ import { readFile } from 'node:fs/promises';
 import type { IncomingMessage } from 'node:http';
 import { createServer, type Server } from 'node:https';
 
-import { needsConversion, type Resource } from '../api/resource.ts';
+import { needsConversion, withConversionWebhook, type Resource } from '../api/resource.ts';
 import { parseBoundedJson } from '../base/bounded-json.ts';
 import { MIB, TooLargeError } from '../base/bytes.ts';
 import { pause, type Clock } from '../base/clock.ts';
@@ -85,7 +85,7 @@ function routesOf({ admission, resources, client, log, featureGates = {} }: Webh
     const review = (body: unknown): unknown => reviewAdmission(webhook, body, { client, log, featureGates, admission });
     routes.set(webhook.path, { ...ADMISSION_LIMITS, review });
   }
-  if (resources.some(needsConversion)) {
+  if (resources.map(withConversionWebhook).some(needsConversion)) {
     routes.set(CONVERSION_PATH, {
       ...CONVERSION_LIMITS,
       review: (body) => reviewConversion(resources, body),

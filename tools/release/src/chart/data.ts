@@ -1,5 +1,8 @@
 import {
+  crdOf,
   needsConversion,
+  valueAt,
+  withConversionWebhook,
   policySpec,
   resourceName,
   type AdmissionWebhook,
@@ -45,10 +48,22 @@ export function chartData(provider: Provider): JsonObject {
     metrics: metrics && { port: metrics.port, secure: !defaultOf(provider, 'insecure-diagnostics') },
     webhook: provider.servesWebhooks ? webhookData(provider) : undefined,
     convertedResources: provider.resources.filter(needsConversion).map(resourceName),
+    webhookVersions: webhookVersions(provider),
     policies: provider.policies?.map((policy) => ({ name: policy.name, spec: policySpec(policy) })),
     clusterRules: provider.clusterRules,
     namespaceRules: provider.namespaceRules,
   };
+}
+
+/** By CRD, the version and the labels that it gains with the conversion webhook. */
+function webhookVersions({ resources }: Provider): JsonObject | undefined {
+  const entries = resources.flatMap((resource) => {
+    const { version: name, labels } = resource.definition.withWebhook ?? {};
+    const version = name && crdOf(withConversionWebhook(resource)).spec.versions.find((each) => each.name === name);
+    const status = valueAt(version, ['schema', 'openAPIV3Schema', 'properties', 'status']);
+    return name ? [[resourceName(resource), { name, labels, status }] as const] : [];
+  });
+  return entries.length > 0 ? Object.fromEntries(entries) : undefined;
 }
 
 function webhookData(provider: Provider): JsonObject {

@@ -1,4 +1,11 @@
-import { crdOf, needsConversion, policySpec, type CrdManifest, type Provider } from '@pentad/shared-runtime';
+import {
+  crdOf,
+  needsConversion,
+  policySpec,
+  withConversionWebhook,
+  type CrdManifest,
+  type Provider,
+} from '@pentad/shared-runtime';
 
 export interface WebhookEndpoint {
   url: string;
@@ -12,7 +19,7 @@ function clientConfig({ url, ca }: WebhookEndpoint, path: string): { url: string
 }
 
 export function crdsOf({ resources }: Provider, endpoint: WebhookEndpoint): CrdManifest[] {
-  return resources.map((resource) => {
+  return resources.map(withConversionWebhook).map((resource) => {
     const crd = crdOf(resource);
     const webhook = { clientConfig: clientConfig(endpoint, '/convert'), conversionReviewVersions: ['v1'] };
     if (needsConversion(resource)) crd.spec.conversion = { strategy: 'Webhook', webhook };
