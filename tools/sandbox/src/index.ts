@@ -25,3 +25,4 @@ export type { ProxiedRequest, RequestMatch } from './proxy/request.ts';
 export type { OpenWatch } from './proxy/watch.ts';
 export { Sandbox, type Contents } from './sandbox.ts';
 export { ManualClock } from './testing/manual-clock.ts';
+export type * from './providers/largest-inputs.ts';
