@@ -84,6 +84,7 @@ export { generatePrivateKey, privateKeyPem, type KeyAlgorithm } from './pki/keys
 
 // Time, errors, logs and data
 export * from './base/backoff.ts';
+export * from './base/big-ints.ts';
 export * from './base/bounded-json.ts';
 export * from './base/bytes.ts';
 export * from './base/clock.ts';

@@ -120,7 +120,11 @@ describe('credentials', () => {
     const s = await scene();
     const apiVersion = 'client.authentication.k8s.io/v1';
     const reply = JSON.stringify({ apiVersion, kind: 'ExecCredential', status: { token: sandbox.access.token } });
-    const { read } = await fromFile(s, {}, { exec: { apiVersion, command: 'echo', args: [reply], interactiveMode: 'Never' } });
+    const { read } = await fromFile(
+      s,
+      {},
+      { exec: { apiVersion, command: 'echo', args: [reply], interactiveMode: 'Never' } },
+    );
     expect(await read()).toBeUndefined();
   });
 });

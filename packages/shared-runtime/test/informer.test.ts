@@ -205,7 +205,8 @@ describe('a watch that ends', () => {
     expect(await passBackoff(s)).toBe(9000);
     expect(await passBackoff(s)).toBeGreaterThanOrEqual(1599);
     await s.watch();
-    expect(s.proxy.requests(LIST)).toHaveLength(1);
+    // The second only asks whether the server still has our version.
+    expect(s.proxy.requests(LIST).map(({ query }) => query.limit)).toEqual(['500', '1']);
   });
 
   test('a dead connection is given up after 90 s of silence, for a new one', async () => {

@@ -48,6 +48,8 @@ export interface AccidentPlan<Started extends Services = Services> {
   kinds: Kind[];
   /** The reasons with which an object is refused, or waits for a person or for a Secret. */
   stops: string[];
+  /** What a controller may make again before a restore brings it, since that loses nothing. */
+  remade?(object: KubeObject): boolean;
   /** For the controllers. */
   args?: string[];
   /** Makes a new namespace usable, before anything is applied or restored there. */

@@ -93,7 +93,8 @@ describe.each(['after', 'before'])('it is restored in place %s its Secrets', (or
     await Promise.all(stages.map((stage) => stage.resume()));
   }, TIMEOUT_MS);
 
-  each(async ({ victim, built, saved }) => {
+  each(async ({ stage, victim, built, saved: all }) => {
+    const saved = all.filter(({ object }) => order === 'after' || !stage.plan.remade?.(object));
     const parts = [saved.filter(isData), saved.filter((each) => !isData(each))];
     const [early, late] = order === 'after' ? parts : parts.toReversed();
     await restore(client, early, victim.site.namespace);

@@ -1,11 +1,12 @@
 import { TooLargeError } from './bytes.ts';
-import { tryParseJson } from './json.ts';
 
 export interface JsonLimits {
   /** Names the text in errors: "the webhook's reply". */
   subject: string;
   /** A value takes up to 100 bytes in memory, however few it has in the text. 200,000 by default. */
   maxValues?: number;
+  /** In place of `JSON.parse`. */
+  parse?: (text: string) => unknown;
 }
 
 /** Our own functions over JSON recurse. */
@@ -32,7 +33,9 @@ export function requireBoundedJson(text: string, { subject, maxValues = 200_000 
 /** For JSON from outside. Errors never quote the text, which may be secret. */
 export function parseBoundedJson(text: string, limits: JsonLimits): unknown {
   requireBoundedJson(text, limits);
-  const value = tryParseJson(text);
-  if (value === undefined) throw new SyntaxError(`${limits.subject} is not JSON`);
-  return value;
+  try {
+    return (limits.parse ?? JSON.parse)(text);
+  } catch {
+    throw new SyntaxError(`${limits.subject} is not JSON`);
+  }
 }

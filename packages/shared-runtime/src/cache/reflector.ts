@@ -134,9 +134,9 @@ export class Reflector<T extends KubeObject> {
     const expired = isExpired(error);
     const silent = error instanceof TimeoutError && this.#next === 'watch';
     // A server that was away may be back with an earlier etcd, whose versions can overtake ours before we ask.
-    const wasAway = !silent && !apiErrorOf(error) && ++this.#unanswered > 1;
+    const wasAway = !silent && apiErrorOf(error)?.code !== 429 && ++this.#unanswered > 1;
     if (expired || wasAway || isKindNotServed(error)) this.#next = 'list';
-    else if (silent) this.#next = 'check';
+    else if (this.#next === 'watch' && !apiErrorOf(error)) this.#next = 'check';
     if (!expired) this.#sink.failed(error);
     if (optional && isKindNotServed(error)) return CRD_POLL_MS;
 

@@ -202,7 +202,7 @@ export class Manager {
     const shared = { tls, client: this.client, clock: this.clock, log: this.log, metrics: this.metrics };
     if (health) started.use(await serveHealth(health, () => this.#waitingFor));
     if (diagnostics) started.use(await serveDiagnostics({ ...diagnostics, ...shared }));
-    if (webhooks) started.use(await serveWebhooks({ ...webhooks, ...shared, resources }));
+    if (webhooks) started.use(await serveWebhooks({ ...webhooks, ...shared, resources, jobs: this.jobs }));
     // Listing goes through the conversion webhook, which gets no traffic until this Pod is ready.
     this.#waitingFor = webhooks && resources.some(needsConversion) ? undefined : 'the caches are filling';
   }

@@ -4,11 +4,13 @@ import { describeError, parseWith } from '../base/errors.ts';
 import { cloneJson, isJsonObject, jsonEqual, type JsonObject } from '../base/json.ts';
 import type { Logger } from '../base/logger.ts';
 import type { Client } from '../client/client.ts';
+import type { JobRunner } from '../jobs/job-runner.ts';
 import type { AdmissionRequest, AdmissionWebhook, MutatingWebhook, ValidatingWebhook } from './admission.ts';
 import { createJsonPatch } from './json-patch.ts';
 
 export interface AdmissionContext {
   client: Client;
+  jobs: JobRunner;
   log: Logger;
   featureGates: Readonly<Record<string, boolean>>;
   /** All the program's webhooks, among which a validator's defaulter is found. */
@@ -43,8 +45,8 @@ export async function reviewAdmission(
   const oldObject = objects.oldObject ?? undefined;
   const object = objects.object ?? oldObject;
   if (!object) throw new Error('the review holds no object');
-  const { client, log, featureGates, admission } = context;
-  const request = { operation, object, oldObject, dryRun: dryRun ?? false, user: userInfo, client, featureGates };
+  const { client, jobs, log, featureGates, admission } = context;
+  const request = { operation, object, oldObject, dryRun: dryRun ?? false, user: userInfo, client, jobs, featureGates };
   const response = await (
     webhook.type === 'validating' ? validate(webhook, request, admission) : mutate(webhook, request)
   ).catch((error: unknown) => {

@@ -1,6 +1,7 @@
 import type { Kind } from '../api/kind.ts';
 import type { KubeObject } from '../api/object.ts';
 import type { Client } from '../client/client.ts';
+import type { JobRunner } from '../jobs/job-runner.ts';
 
 export type Operation = 'CREATE' | 'UPDATE' | 'DELETE';
 
@@ -14,6 +15,7 @@ export interface AdmissionRequest<T extends KubeObject> {
   user: { username?: string; groups?: string[] };
   /** For reads only: a webhook has no side effects. */
   client: Client;
+  jobs: JobRunner;
   featureGates: Readonly<Record<string, boolean>>;
 }
 

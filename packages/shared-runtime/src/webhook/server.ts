@@ -4,6 +4,7 @@ import type { IncomingMessage } from 'node:http';
 import { createServer, type Server } from 'node:https';
 
 import { needsConversion, withConversionWebhook, type Resource } from '../api/resource.ts';
+import { parseWithBigInts, stringifyWithBigInts } from '../base/big-ints.ts';
 import { parseBoundedJson } from '../base/bounded-json.ts';
 import { MIB, TooLargeError } from '../base/bytes.ts';
 import { pause, type Clock } from '../base/clock.ts';
@@ -40,14 +41,19 @@ interface KeyPair {
 interface Route {
   maxBytes: number;
   maxValues: number;
+  json: { parse: (text: string) => unknown; stringify: (value: unknown) => string };
   review(body: unknown): unknown;
 }
 
 const RELOAD_PERIOD_MS = 10_000;
 // Two objects of the API server's largest size, and the envelope.
-const ADMISSION_LIMITS = { maxBytes: 7 * MIB, maxValues: 400_000 };
-// A conversion carries a whole page of a list.
-const CONVERSION_LIMITS = { maxBytes: 24 * MIB, maxValues: 800_000 };
+const ADMISSION_LIMITS = { maxBytes: 7 * MIB, maxValues: 400_000, json: JSON };
+// A conversion carries a whole page of a list, and must hand back each 64-bit number as it came.
+const CONVERSION_LIMITS = {
+  maxBytes: 24 * MIB,
+  maxValues: 800_000,
+  json: { parse: parseWithBigInts, stringify: stringifyWithBigInts },
+};
 // The port asks for no login, so all requests together are bounded too. Small ones are always taken.
 const MAX_BYTES_IN_FLIGHT = 48 * MIB;
 const SMALL_BYTES = 256 * 1024;
@@ -79,10 +85,18 @@ export async function serveWebhooks(options: WebhookServerOptions): Promise<List
   };
 }
 
-function routesOf({ admission, resources, client, log, featureGates = {} }: WebhookServerOptions): Map<string, Route> {
+function routesOf({
+  admission,
+  resources,
+  client,
+  jobs,
+  log,
+  featureGates = {},
+}: WebhookServerOptions): Map<string, Route> {
   const routes = new Map<string, Route>();
   for (const webhook of admission) {
-    const review = (body: unknown): unknown => reviewAdmission(webhook, body, { client, log, featureGates, admission });
+    const review = (body: unknown): unknown =>
+      reviewAdmission(webhook, body, { client, jobs, log, featureGates, admission });
     routes.set(webhook.path, { ...ADMISSION_LIMITS, review });
   }
   if (resources.map(withConversionWebhook).some(needsConversion)) {
@@ -105,10 +119,9 @@ async function answer(route: Route, request: IncomingMessage, load: { bytes: num
   try {
     const chunks = request.iterator({ destroyOnReturn: false });
     const body = await readLimited(chunks, { maxBytes: route.maxBytes, subject: 'the review' });
-    const review: unknown = await route.review(
-      parseBoundedJson(body.toString(), { subject: 'the review', maxValues: route.maxValues }),
-    );
-    return { status: 200, body: JSON.stringify(review), contentType: 'application/json' };
+    const { maxValues, json } = route;
+    const review = parseBoundedJson(body.toString(), { subject: 'the review', maxValues, parse: json.parse });
+    return { status: 200, body: json.stringify(await route.review(review)), contentType: 'application/json' };
   } catch (error) {
     request.resume();
     return { status: error instanceof TooLargeError ? 413 : 400, body: describeError(error) };
