@@ -113,6 +113,12 @@ clusterRules:
       - list
       - watch
   - apiGroups:
+      - controlplane.cluster.x-k8s.io
+    resources:
+      - taloscontrolplanes
+    verbs:
+      - get
+  - apiGroups:
       - ""
     resources:
       - secrets

@@ -1,8 +1,9 @@
 import type { AccidentPlan, Site } from '@pentad/accidents';
 import { createHeld } from '@pentad/sandbox';
-import { Cluster, CONTROL_PLANE_LABEL, Machine, Secret, sha256 } from '@pentad/shared-runtime';
-import { ANNOTATIONS } from '../src/api/names.ts';
+import { Cluster, CONTROL_PLANE_LABEL, Machine, Secret, secretText, sha256 } from '@pentad/shared-runtime';
+import { ANNOTATIONS, SECRET_SUFFIXES } from '../src/api/names.ts';
 import { TalosConfig } from '../src/api/resources.ts';
+import { parseClientConfig } from '../src/talos/index.ts';
 import { createCluster, createMachine } from './fleet.ts';
 
 const CLUSTER = 'prod';
@@ -10,7 +11,8 @@ const CLUSTER = 'prod';
 /** What a TalosConfig owns are the cluster's keys and its machine's config, which running nodes depend on. */
 export const accidents: AccidentPlan = {
   kinds: [TalosConfig, Machine, Cluster],
-  stops: ['BundleLost', 'WaitingForDataSecret'],
+  stops: ['BundleLost'],
+  remade: ({ metadata }) => metadata.name.endsWith(SECRET_SUFFIXES.clientConfig),
   subjects: [
     {
       kind: TalosConfig,
@@ -42,5 +44,10 @@ export const accidents: AccidentPlan = {
 
 async function secretsOf({ sandbox, namespace }: Site): Promise<string[]> {
   const secrets = await sandbox.client.list(Secret, { namespace });
-  return secrets.map(({ metadata, data }) => `${metadata.name} ${sha256(JSON.stringify(data))}`);
+  return secrets.map((secret) => {
+    // Any certificate from the cluster's CA is as good as another.
+    const client = parseClientConfig(secretText(secret, 'talosconfig') ?? '');
+    const content = client ? [client.credentials.ca, client.endpoints] : secret.data;
+    return `${secret.metadata.name} ${sha256(JSON.stringify(content))}`;
+  });
 }

@@ -2,12 +2,17 @@ import { preflightCommand, runProvider } from '@pentad/shared-runtime';
 import { preflight } from './preflight.ts';
 import { provider } from './provider.ts';
 import { renderCommand } from './render/command.ts';
+import { inspectJob, renderJob } from './talos/index.ts';
+import { Lookups } from './talosconfig/lookups.ts';
 import { talosConfigReconciler } from './talosconfig/reconciler.ts';
+import { holdKeys } from './talosconfig/secret-owners.ts';
 
 await runProvider(provider, {
   setup(manager, flags) {
-    const machinePools = flags['feature-gates'].MachinePool;
-    manager.control(talosConfigReconciler(manager, { machinePools, concurrency: flags.concurrency }));
+    const lookups = new Lookups(manager, { machinePools: flags['feature-gates'].MachinePool });
+    manager.control(talosConfigReconciler(manager, { lookups, concurrency: flags.concurrency }));
+    manager.control(holdKeys(lookups));
   },
+  jobs: [renderJob, inspectJob],
   commands: { render: renderCommand, preflight: preflightCommand(provider, preflight) },
 });

@@ -1,11 +1,13 @@
 import {
   beside,
+  Cluster,
   CLUSTER_NAME_LABEL,
   decodeSecretData,
   describeError,
   finding,
   findOwner,
   keyOf,
+  Machine,
   MachinePool,
   Secret,
   secretText,
@@ -17,17 +19,20 @@ import {
 import { ANNOTATIONS, SECRET_SUFFIXES } from './api/names.ts';
 import { TalosConfig, TalosConfigTemplate } from './api/resources.ts';
 import type { TalosConfigSpec } from './api/spec.ts';
-import { DEFAULT_CONTRACT, formatContract, parseBundle } from './talos/index.ts';
+import { DEFAULT_CONTRACT, formatContract, parseBundle, renderJob } from './talos/index.ts';
 import { hasKeyOf } from './talosconfig/cluster-secrets.ts';
+import { patchSecretNames, readSecretPatches } from './talosconfig/patch-secrets.ts';
+import type { RecipeInputs } from './talosconfig/recipe.ts';
+import { isPool, type Owner } from './talosconfig/subject.ts';
+import { certainRefusal, refusalOf } from './talosconfig/trial.ts';
 
 const UNPINNED =
   `Has no talosVersion, so new Machines get the layout of Talos ${formatContract(DEFAULT_CONTRACT)}; ` +
   `pin it with the Cluster's annotation ${ANNOTATIONS.defaultTalosVersion}`;
 
 export async function* preflight(survey: Survey): AsyncGenerator<Finding> {
-  for (const template of await survey.objects(TalosConfigTemplate)) {
-    if (isUnpinned(template.spec.template.spec)) yield finding('hazard', template, UNPINNED);
-  }
+  yield* aboutTemplates(survey);
+  yield* aboutRendering(survey);
   const clusters = new Set<string>();
   // Those with a data Secret first: the one that stands for a cluster then shows whether it has had keys.
   const configs = sortedBy(await survey.objects(TalosConfig), ({ status }) => (status?.dataSecretName ? '0' : '1'));
@@ -44,6 +49,54 @@ export async function* preflight(survey: Survey): AsyncGenerator<Finding> {
     const { bundle, authority, clientConfig } = SECRET_SUFFIXES;
     const witness = (await secretOf(clientConfig)) ?? (config.status?.dataSecretName ? config : undefined);
     yield* aboutKeys(await secretOf(bundle), await secretOf(authority), witness);
+  }
+}
+
+const engine: RecipeInputs['engine'] = (request) => renderJob.run(request);
+
+async function* aboutTemplates(survey: Survey): AsyncGenerator<Finding> {
+  const clustersIn = Map.groupBy(await survey.list(Cluster), ({ metadata }) => metadata.namespace);
+  for (const template of await survey.objects(TalosConfigTemplate)) {
+    const { namespace, name } = template.metadata;
+    const { spec, metadata } = template.spec.template;
+    if (isUnpinned(spec)) yield finding('hazard', template, UNPINNED);
+    const unowned = spec && { name, annotations: metadata?.annotations, spec };
+    const refusal = unowned && (await certainRefusal(unowned, clustersIn.get(namespace) ?? [], engine));
+    if (refusal) yield finding('blocker', template, `New Machines will get no config: ${refusal}`);
+  }
+}
+
+/** Renders each stored spec as the next Machine of its kind would get it. */
+async function* aboutRendering(survey: Survey): AsyncGenerator<Finding> {
+  const byName = <T extends KubeObject>(objects: T[]): Map<string, T> =>
+    new Map(objects.map((object) => [`${object.kind} ${keyOf(object.metadata)}`, object]));
+  const owners = byName<Owner>([...(await survey.list(Machine)), ...(await survey.list(MachinePool))]);
+  const clusters = byName(await survey.list(Cluster));
+  for (const config of await survey.objects(TalosConfig)) {
+    if (config.status?.talosConfig) {
+      yield finding(
+        'change',
+        config,
+        'status.talosConfig will be cleared, unless a TalosControlPlane with init reads it',
+      );
+    }
+    const { kind = '', name = '' } = findOwner(config, Machine, MachinePool) ?? {};
+    const owner = owners.get(`${kind} ${keyOf(beside(config, name))}`);
+    const cluster = owner && clusters.get(`Cluster ${keyOf(beside(config, owner.spec.clusterName))}`);
+    if (!owner || !cluster) continue;
+    const subject = { config, owner, cluster };
+    const refusal = await readSecretPatches(subject, (ref) => survey.find(Secret, ref)).then(
+      (patches) => refusalOf(subject, patches, engine),
+      describeError,
+    );
+    if (refusal) yield finding('blocker', config, `A new Machine like this one will get no config: ${refusal}`);
+    if (isPool(owner) && [config, cluster].flatMap(patchSecretNames).length > 0) {
+      yield finding(
+        'hazard',
+        config,
+        "The pool's data Secret will follow its patch Secrets, and waits if it differs from them now",
+      );
+    }
   }
 }
 

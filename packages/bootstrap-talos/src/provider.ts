@@ -13,6 +13,7 @@ import {
 import manifest from '../package.json' with { type: 'json' };
 import { TalosConfig, TalosConfigTemplate } from './api/resources.ts';
 import { webhooks } from './api/webhooks.ts';
+import { TalosControlPlane } from './talosconfig/status-key.ts';
 
 export const provider = defineProvider({
   name: 'bootstrap-talos',
@@ -45,6 +46,7 @@ export const provider = defineProvider({
     allow(Cluster, ['update'], 'finalizers'),
     allow(Machine, READ),
     allow(MachinePool, READ),
+    allow(TalosControlPlane, ['get']),
     // Where OwnerReferencesPermissionEnforcement is on, changing a Secret's owners needs `delete`.
     allow(Secret, [...READ, 'create', 'patch', 'delete']),
   ],

@@ -1,6 +1,7 @@
 import { expect, test } from '@jest/globals';
 import { useSandbox } from '@pentad/sandbox/testing';
 import { TOPOLOGY_DRY_RUN_ANNOTATION } from '@pentad/shared-runtime';
+import { ANNOTATIONS } from '../src/api/names.ts';
 import { TalosConfig, TalosConfigTemplate } from '../src/api/resources.ts';
 import { PROVIDER, V1alpha3, World } from './world.ts';
 
@@ -31,9 +32,43 @@ test("a template changes only in ClusterClass's dry runs", async () => {
   await expect(patch(false, { metadata, spec })).rejects.toThrow('TalosConfigTemplate.Spec is immutable');
 });
 
-test('kubectl warns of a template that can never work', async () => {
-  const spec = { template: { spec: { ...worker, talosVersion: 'latest' } } };
-  const template = { apiVersion: TalosConfig.apiVersion, kind: 'TalosConfigTemplate', metadata: world.ref('w'), spec };
-  const { code, stderr } = await sandbox.kubectl(['create', '-f', '-'], { input: JSON.stringify(template) });
+const templateOf = (name, spec, metadata = {}) => ({
+  metadata: { ...world.ref(name), ...metadata },
+  spec: { template: { spec: { ...worker, ...spec } } },
+});
+
+test.each([
+  [{ talosVersion: 'latest' }, '"latest" is not a Talos version'],
+  [{ strategicPatches: ['machine: [unclosed'] }, 'strategicPatches[0]: is not valid YAML'],
+  [{ strategicPatches: ['machine: {kubelet: {extraArg: {a: b}}}'] }, 'did you mean extraArgs?'],
+  [{ strategicPatches: ['cluster: {network: {cni: {name: cilium}}}'] }, 'must be one of flannel, custom, none'],
+  [{ configPatches: [{ op: 'remove', path: '/machine/time' }] }, 'there is nothing to remove'],
+  [{ generateType: 'none' }, 'data is empty'],
+])('%j is refused, in a template too', async (spec, message) => {
+  await expect(world.config('refused', { ...worker, ...spec })).rejects.toThrow(message);
+  await expect(world.client.create(TalosConfigTemplate, templateOf('refused', spec))).rejects.toThrow(message);
+});
+
+test.each([
+  ['a placeholder', { strategicPatches: ['machine: {network: {nameservers: ["{{ machine.annotations.dns }}"]}}'] }],
+  ['dual stack', { configPatches: [{ op: 'replace', path: '/cluster/network/podSubnets/1', value: 'fd02::/56' }] }],
+])('what depends on %s is admitted', async (_, spec) => {
+  await expect(
+    world.client.create(TalosConfigTemplate, templateOf('open', spec), { dryRun: true }),
+  ).resolves.toBeDefined();
+});
+
+test('a newer kind is admitted once a Cluster says that its nodes know it', async () => {
+  const own = await World.create(sandbox, { launch: false });
+  const spec = { ...worker, strategicPatches: ['{apiVersion: v1alpha1, kind: SysctlConfig, params: {a: b}}'] };
+  await expect(own.config('newer', spec)).rejects.toThrow(ANNOTATIONS.nodeTalosVersion);
+  await own.cluster('c', { annotations: { [ANNOTATIONS.nodeTalosVersion]: 'v1.14' } });
+  await expect(own.config('newer', spec)).resolves.toBeDefined();
+});
+
+test('a broken template that is being restored arrives, with a warning', async () => {
+  const template = templateOf('restored', { talosVersion: 'latest' }, { labels: { 'velero.io/restore-name': 'a' } });
+  const input = JSON.stringify({ apiVersion: TalosConfig.apiVersion, kind: 'TalosConfigTemplate', ...template });
+  const { code, stderr } = await sandbox.kubectl(['create', '-f', '-'], { input });
   expect({ code, stderr }).toEqual({ code: 0, stderr: expect.stringContaining('"latest" is not a Talos version') });
 });

@@ -151,14 +151,15 @@ describe('the Talos version', () => {
     expect(await versionOf('pinned-1')).toBe('v1.5');
   });
 
-  test('is named in a warning when it comes from neither place', async () => {
+  test('is recorded on the bundle when it comes from neither place', async () => {
     await world.machine('drifting', { ...worker, talosVersion: undefined });
     expect(await world.event('TalosVersionDefaulted')).toMatchObject({
-      type: 'Warning',
       involvedObject: { name: 'drifting' },
       message: expect.stringContaining('v1.13'),
     });
     expect(await versionOf('drifting')).toBe('v1.13');
+    const { metadata } = await world.client.get(Secret, world.ref('c-talos'));
+    expect(metadata.annotations[ANNOTATIONS.talosVersion]).toBe('v1.13');
   });
 });
 
@@ -166,7 +167,7 @@ describe('patches', () => {
   test('a bad one is found before anything is written, and is named without its value', async () => {
     await world.cluster('bad');
     const strategicPatches = ['', 'machine:\n  instal:\n    disk: hunter2'];
-    await world.machine('bad-1', { ...worker, strategicPatches }, { cluster: 'bad' });
+    await world.machine('bad-1', { ...worker, strategicPatches }, { cluster: 'bad', restored: true });
     const { status } = await world.shows('bad-1', { status: 'False', reason: 'InvalidConfig' });
     expect(findCondition(status.conditions, 'DataSecretAvailable')).toMatchObject({
       reason: 'InternalError',
@@ -182,9 +183,10 @@ describe('patches', () => {
     expect(JSON.stringify([status, events]) + world.controller.output).not.toContain('hunter2');
   });
 
-  test('a kind that is newer than the provider passes through with a warning', async () => {
+  test('a kind that is newer than the provider passes with a warning, for nodes that are newer too', async () => {
     const strategicPatches = ['apiVersion: v1alpha1\nkind: QuantumLinkConfig\nname: q0'];
-    await world.machine('newer', { ...worker, strategicPatches });
+    const annotations = { [ANNOTATIONS.nodeTalosVersion]: 'v1.15' };
+    await world.machine('newer', { ...worker, strategicPatches }, { annotations });
     expect(documents(await world.data('newer')).at(-1).kind).toBe('QuantumLinkConfig');
     expect((await world.event('ConfigWarning')).message).toContain('QuantumLinkConfig');
   });
@@ -245,11 +247,11 @@ describe('generateType none', () => {
     );
     expect(await world.secretNames()).not.toContain('given-talos');
     const { status } = await world.client.get(TalosConfig, world.ref('given-1'));
-    expect(documents(status.talosConfig)[0].context).toBe('c');
+    expect(status.talosConfig).toBeUndefined();
   });
 
   test('needs data', async () => {
-    await world.machine('empty', { generateType: 'none' });
+    await world.machine('empty', { generateType: 'none' }, { restored: true });
     await world.shows('empty', { reason: 'InvalidConfig', message: 'generateType is none, but data is empty' });
   });
 });

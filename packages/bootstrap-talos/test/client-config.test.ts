@@ -56,10 +56,6 @@ test('a deleted client config comes back, and a request gives new credentials an
   expect((await world.event('ClientConfigReissued')).message).toContain('not revoked');
   await world.address('a', '192.0.2.1');
   expect((await world.endpointsAre('192.0.2.1')).credentials).toEqual(third.credentials);
-  await sandbox.eventually(async () => {
-    const { status } = await world.shows('a', { status: 'True' }, 'ClientConfigAvailable');
-    expect(parseClientConfig(status.talosConfig)).toMatchObject({ endpoints: [], credentials: third.credentials });
-  });
 });
 
 test('a certificate is renewed when its time comes, though nothing changes', async () => {

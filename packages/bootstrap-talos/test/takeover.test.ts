@@ -56,7 +56,7 @@ test('a namespace as the Go provider leaves it comes up ready with its Secrets u
     expect(old.spec).toEqual({ talosVersion: 'v1.6', ...spec });
     expect(old.status.ready).toBe(true);
     expect(findCondition(old.status.conditions, 'Ready').lastTransitionTime).toBe('2022-01-01T00:00:00Z');
-    expect(old.status.talosConfig).toMatch(name === 'cp' ? /^context: c\n/ : /^context: old$/);
+    expect(old.status.talosConfig).toBeUndefined();
   }
   for (const secret of before) expect(await world.client.get(Secret, secret.metadata)).toEqual(secret);
 });
@@ -70,7 +70,7 @@ test('after a move, status is rebuilt from the Machine and nothing is generated'
   await world.machine('cp', { generateType: 'controlplane' }, { machine });
   const { status } = await world.shows('cp', { status: 'True' }, 'ClientConfigAvailable');
   expect(status).toMatchObject({ dataSecretName: 'moved', initialization: { dataSecretCreated: true } });
-  expect(parseClientConfig(status.talosConfig).credentials.ca).toBe(bundle.certs.os.crt);
+  expect((await world.clientConfig()).credentials.ca).toBe(bundle.certs.os.crt);
   expect(await world.secretNames()).toEqual(['c-talos', 'c-talosconfig']);
 });
 

@@ -89,10 +89,12 @@ export class World {
     });
   }
 
-  config(name, spec, { owner, annotations, finalizers, kind = TalosConfig } = {}) {
+  /** Admission lets a `restored` config in, whatever is wrong with it. */
+  config(name, spec, { owner, annotations, finalizers, restored, kind = TalosConfig } = {}) {
+    const labels = restored && { 'velero.io/restore-name': 'test' };
     const ownerReferences = owner && [controllerReference(owner)];
     return this.client.create(kind, {
-      metadata: { namespace: this.namespace, name, annotations, finalizers, ownerReferences },
+      metadata: { namespace: this.namespace, name, labels, annotations, finalizers, ownerReferences },
       spec: { talosVersion: QUICK, ...spec },
     });
   }

@@ -108,7 +108,7 @@ spec:
                   type: integer
                   format: int64
                 talosConfig:
-                  description: "For control plane machines: an admin client config, which the Talos control plane provider reads."
+                  description: An admin client config, only where the TalosControlPlane has controlPlaneConfig.init.
                   type: string
                 conditions:
                   type: array
@@ -310,7 +310,7 @@ spec:
                   type: integer
                   format: int64
                 talosConfig:
-                  description: "For control plane machines: an admin client config, which the Talos control plane provider reads."
+                  description: An admin client config, only where the TalosControlPlane has controlPlaneConfig.init.
                   type: string
                 conditions:
                   type: array

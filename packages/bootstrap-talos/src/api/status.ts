@@ -10,7 +10,7 @@ const shared = {
   talosConfig: z
     .string()
     .optional()
-    .describe('For control plane machines: an admin client config, which the Talos control plane provider reads.'),
+    .describe('An admin client config, only where the TalosControlPlane has controlPlaneConfig.init.'),
 };
 
 const legacy = {

@@ -1,12 +1,18 @@
 import {
-  describeError,
+  Cluster,
   isTopologyDryRun,
   jsonEqual,
   validating,
+  type AdmissionRequest,
   type AdmissionWebhook,
   type FieldError,
+  type KubeObject,
+  type Verdict,
 } from '@pentad/shared-runtime';
-import { parseContract } from '../talos/index.ts';
+import { renderJob } from '../talos/index.ts';
+import type { RecipeInputs } from '../talosconfig/recipe.ts';
+import { certainRefusal, type Unowned } from '../talosconfig/trial.ts';
+import { VELERO_LABEL } from './names.ts';
 import { TalosConfig, TalosConfigTemplate } from './resources.ts';
 import { GENERATE_TYPES, HOSTNAME_SOURCES, type TalosConfigSpec } from './spec.ts';
 
@@ -15,7 +21,7 @@ export const webhooks: AdmissionWebhook[] = [
     name: 'vtalosconfig.cluster.x-k8s.io',
     validate(request) {
       const { object, oldObject } = request;
-      if (!oldObject) return { errors: hostnameErrors(object.spec), warnings: foreseenTrouble(object.spec) };
+      if (!oldObject) return judge(request, 'spec', { ...object.metadata, spec: object.spec });
       if (isTopologyDryRun(request) || isSameSpec(oldObject.spec, object.spec)) return {};
       return { errors: [{ field: 'spec', message: 'TalosConfig.Spec is immutable; create a new TalosConfig' }] };
     },
@@ -23,10 +29,10 @@ export const webhooks: AdmissionWebhook[] = [
   validating(TalosConfigTemplate, {
     name: 'vtalosconfigtemplate.cluster.x-k8s.io',
     validate(request) {
-      const { spec } = request.object.spec.template;
+      const { spec, metadata } = request.object.spec.template;
       if (!request.oldObject) {
-        const refusals = hostnameErrors(spec).map(({ field, message }) => `${field} ${message}`);
-        return { warnings: [...refusals, ...foreseenTrouble(spec)] };
+        const { name } = request.object.metadata;
+        return spec ? judge(request, 'spec.template.spec', { name, annotations: metadata?.annotations, spec }) : {};
       }
       if (isTopologyDryRun(request) || isSameSpec(request.oldObject.spec.template.spec, spec)) return {};
       const message = 'TalosConfigTemplate.Spec is immutable; create a new template and refer to that';
@@ -48,22 +54,35 @@ function isSameSpec(old: TalosConfigSpec | undefined, updated: TalosConfigSpec |
   return jsonEqual(gist(old), gist(updated));
 }
 
-function hostnameErrors(spec: TalosConfigSpec | undefined): FieldError[] {
-  const source = spec?.hostname?.source;
-  if (!source || HOSTNAME_SOURCES.some((known) => known === source)) return [];
-  return [{ field: 'spec.hostname.source', message: `must be ${HOSTNAME_SOURCES.join(' or ')}, or empty` }];
+/** Refuses a new spec that cannot work. One that is being moved or restored gets a warning, so that the rest arrives. */
+async function judge(request: AdmissionRequest<KubeObject>, field: string, unowned: Unowned): Promise<Verdict> {
+  const { object, client, jobs } = request;
+  const { generateType, data, hostname } = unowned.spec;
+  const warnings = data && generateType !== 'none' ? ['data is ignored unless generateType is none'] : [];
+  // The API server waits for 10 s. What takes longer is left to the controller.
+  const signal = AbortSignal.timeout(6000);
+  const engine: RecipeInputs['engine'] = (input) => jobs.run(renderJob, input, signal);
+  try {
+    const problem = fieldProblem(field, { generateType, hostname });
+    if (!problem && (await certainRefusal(unowned, [], engine)) === undefined) return { warnings };
+    const clusters = await client.with({ signal }).list(Cluster, { namespace: object.metadata.namespace });
+    const message = problem?.message ?? (await certainRefusal(unowned, clusters, engine));
+    if (message === undefined) return { warnings };
+    const error = { field: problem?.field ?? field, message };
+    const isArriving = object.metadata.labels?.[VELERO_LABEL] ?? clusters.some(({ spec }) => spec?.paused);
+    return isArriving ? { warnings: [...warnings, `${error.field}: ${message}`] } : { errors: [error], warnings };
+  } catch (error) {
+    if (!signal.aborted) throw error;
+    return {
+      warnings: [...warnings, 'the patches take too long to check here: see the conditions of each TalosConfig'],
+    };
+  }
 }
 
-/** Warnings rather than errors, so that whatever is stored today can still be moved or restored. */
-function foreseenTrouble(spec: TalosConfigSpec | undefined): string[] {
-  if (!spec) return [];
-  const { generateType, talosVersion = '', data } = spec;
-  if (!GENERATE_TYPES.includes(generateType)) return [`unknown generate type specified: "${generateType}"`];
-  if (generateType === 'none') return data ? [] : ['generateType is none, but data is empty'];
-  try {
-    parseContract(talosVersion);
-    return data ? ['data is ignored unless generateType is none'] : [];
-  } catch (error) {
-    return [`talosVersion: ${describeError(error)}`];
+function fieldProblem(field: string, { generateType, hostname }: TalosConfigSpec): FieldError | undefined {
+  if (!GENERATE_TYPES.includes(generateType)) {
+    return { field: `${field}.generateType`, message: `unknown generate type specified: "${generateType}"` };
   }
+  if (!hostname?.source || HOSTNAME_SOURCES.some((known) => known === hostname.source)) return undefined;
+  return { field: `${field}.hostname.source`, message: `must be ${HOSTNAME_SOURCES.join(' or ')}, or empty` };
 }

@@ -8,18 +8,19 @@ import {
   Machine,
   parseWith,
   Secret,
+  SetupError,
   stringMap,
   validEndpoint,
   valueAt,
-  type KubeObject,
   type ObjectRef,
 } from '@pentad/shared-runtime';
 import * as z from 'zod';
 import { TalosConfig } from '../api/resources.ts';
 import { specSchema } from '../api/spec.ts';
-import type { Owner, Subject } from '../talosconfig/scope.ts';
+import type { Owner, Subject } from '../talosconfig/subject.ts';
+import { EXAMPLE_ENDPOINT, EXAMPLE_KUBERNETES_VERSION, stored } from '../talosconfig/trial.ts';
 
-const EXAMPLE_ENDPOINT = { host: 'cluster.example', port: 6443 };
+const KINDS = ['TalosConfig', 'TalosConfigTemplate', 'TalosControlPlane'];
 
 const metadataSchema = z.object({
   name: z.string().default('example'),
@@ -75,6 +76,8 @@ export class Manifests {
         const spec = at(source, path);
         return note && spec === undefined ? [] : [{ name, title: `${source.kind} ${name}${note}`, source, spec }];
       };
+      const meant = KINDS.includes(source.kind) ? undefined : closestName(source.kind, KINDS);
+      if (meant) throw new SetupError(`${name} has the unknown kind ${source.kind}; did you mean ${meant}?`);
       if (source.kind === 'TalosConfig') return found('spec');
       if (source.kind === 'TalosConfigTemplate') return found('spec.template.spec');
       if (source.kind !== 'TalosControlPlane') return [];
@@ -117,7 +120,11 @@ export class Manifests {
         at(specOf(each), 'bootstrap.configRef.name') === source.metadata.name,
     );
     const { kind, metadata } = user ?? source;
-    const spec = parseWith(machineSpecSchema, user ? specOf(user) : {}, `${kind} ${metadata.name}`);
+    const spec = parseWith(
+      machineSpecSchema,
+      user ? specOf(user) : { version: EXAMPLE_KUBERNETES_VERSION },
+      `${kind} ${metadata.name}`,
+    );
     const object = stored(Machine, metadata);
     if (kind === 'MachinePool') return { ...object, kind, spec: { clusterName: spec.clusterName, template: { spec } } };
     return { ...object, spec };
@@ -141,10 +148,6 @@ export class Manifests {
 
 function refersToControlPlane(cluster: Manifest, controlPlane: Manifest): boolean {
   return at(cluster, 'spec.controlPlaneRef.name') === controlPlane.metadata.name;
-}
-
-function stored({ apiVersion, kind }: Omit<KubeObject, 'metadata'>, metadata: Manifest['metadata']): KubeObject {
-  return { apiVersion, kind, metadata: { ...metadata, uid: '', resourceVersion: '' } };
 }
 
 /** The API server would drop a mistyped field, and with it a patch that the reviewer expects to see. */

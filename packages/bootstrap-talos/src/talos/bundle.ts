@@ -1,7 +1,7 @@
 import { randomBytes, randomInt } from 'node:crypto';
 import { createAuthority, generatePrivateKey, type KeyAlgorithm } from '@pentad/shared-runtime';
 import * as z from 'zod';
-import { isAtLeast, type Contract } from './contract.ts';
+import { isAtLeast, parseContract, type Contract } from './contract.ts';
 import { refuse, TalosError, within } from './error.ts';
 import { encodePair, formatKey, formatPair, fromBase64, toBase64, type CertificateAndKey } from './pem.ts';
 import { readTextYaml } from './yaml/read.ts';
@@ -50,6 +50,16 @@ export async function generateBundle(contract: Contract, now: Date): Promise<Sec
     trustdinfo: { token: randomToken() },
     certs: { etcd, k8s, k8saggregator, k8sserviceaccount: { key: formatKey(serviceAccountKey) }, os },
   };
+}
+
+const throwaways = new Map<string, Promise<SecretsBundle>>();
+
+/** For a render whose result no node will get. It has this contract's shape, but no RSA key, which is slow to make. */
+export function throwawayBundle(contract: Contract): Promise<SecretsBundle> {
+  const version = isAtLeast(contract, '1.3') ? '1.3' : '1.2';
+  const bundle = throwaways.get(version) ?? generateBundle(parseContract(version), new Date());
+  throwaways.set(version, bundle);
+  return bundle;
 }
 
 function randomSecret(): string {

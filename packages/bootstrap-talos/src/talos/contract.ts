@@ -7,7 +7,6 @@ export interface Contract {
 }
 
 export const DEFAULT_CONTRACT: Contract = { major: 1, minor: 13 };
-export const DEFAULT_KUBERNETES_VERSION = '1.36.0';
 
 /** An empty version means the default contract. */
 export function parseContract(talosVersion: string): Contract {

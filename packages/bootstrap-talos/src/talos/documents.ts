@@ -13,10 +13,12 @@ export interface ConfigDocument {
   identity: string;
   type: ObjectType;
   body: JsonObject;
+  /** A JSON patch has left values as they were given, without the types of their fields. */
+  untyped?: true;
 }
 
 /** A document as a user wrote it. */
-export interface SourceDocument extends Omit<ConfigDocument, 'body'> {
+export interface SourceDocument extends Pick<ConfigDocument, 'identity' | 'type'> {
   node: MappingNode;
   /** Names the text and the document in it, for messages. */
   label: string;
@@ -38,12 +40,15 @@ function textField(node: MappingNode, name: string): string {
   return child?.kind === 'scalar' && !isNull(child) ? child.text : '';
 }
 
-function identify(node: MappingNode): Omit<ConfigDocument, 'body'> {
+function identify(node: MappingNode): Pick<ConfigDocument, 'identity' | 'type'> {
   const [apiVersion, kind] = [textField(node, 'apiVersion'), textField(node, 'kind')];
   if (!kind) {
     if (apiVersion) throw new TalosError('has an apiVersion but no kind');
     if (node.entries.has('op')) throw new TalosError('JSON patch operations must be in a list');
     return { identity: '', type: MAIN_DOCUMENT };
+  }
+  if (apiVersion === 'v1' || apiVersion.includes('/')) {
+    throw new TalosError('is a Kubernetes object, not a Talos document; put it into cluster.inlineManifests');
   }
   if (!apiVersion) throw new TalosError(`has a kind but no apiVersion; add apiVersion: ${API_VERSION}`);
   const meant = KINDS.has(kind) ? undefined : (closestName(kind, KINDS.keys()) ?? withSuffix(kind));

@@ -1,4 +1,4 @@
-export { formatBundle, generateBundle, parseBundle, type SecretsBundle } from './bundle.ts';
+export { formatBundle, generateBundle, parseBundle, throwawayBundle, type SecretsBundle } from './bundle.ts';
 export {
   formatClientConfig,
   isIssuedBy,
@@ -6,8 +6,10 @@ export {
   parseClientConfig,
   type ClientCredentials,
 } from './client-config.ts';
-export { DEFAULT_CONTRACT, formatContract, parseContract, type Contract } from './contract.ts';
+export { DEFAULT_CONTRACT, formatContract, isAtLeast, parseContract, type Contract } from './contract.ts';
 export { TalosError } from './error.ts';
 export { inspectMachineConfig, type ConfigFacts } from './facts.ts';
 export type { CertificateAndKey } from './pem.ts';
-export { renderMachineConfig, type RenderRequest } from './render.ts';
+export { inspectJob, renderJob } from './jobs.ts';
+export { LIMITS } from './limits.ts';
+export { renderMachineConfig, type RenderedConfig, type RenderRequest } from './render.ts';

@@ -9,6 +9,9 @@ export const LIMITS = {
   values: 50_000,
   documents: 500,
   patches: 200,
+  /** Of all patches together. */
+  allPatchBytes: 2 * MIB,
+  allPatchValues: 100_000,
   /** JSON operations in one patch, or deletions in one document. */
   operations: 2000,
   warnings: 20,

@@ -1,5 +1,6 @@
-import { isJsonObject, valueAt } from '@pentad/shared-runtime';
+import { isJsonObject, MIB, valueAt, type JsonObject } from '@pentad/shared-runtime';
 import { formatContract, isAtLeast } from './contract.ts';
+import { correctDefaults } from './corrections.ts';
 import { adoptConfig, isMain, readConfig, type ConfigDocument, type Report } from './documents.ts';
 import { TalosError, within } from './error.ts';
 import { collectFacts, type ConfigFacts } from './facts.ts';
@@ -7,8 +8,10 @@ import type { GeneratedBase } from './generate/settings.ts';
 import { generateDocuments, hasHostnameDocument, NEWEST_CONTRACT } from './generate/versions.ts';
 import { hostnamePatch, settleHostname } from './hostname.ts';
 import { LIMITS } from './limits.ts';
-import { applyJsonPatch } from './patch/json-patch.ts';
-import { applyPatchText, type PatchText } from './patch/patch-text.ts';
+import { topicsKeptOld } from './moves/choose.ts';
+import { settleMoves } from './moves/settle.ts';
+import { applyPatch, parsePatch, type ParsedPatch, type PatchText } from './patch/patch-text.ts';
+import { validateConfig, type Target } from './validate/validate.ts';
 import { sizeChecker, toNode } from './yaml/read.ts';
 import { writeYaml } from './yaml/write.ts';
 
@@ -16,6 +19,8 @@ export interface RenderRequest {
   base: GeneratedBase | { type: 'none'; data: string };
   configPatches?: readonly { op: string; path: string; value?: unknown }[];
   strategicPatches?: readonly PatchText[];
+  /** Without it the patches are only applied, as by `talosctl machineconfig patch`, and the result may not boot. */
+  target?: Target;
 }
 
 export interface RenderedConfig extends ConfigFacts {
@@ -24,51 +29,66 @@ export interface RenderedConfig extends ConfigFacts {
 }
 
 /** Generates or reads a config, then applies the JSON patch, each strategic patch and the hostname, in that order. */
-export function renderMachineConfig({
-  base,
-  configPatches = [],
-  strategicPatches = [],
-}: RenderRequest): RenderedConfig {
-  if (strategicPatches.length > LIMITS.patches) throw new TalosError(`there are more than ${LIMITS.patches} patches`);
+export function renderMachineConfig(request: RenderRequest): RenderedConfig {
+  const { base, target } = request;
   const origins = new Map<string, string>();
   const report: Report = (label, warning) => {
     if (!origins.has(warning) && origins.size < LIMITS.warnings) origins.set(warning, label);
   };
-  const patches = [...strategicPatches];
-  if (base.type !== 'none' && base.hostname && hasHostnameDocument(base.contract)) {
-    patches.push(hostnamePatch(base.hostname));
+  const patches = parsePatches(request);
+  const original = base.type === 'none' ? readConfig(base.data, 'data', report) : generate(base, patches, report);
+  let config = settleHostname(applyPatches(original, patches, report), report);
+  if (target) {
+    const settled = settleMoves(bodiesOf(config), bodiesOf(original), target.version);
+    config = correctDefaults(settled ? adoptConfig(settled, report) : config, report);
+    validateConfig(config, target);
   }
-
-  let config = base.type === 'none' ? readConfig(base.data, 'data', report) : generate(base, report);
-  const labelOf = (index: number): string => `configPatches[${index}]`;
-  config = applyJsonPatch(config, { label: 'configPatches', operations: configPatches, labelOf }, report);
-  for (const patch of patches) {
-    config = applyPatchText(config, patch, report);
-    checkSize(config, patch.label);
-  }
-  config = settleHostname(config, report);
   reportWorkerTaints(config, report);
 
-  const bodies = config.map(({ body }) => body);
+  const bodies = bodiesOf(config);
   const text = writeYaml(bodies);
   if (text === '') throw new TalosError('the patches delete every document');
   if (Buffer.byteLength(text) > LIMITS.bytes) throw new TalosError(`the config is larger than ${LIMITS.bytes} bytes`);
   return { text, warnings: [...origins].map(([warning, label]) => `${label}: ${warning}`), ...collectFacts(bodies) };
 }
 
-function generate(base: GeneratedBase, report: Report): ConfigDocument[] {
+const bodiesOf = (config: readonly ConfigDocument[]): JsonObject[] => config.map(({ body }) => body);
+
+function parsePatches({ base, configPatches = [], strategicPatches = [] }: RenderRequest): ParsedPatch[] {
+  if (strategicPatches.length > LIMITS.patches) throw new TalosError(`there are more than ${LIMITS.patches} patches`);
+  if (strategicPatches.reduce((sum, { text }) => sum + text.length, 0) > LIMITS.allPatchBytes) {
+    throw new TalosError(`the patches together are larger than ${LIMITS.allPatchBytes / MIB} MiB`);
+  }
+  const texts = [...strategicPatches];
+  if (base.type !== 'none' && base.hostname && hasHostnameDocument(base.contract))
+    texts.push(hostnamePatch(base.hostname));
+  const labelOf = (index: number): string => `configPatches[${index}]`;
+  const countSize = sizeChecker(LIMITS.allPatchValues);
+  return [
+    { label: 'configPatches', operations: configPatches, labelOf },
+    ...texts.map((text) => parsePatch(text, countSize)),
+  ];
+}
+
+function generate(base: GeneratedBase, patches: readonly ParsedPatch[], report: Report): ConfigDocument[] {
   const [wanted, newest] = [formatContract(base.contract), formatContract(NEWEST_CONTRACT)];
   if (!isAtLeast(NEWEST_CONTRACT, wanted)) {
     report('talosVersion', `${wanted} is newer than this provider knows, so the config has the layout of ${newest}`);
   }
-  return adoptConfig(generateDocuments(base), report);
+  return adoptConfig(generateDocuments(base, isAtLeast(base.contract, '1.14') ? topicsKeptOld(patches) : []), report);
 }
 
-function checkSize(config: readonly ConfigDocument[], label: string): void {
-  within(`${label}: the patched config`, () => {
-    if (config.length > LIMITS.documents) throw new TalosError(`holds more than ${LIMITS.documents} documents`);
-    config.map(({ body }) => toNode(body)).forEach(sizeChecker());
-  });
+function applyPatches(original: ConfigDocument[], patches: readonly ParsedPatch[], report: Report): ConfigDocument[] {
+  let config = original;
+  for (const [index, patch] of patches.entries()) {
+    config = applyPatch(config, patch, report);
+    if (config.length > LIMITS.documents)
+      throw new TalosError(`${patch.label}: the patched config holds more than ${LIMITS.documents} documents`);
+    // A strategic patch adds no more than it holds, and all of them together are bounded. Only a copy can multiply.
+    if ('operations' in patch ? patch.operations.length === 0 : index < patches.length - 1) continue;
+    within(`${patch.label}: the patched config`, () => config.map(({ body }) => toNode(body)).forEach(sizeChecker()));
+  }
+  return config;
 }
 
 function reportWorkerTaints(config: readonly ConfigDocument[], report: Report): void {

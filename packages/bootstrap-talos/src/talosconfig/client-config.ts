@@ -1,3 +1,4 @@
+import { X509Certificate } from 'node:crypto';
 import {
   beside,
   encodeSecretData,
@@ -13,7 +14,7 @@ import { ANNOTATIONS } from '../api/names.ts';
 import { machineTypeOf } from '../api/spec.ts';
 import {
   formatClientConfig,
-  inspectMachineConfig,
+  inspectJob,
   isIssuedBy,
   issueClientCredentials,
   parseClientConfig,
@@ -25,9 +26,12 @@ import {
 import { isForeign, readBundle } from './cluster-secrets.ts';
 import { CLIENT_CONFIG_FAILURE } from './conditions.ts';
 import { clientEndpoints } from './endpoints.ts';
-import { draftSecret, secretOf, type Scope } from './scope.ts';
+import type { Scope } from './scope.ts';
+import { draftSecret } from './secret-owners.ts';
+import { secretOf } from './subject.ts';
 
 const KEY = 'talosconfig';
+const CLOCK_SKEW_MS = 300_000;
 const DAY_MS = 86_400_000;
 /** A third of a certificate's life, which leaves users time to fetch the new one. */
 const RENEW_BEFORE_MS = 120 * DAY_MS;
@@ -36,6 +40,7 @@ export interface PublishedClientConfig {
   /** For `status.talosConfig`. */
   withoutEndpoints: string;
   checkAgainInMs: number;
+  expiresAt: Date | undefined;
 }
 
 interface Wanted {
@@ -76,7 +81,8 @@ export async function ensureClientConfig(scope: Scope): Promise<PublishedClientC
   const clusterName = (type === 'none' ? own.clusterName : undefined) ?? cluster.metadata.name;
   const withoutEndpoints = formatClientConfig({ clusterName, endpoints: [], credentials });
   // Timers cannot wait for months.
-  return { withoutEndpoints, checkAgainInMs: Math.min(renewInMs ?? DAY_MS, DAY_MS) };
+  const expiresAt = parseClientConfig(withoutEndpoints)?.notAfter;
+  return { withoutEndpoints, expiresAt, checkAgainInMs: Math.min(renewInMs ?? DAY_MS, DAY_MS) };
 }
 
 function dataSecretOf(machine: Machine): ObjectRef {
@@ -84,9 +90,13 @@ function dataSecretOf(machine: Machine): ObjectRef {
   return dataSecretName ? beside(machine, dataSecretName) : secretOf(machine, 'data');
 }
 
-async function factsIn({ lookups }: Scope, ref: ObjectRef): Promise<ConfigFacts> {
+async function factsIn({ lookups, jobs, run }: Scope, ref: ObjectRef): Promise<ConfigFacts> {
   const secret = await lookups.secrets.find(ref);
-  return inspectMachineConfig((secret && secretText(secret, 'value')) ?? '');
+  if (!secret) return { virtualIps: [] };
+  const facts =
+    lookups.facts.get(secret) ?? (await jobs.run(inspectJob, secretText(secret, 'value') ?? '', run.signal));
+  lookups.facts.set(secret, facts);
+  return facts;
 }
 
 /** Writes only when the endpoints, the CA, the expiry or a request call for it. */
@@ -100,7 +110,11 @@ async function publish(scope: Scope, { authority, bundle, endpoints }: Wanted): 
   const isRequested =
     request !== undefined && request !== secret?.metadata.annotations?.[ANNOTATIONS.reissueClientConfig];
   const renewInMs = stored ? stored.notAfter.getTime() - RENEW_BEFORE_MS - now.getTime() : 0;
-  const isGood = stored !== undefined && !isRequested && renewInMs > 0 && isIssuedBy(stored.credentials, authority);
+  // One that was issued while the clock was ahead is not valid yet.
+  const isCurrent =
+    renewInMs > 0 &&
+    new X509Certificate(stored?.credentials.crt ?? '').validFromDate.getTime() <= now.getTime() + CLOCK_SKEW_MS;
+  const isGood = stored !== undefined && !isRequested && isCurrent && isIssuedBy(stored.credentials, authority);
   if (isGood && jsonEqual(stored.endpoints, endpoints)) return { credentials: stored.credentials, renewInMs };
 
   if (stored && bundle && !isIssuedBy(stored.credentials, authority) && (await isForeign(scope, bundle))) {

@@ -23,7 +23,9 @@ import {
   type SecretsBundle,
 } from '../talos/index.ts';
 import { DATA_SECRET_CONDITIONS } from './conditions.ts';
-import { draftSecret, isPool, isReady, secretOf, type Owner, type Scope } from './scope.ts';
+import type { Scope } from './scope.ts';
+import { draftSecret } from './secret-owners.ts';
+import { isReady, secretOf, type Owner } from './subject.ts';
 
 // Nothing here ever changes a Secret: new keys would lock a running cluster out for good.
 
@@ -62,9 +64,10 @@ function servedOwnerIn({ cluster, lookups }: Scope): Owner | undefined {
   const owners = sortedBy(lookups.ownersIn(cluster.metadata), ({ metadata }) => metadata.name);
   return owners.find((owner) => {
     const { configRef, dataSecretName } = machineSpecOf(owner).bootstrap;
-    const [config] = referenced(owner, configRef, TalosConfig).map((ref) => lookups.configs.get(ref));
-    if (!config || config.spec.generateType === 'none') return false;
-    return isReady(config) || (!isPool(owner) && Boolean(dataSecretName));
+    const [ref] = referenced(owner, configRef, TalosConfig);
+    const config = ref && lookups.configs.get(ref);
+    if (!ref || config?.spec.generateType === 'none') return false;
+    return (config !== undefined && isReady(config)) || Boolean(dataSecretName);
   });
 }
 

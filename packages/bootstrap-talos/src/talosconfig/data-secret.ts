@@ -1,13 +1,15 @@
 import {
   beside,
   controllerOf,
-  controllerReference,
   findOwner,
   isAlreadyExists,
   Machine,
   machineSpecOf,
   refersTo,
   Secret,
+  secretText,
+  sha256,
+  Stalled,
   Waiting,
   type Draft,
   type KubeObject,
@@ -17,8 +19,12 @@ import { ANNOTATIONS } from '../api/names.ts';
 import { TalosConfig } from '../api/resources.ts';
 import { formatContract } from '../talos/index.ts';
 import { DATA_SECRET_CONDITIONS } from './conditions.ts';
+import { makeMachineConfig } from './machine-config.ts';
+import { readSecretPatches, type Patch } from './patch-secrets.ts';
 import type { MachineConfig } from './recipe.ts';
-import { draftSecret, isPool, isReady, secretOf, type Scope } from './scope.ts';
+import type { Scope } from './scope.ts';
+import { draftSecret, isGenerated, referenceTo } from './secret-owners.ts';
+import { isPool, isReady, secretOf } from './subject.ts';
 
 /** The name of the data Secret, if there is one that needs no rendering. */
 export async function existingDataSecret(scope: Scope): Promise<string | undefined> {
@@ -29,64 +35,93 @@ export async function existingDataSecret(scope: Scope): Promise<string | undefin
   if (known) return known;
   const secret = lookups.secrets.informer.get(secretOf(owner, 'data'));
   if (secret && !isFreeFor(config, secret)) throw inUse(secret);
-  return secret?.metadata.name;
+  return secret && !isLeftOver(secret) ? secret.metadata.name : undefined;
 }
 
-/** A pool's Secret follows the pool's config and version, since machines keep starting from it. */
+/** A pool's Secret follows the pool's config, version and patch Secrets, since machines keep starting from it. */
 async function existingPoolSecret(scope: Scope, pool: MachinePool): Promise<string | undefined> {
   const { config, lookups, run } = scope;
   const ref = secretOf(pool, 'data');
-  const current = machineSpecOf(pool).bootstrap.configRef?.name;
-  if (current !== config.metadata.name) {
+  const { configRef, dataSecretName } = machineSpecOf(pool).bootstrap;
+  if (configRef?.name !== config.metadata.name) {
     if (isReady(config)) return ref.name;
     const message = `MachinePool ${pool.metadata.name} no longer refers to this TalosConfig`;
     throw new Waiting('Superseded', message, { conditions: DATA_SECRET_CONDITIONS });
   }
   const secret = lookups.secrets.informer.get(ref);
-  if (!secret) return undefined;
+  if (!secret || (isLeftOver(secret) && !isReady(config) && !dataSecretName)) return undefined;
   if (belongsToAnother(scope, secret)) throw inUse(secret);
-  const stamp = secret.metadata.annotations?.[ANNOTATIONS.renderedFor];
-  if (stamp !== undefined) return stamp === stampOf(scope) && isFreeFor(config, secret) ? ref.name : undefined;
-  if (!isReady(config) && !isFreeFor(config, secret)) return undefined;
-  // Taken over as it is. The stamp makes the next change visible.
-  const annotations = { [ANNOTATIONS.renderedFor]: stampOf(scope) };
-  const adoption = isFreeFor(config, secret) ? {} : { ownerReferences: [controllerReference(config)] };
+  const patches = await secretPatchesOf(scope);
+  const stamps = stampsOf(scope, patches);
+  const { [ANNOTATIONS.renderedFor]: renderedFor, [ANNOTATIONS.patchDigest]: digest } =
+    secret.metadata.annotations ?? {};
+  if (renderedFor !== undefined) {
+    if (renderedFor !== stamps[ANNOTATIONS.renderedFor] || !isFreeFor(config, secret)) return undefined;
+    if (digest !== undefined) return digest === stamps[ANNOTATIONS.patchDigest] ? ref.name : undefined;
+  } else if (!isReady(config) && !isFreeFor(config, secret)) return undefined;
+  if (patches.length > 0) await requireSameResult(scope, patches);
+  // Taken over as it is. The stamps make the next change visible.
+  const adoption = isFreeFor(config, secret) ? {} : { ownerReferences: [referenceTo(config)] };
   const { resourceVersion } = secret.metadata;
-  await run.client.patch(Secret, ref, { metadata: { resourceVersion, annotations, ...adoption } });
+  await run.client.patch(Secret, ref, { metadata: { resourceVersion, annotations: stamps, ...adoption } });
   return ref.name;
 }
 
-export async function writeDataSecret(scope: Scope, machineConfig: MachineConfig): Promise<string> {
+/** A Secret from before patch Secrets were followed may lack a change that nobody expects to roll out now. */
+async function requireSameResult(scope: Scope, patches: readonly Patch[]): Promise<void> {
+  const ref = secretOf(scope.owner, 'data');
+  const stored = await scope.run.client.get(Secret, ref);
+  if ((await makeMachineConfig(scope, patches)).text === secretText(stored, 'value')) return;
+  const message = `Secret ${ref.name} differs from what its patch Secrets give now: delete it to give new machines that`;
+  throw new Stalled('PatchesChanged', message, { conditions: DATA_SECRET_CONDITIONS });
+}
+
+function secretPatchesOf(scope: Scope): Promise<Patch[]> {
+  return readSecretPatches(scope, (ref) => scope.lookups.secrets.find(ref));
+}
+
+export async function writeDataSecret(scope: Scope): Promise<string> {
   const { config, owner, lookups, run } = scope;
+  const patches = await secretPatchesOf(scope);
+  const machineConfig = await makeMachineConfig(scope, patches);
   const ref = secretOf(owner, 'data');
-  const draft = draftFor(scope, machineConfig);
-  const outdated = isPool(owner) ? lookups.secrets.informer.get(ref) : undefined;
-  if (outdated && !belongsToAnother(scope, outdated)) {
+  const draft = draftFor(scope, machineConfig, patches);
+  const outdated = lookups.secrets.informer.get(ref);
+  if (outdated && (isPool(owner) ? !belongsToAnother(scope, outdated) : isLeftOver(outdated))) {
     const { resourceVersion } = outdated.metadata;
     await run.client.patch(Secret, ref, { ...draft, metadata: { ...draft.metadata, resourceVersion } });
-    return ref.name;
+  } else {
+    await run.client.create(Secret, draft).catch(async (error: unknown) => {
+      if (!isAlreadyExists(error)) throw error;
+      const winner = await run.client.get(Secret, ref);
+      if (isLeftOver(winner)) throw error;
+      if (!isFreeFor(config, winner)) throw inUse(winner);
+    });
   }
-  try {
-    await run.client.create(Secret, draft);
-  } catch (error) {
-    if (!isAlreadyExists(error)) throw error;
-    const winner = await run.client.get(Secret, ref);
-    if (!isFreeFor(config, winner)) throw inUse(winner);
-  }
+  for (const message of machineConfig.warnings) run.event({ type: 'Warning', reason: 'ConfigWarning', message });
   return ref.name;
 }
 
-function draftFor(scope: Scope, { text, contract }: MachineConfig): Draft<Secret> {
+function draftFor(scope: Scope, { text, contract }: MachineConfig, patches: readonly Patch[]): Draft<Secret> {
   const { config, owner, cluster } = scope;
   const annotations = {
     ...(contract && { [ANNOTATIONS.talosVersion]: formatContract(contract) }),
-    ...(isPool(owner) && { [ANNOTATIONS.renderedFor]: stampOf(scope) }),
+    ...(isPool(owner) && stampsOf(scope, patches)),
   };
   return draftSecret(cluster, { ref: secretOf(owner, 'data'), controller: config, data: { value: text }, annotations });
 }
 
-function stampOf({ config, owner }: Scope): string {
-  return `${config.metadata.name}@${machineSpecOf(owner).version ?? ''}`;
+/** The patches' content rather than their Secrets' versions, which a restore changes. */
+function stampsOf({ config, owner }: Scope, patches: readonly Patch[]): Record<string, string> {
+  return {
+    [ANNOTATIONS.renderedFor]: `${config.metadata.name}@${machineSpecOf(owner).version ?? ''}`,
+    [ANNOTATIONS.patchDigest]: sha256(JSON.stringify(patches.map(({ text }) => text))),
+  };
+}
+
+/** Made for an earlier machine of this name, and never collected. No machine has started from it under this owner. */
+function isLeftOver(secret: KubeObject): boolean {
+  return !controllerOf(secret) && isGenerated(secret);
 }
 
 function isFreeFor(config: TalosConfig, secret: KubeObject): boolean {

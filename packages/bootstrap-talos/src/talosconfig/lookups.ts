@@ -13,13 +13,15 @@ import {
   Waiting,
   waitingForOwner,
   type Informer,
+  type KubeObject,
   type Manager,
   type ObjectRef,
   type SecretReader,
 } from '@pentad/shared-runtime';
 import { TalosConfig } from '../api/resources.ts';
+import type { ConfigFacts } from '../talos/index.ts';
 import { DATA_SECRET_CONDITIONS } from './conditions.ts';
-import type { Owner, Subject } from './scope.ts';
+import type { Owner, Subject } from './subject.ts';
 
 /** The cached objects, and the ways from one to another. */
 export class Lookups {
@@ -29,6 +31,8 @@ export class Lookups {
   /** Absent when the MachinePool gate is off. */
   readonly pools: Informer<MachinePool> | undefined;
   readonly secrets: SecretReader;
+  /** What each data Secret holds, so that a control plane's configs do not all read each other's again. */
+  readonly facts = new WeakMap<KubeObject, ConfigFacts>();
   readonly #machinesOf: (cluster: ObjectRef) => Machine[];
   readonly #poolsOf: (cluster: ObjectRef) => MachinePool[];
   readonly #controlPlaneOf: (cluster: ObjectRef) => Machine[];

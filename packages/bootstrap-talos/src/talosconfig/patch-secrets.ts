@@ -1,7 +1,9 @@
 import {
   beside,
-  decodeSecretData,
   isControlPlaneMachine,
+  MIB,
+  secretText,
+  Stalled,
   Waiting,
   type KubeObject,
   type ObjectRef,
@@ -9,8 +11,9 @@ import {
 } from '@pentad/shared-runtime';
 import { ANNOTATIONS } from '../api/names.ts';
 import { machineTypeOf } from '../api/spec.ts';
+import { LIMITS } from '../talos/index.ts';
 import { DATA_SECRET_CONDITIONS } from './conditions.ts';
-import type { Subject } from './scope.ts';
+import type { Subject } from './subject.ts';
 
 export interface Patch {
   /** Names it in errors. */
@@ -60,17 +63,25 @@ export async function readSecretPatches(
   find: (ref: ObjectRef) => Promise<Secret | undefined>,
 ): Promise<Patch[]> {
   const patches = [];
-  for (const source of sourcesOf(subject)) {
+  let bytes = 0;
+  for (const [index, source] of sourcesOf(subject).entries()) {
+    if (index === LIMITS.patches) throw tooMuch(source);
     const secret = await find(beside(subject.config, source.name));
     if (!secret) throw missing(`Secret ${source.name}`, source);
-    const data = new Map(Object.entries(decodeSecretData(secret)));
-    for (const key of source.key === undefined ? [...data.keys()].sort() : [source.key]) {
-      const text = data.get(key);
+    for (const key of source.key === undefined ? Object.keys(secret.data ?? {}).sort() : [source.key]) {
+      const text = secretText(secret, key);
       if (text === undefined) throw missing(`the key ${key} in Secret ${source.name}`, source);
       patches.push({ label: `Secret ${source.name}, key ${key}`, text });
+      bytes += text.length;
+      if (patches.length > LIMITS.patches || bytes > LIMITS.allPatchBytes) throw tooMuch(source);
     }
   }
   return patches;
+}
+
+function tooMuch({ namedBy }: PatchSource): Stalled {
+  const limit = `${LIMITS.patches} patches or ${LIMITS.allPatchBytes / MIB} MiB`;
+  return new Stalled('InvalidConfig', `${namedBy} names more than ${limit}`, { conditions: DATA_SECRET_CONDITIONS });
 }
 
 function missing(what: string, { namedBy }: PatchSource): Waiting {

@@ -1,74 +1,139 @@
-import { describeError, machineSpecOf, validEndpoint, Waiting } from '@pentad/shared-runtime';
+import {
+  describeError,
+  machineSpecOf,
+  Stalled,
+  stringifyWithBigInts,
+  validEndpoint,
+  Waiting,
+} from '@pentad/shared-runtime';
 import { ANNOTATIONS } from '../api/names.ts';
 import { HOSTNAME_SOURCES, machineTypeOf } from '../api/spec.ts';
 import {
   DEFAULT_CONTRACT,
   formatContract,
+  isAtLeast,
   parseContract,
-  renderMachineConfig,
   TalosError,
   type ConfigFacts,
   type Contract,
+  type RenderedConfig,
   type RenderRequest,
   type SecretsBundle,
 } from '../talos/index.ts';
 import { DATA_SECRET_CONDITIONS } from './conditions.ts';
 import type { Patch } from './patch-secrets.ts';
-import { isPool, type Subject } from './scope.ts';
+import { isPool, type Subject } from './subject.ts';
 import { hasPlaceholder, substituteText, substituteValue, variablesOf } from './substitution.ts';
-import { annotationTypos } from './typos.ts';
-
-export interface Warning {
-  reason: string;
-  message: string;
-}
+import { requireKnownAnnotations } from './typos.ts';
 
 export interface MachineConfig extends ConfigFacts {
   text: string;
   /** Absent for a config that the user wrote. */
   contract?: Contract;
-  warnings: Warning[];
+  warnings: string[];
 }
 
 /** All that goes into a machine config, apart from the cluster's secrets. */
 export type Recipe =
-  | { type: 'given'; render(): MachineConfig }
-  | { type: 'generated'; contract: Contract; render(bundle: SecretsBundle): MachineConfig };
+  | { type: 'given'; render(): Promise<MachineConfig> }
+  | {
+      type: 'generated';
+      contract: Contract;
+      isDefaulted: boolean;
+      render(bundle: SecretsBundle): Promise<MachineConfig>;
+    };
 
-type UserText = Required<Omit<RenderRequest, 'base'>> & { data: string };
+export interface RecipeInputs {
+  secretPatches: readonly Patch[];
+  /** The Talos version that this cluster's configs got by default before. */
+  firstDefault?: string;
+  /** Runs `renderJob`, here or in another process. */
+  engine: (request: RenderRequest) => RenderedConfig | Promise<RenderedConfig>;
+}
+
+type UserText = Required<Pick<RenderRequest, 'configPatches' | 'strategicPatches'>> & { data: string };
 
 const PACKET_KINDS = ['PacketMachine', 'PacketMachinePool'];
+/** Stands in for a version that the Machine lacks. Patches that name every image make up for that. */
+const NO_VERSION = '0.0.0-unset';
+/** Nodes are upgraded while `talosVersion` stays, so what this version knows passes at any older one. */
+const OLDEST_ASSUMED = 'v1.12';
 
-/** Pure, so that the controller and the `render` command cannot differ. Bad input throws a `TalosError`. */
-export function recipeFor(subject: Subject, secretPatches: readonly Patch[]): Recipe {
-  const { data, warnings, ...patches } = userTextOf(subject, secretPatches);
-  const typos = [subject.config, subject.cluster].flatMap(annotationTypos);
-  const render = (base: RenderRequest['base']): MachineConfig => {
-    const rendered = renderMachineConfig({ base, ...patches });
+/** Pure, so that the controller, admission and the commands cannot differ. Bad input throws `Stalled`. */
+export function recipeFor(subject: Subject, inputs: RecipeInputs): Recipe {
+  try {
+    return prepare(subject, inputs);
+  } catch (error) {
+    throw error instanceof TalosError ? invalid(error.message) : error;
+  }
+}
+
+function invalid(message: string, reason = 'InvalidConfig'): Stalled {
+  return new Stalled(reason, message, { conditions: DATA_SECRET_CONDITIONS });
+}
+
+function prepare(subject: Subject, { secretPatches, firstDefault, engine }: RecipeInputs): Recipe {
+  const { config, cluster, owner } = subject;
+  for (const object of [config, cluster]) requireKnownAnnotations(object);
+  const { data, ...patches } = userTextOf(subject, secretPatches);
+  const render = async (base: RenderRequest['base']): Promise<MachineConfig> => {
+    const target = targetOf(subject, base.type === 'none' ? undefined : base.contract);
+    const rendered = await Promise.resolve()
+      .then(() => engine({ base, ...patches, target }))
+      .catch((error: unknown) => {
+        throw error instanceof Stalled ? invalid(error.message, error.reason) : error;
+      });
+    if (rendered.text.includes(`:v${NO_VERSION}`)) {
+      const message = `${owner.kind} ${owner.metadata.name} names no Kubernetes version: set its spec's version`;
+      throw invalid(message, 'KubernetesVersionMissing');
+    }
     // Equinix Metal runs user data that has no such line as a script.
-    const isPacket = PACKET_KINDS.includes(machineSpecOf(subject.owner).infrastructureRef?.kind ?? '');
-    return {
-      ...rendered,
-      text: isPacket ? `#!talos\n${rendered.text}` : rendered.text,
-      warnings: [
-        ...warnings,
-        ...[...typos, ...rendered.warnings].map((message) => ({ reason: 'ConfigWarning', message })),
-      ],
-    };
+    const isPacket = PACKET_KINDS.includes(machineSpecOf(owner).infrastructureRef?.kind ?? '');
+    return { ...rendered, text: isPacket ? `#!talos\n${rendered.text}` : rendered.text };
   };
 
-  const type = machineTypeOf(subject.config.spec);
+  const type = machineTypeOf(config.spec);
   if (type === 'none') {
     if (data === '') throw new TalosError('generateType is none, but data is empty');
     return { type: 'given', render: () => render({ type, data }) };
   }
-  const contract = chosenContract(subject) ?? DEFAULT_CONTRACT;
-  if (!chosenContract(subject)) warnings.push(defaultedVersionWarning(subject));
+  const chosen = config.spec.talosVersion
+    ? versionIn('talosVersion', config.spec.talosVersion)
+    : annotatedVersion([cluster], ANNOTATIONS.defaultTalosVersion);
+  const contract = chosen ?? (firstDefault ? parseContract(firstDefault) : DEFAULT_CONTRACT);
   const settings = { ...settingsOf(subject), type, contract };
-  return { type: 'generated', contract, render: (bundle) => ({ ...render({ ...settings, bundle }), contract }) };
+  return {
+    type: 'generated',
+    contract,
+    isDefaulted: !chosen,
+    render: async (bundle) => ({ ...(await render({ ...settings, bundle })), contract }),
+  };
 }
 
-function userTextOf(subject: Subject, secretPatches: readonly Patch[]): UserText & { warnings: Warning[] } {
+/** A config that the user wrote has no layout of ours, so all that we know passes. */
+function targetOf({ config, cluster }: Subject, contract = parseContract('v1.14')): RenderRequest['target'] {
+  const stated = annotatedVersion([config, cluster], ANNOTATIONS.nodeTalosVersion);
+  const version = stated ?? (isAtLeast(contract, OLDEST_ASSUMED) ? contract : parseContract(OLDEST_ASSUMED));
+  return {
+    version: isAtLeast(version, formatContract(contract)) ? version : contract,
+    howToRaise: `name their version in the Cluster's annotation ${ANNOTATIONS.nodeTalosVersion}`,
+  };
+}
+
+function annotatedVersion(objects: readonly Subject['config' | 'cluster'][], annotation: string): Contract | undefined {
+  const version = objects.map(({ metadata }) => metadata.annotations?.[annotation]).find(Boolean);
+  return version ? versionIn(`the annotation ${annotation}`, version) : undefined;
+}
+
+function versionIn(place: string, version: string): Contract {
+  try {
+    return parseContract(version);
+  } catch (error) {
+    throw invalid(`${place}: ${describeError(error)}`);
+  }
+}
+
+function userTextOf(subject: Subject, secretPatches: readonly Patch[]): UserText {
   const { config, cluster } = subject;
   const { generateType, configPatches = [], strategicPatches: inline = [] } = config.spec;
   const data = generateType === 'none' ? (config.spec.data ?? '') : '';
@@ -80,12 +145,12 @@ function userTextOf(subject: Subject, secretPatches: readonly Patch[]): UserText
   if (choice !== undefined && choice !== 'true' && choice !== 'false') {
     throw new TalosError(`the annotation ${ANNOTATIONS.substitute} must be "true" or "false"`);
   }
-  if (choice !== 'true') {
-    const asTyped = { data, configPatches, strategicPatches };
-    const message = `A placeholder reaches the node as typed; set the annotation ${ANNOTATIONS.substitute} to "true" or "false"`;
-    const unintended = choice === undefined && hasPlaceholder(JSON.stringify(asTyped));
-    return { ...asTyped, warnings: unintended ? [{ reason: 'SubstitutionOff', message }] : [] };
+  const asTyped = { data, configPatches, strategicPatches };
+  if (choice === undefined && hasPlaceholder(stringifyWithBigInts(asTyped))) {
+    const advice = `set the annotation ${ANNOTATIONS.substitute} to "true" to fill it in, or to "false" to keep it as typed`;
+    throw invalid(`A patch holds a placeholder such as {{ machine.name }}: ${advice}`, 'SubstitutionUndecided');
   }
+  if (choice !== 'true') return asTyped;
   const variables = variablesOf(subject);
   return {
     data: substituteText(data, variables, 'data'),
@@ -97,27 +162,6 @@ function userTextOf(subject: Subject, secretPatches: readonly Patch[]): UserText
       label,
       text: substituteText(text, variables, label),
     })),
-    warnings: [],
-  };
-}
-
-function chosenContract({ config, cluster }: Subject): Contract | undefined {
-  const own = config.spec.talosVersion;
-  const version = own || cluster.metadata.annotations?.[ANNOTATIONS.defaultTalosVersion];
-  try {
-    return version ? parseContract(version) : undefined;
-  } catch (error) {
-    const place = own ? 'talosVersion' : `the Cluster's annotation ${ANNOTATIONS.defaultTalosVersion}`;
-    throw new TalosError(`${place}: ${describeError(error)}`);
-  }
-}
-
-function defaultedVersionWarning({ cluster }: Subject): Warning {
-  return {
-    reason: 'TalosVersionDefaulted',
-    message:
-      `Used Talos ${formatContract(DEFAULT_CONTRACT)}, a default that may change when the provider is upgraded; set ` +
-      `talosVersion, or the annotation ${ANNOTATIONS.defaultTalosVersion} on Cluster ${cluster.metadata.name}`,
   };
 }
 
@@ -133,7 +177,7 @@ function settingsOf(subject: Subject): Settings {
   return {
     clusterName: metadata.name,
     endpoint,
-    kubernetesVersion: machineSpecOf(subject.owner).version,
+    kubernetesVersion: machineSpecOf(subject.owner).version || NO_VERSION,
     dnsDomain: clusterNetwork?.serviceDomain,
     podSubnets: clusterNetwork?.pods?.cidrBlocks,
     serviceSubnets: clusterNetwork?.services?.cidrBlocks,

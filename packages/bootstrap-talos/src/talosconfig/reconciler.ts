@@ -2,50 +2,71 @@ import {
   isDeleting,
   isInfrastructureProvisioned,
   KeyedLock,
+  keyOf,
   pauseReason,
   READY,
   step,
   Waiting,
   type Manager,
   type Reconciler,
-  type Requeue,
   type Run,
 } from '@pentad/shared-runtime';
 import { CLIENT_CONFIG_AVAILABLE, DATA_SECRET_AVAILABLE, FINALIZER } from '../api/names.ts';
 import type { TalosConfig } from '../api/resources.ts';
-import { ensureClientConfig } from './client-config.ts';
+import { machineTypeOf } from '../api/spec.ts';
+import { ensureClientConfig, type PublishedClientConfig } from './client-config.ts';
 import { CLIENT_CONFIG_FAILURE, DATA_SECRET_CONDITIONS, DATA_SECRET_FAILURE, STATUS } from './conditions.ts';
 import { existingDataSecret, writeDataSecret } from './data-secret.ts';
-import { Lookups } from './lookups.ts';
-import { makeMachineConfig } from './machine-config.ts';
-import { isReady, type Scope } from './scope.ts';
+import type { Lookups } from './lookups.ts';
+import type { Scope } from './scope.ts';
+import { restoreOwners } from './secret-owners.ts';
+import { isReadFromStatus } from './status-key.ts';
+import { isReady } from './subject.ts';
 import { watchesOf } from './watches.ts';
 
 export interface Options {
-  machinePools: boolean;
+  lookups: Lookups;
   concurrency: number;
 }
 
-export function talosConfigReconciler(manager: Manager, options: Options): Reconciler<TalosConfig> {
-  const lookups = new Lookups(manager, options);
+export function talosConfigReconciler({ jobs }: Manager, { lookups, concurrency }: Options): Reconciler<TalosConfig> {
+  const expiries = new Map<string, Date | undefined>();
   const clusterLock = new KeyedLock();
   return {
     for: lookups.configs,
     watches: watchesOf(lookups),
-    concurrency: options.concurrency,
+    concurrency,
     paused: (config) => pauseReason(config, lookups.clusterOf(config)),
     status: STATUS,
     // The garbage collector removes the Secrets.
     finalizer: { name: FINALIZER, deferred: true, cleanup: () => undefined },
+    gauges: [
+      {
+        name: 'pentad_certificate_expiry_seconds',
+        help: 'When a certificate that the object uses expires, as Unix time.',
+        value: ({ metadata }) => {
+          const expiresAt = expiries.get(keyOf(metadata));
+          return expiresAt && expiresAt.getTime() / 1000;
+        },
+      },
+    ],
+    forget: (key) => expiries.delete(key),
     async reconcile(run) {
       const subject = lookups.subjectOf(run.object);
       if (subject instanceof Waiting) {
         if (isReady(run.object)) return undefined;
         throw subject;
       }
-      const scope: Scope = { ...subject, run, lookups, clusterLock };
+      const scope: Scope = { ...subject, run, lookups, jobs, clusterLock };
+      const showsKey = machineTypeOf(run.object.spec) !== 'worker' && (await isReadFromStatus(scope));
+      if (!showsKey) delete run.object.status?.talosConfig;
       markReady(run, await step(DATA_SECRET_FAILURE, () => ensureDataSecret(scope)));
-      return step(CLIENT_CONFIG_FAILURE, () => publishClientConfig(scope));
+      return step(CLIENT_CONFIG_FAILURE, async () => {
+        await restoreOwners(scope);
+        const published = await publishClientConfig(scope, showsKey);
+        expiries.set(keyOf(run.object.metadata), published?.expiresAt);
+        return published && { requeueAfterMs: published.checkAgainInMs };
+      });
     },
   };
 }
@@ -57,10 +78,7 @@ async function ensureDataSecret(scope: Scope): Promise<string> {
     const message = `Waiting for the cluster infrastructure to be ready; see the conditions of Cluster ${scope.cluster.metadata.name}`;
     throw new Waiting('WaitingForClusterInfrastructure', message, { conditions: DATA_SECRET_CONDITIONS });
   }
-  const machineConfig = await makeMachineConfig(scope);
-  const name = await writeDataSecret(scope, machineConfig);
-  for (const warning of machineConfig.warnings) scope.run.event({ type: 'Warning', ...warning });
-  return name;
+  return writeDataSecret(scope);
 }
 
 /** `Ready` reaches the Machine, whose health does not depend on the client config. */
@@ -70,12 +88,11 @@ function markReady({ object, conditions }: Run<TalosConfig>, dataSecretName: str
   conditions.setTrue(READY);
 }
 
-async function publishClientConfig(scope: Scope): Promise<Requeue | undefined> {
+async function publishClientConfig(scope: Scope, showsKey: boolean): Promise<PublishedClientConfig | undefined> {
   if (isDeleting(scope.cluster)) return undefined;
   const { object, conditions } = scope.run;
   const published = await ensureClientConfig(scope);
   conditions.setTrue(CLIENT_CONFIG_AVAILABLE, 'Available');
-  if (!published) return undefined;
-  object.status = { ...object.status, talosConfig: published.withoutEndpoints };
-  return { requeueAfterMs: published.checkAgainInMs };
+  if (published && showsKey) object.status = { ...object.status, talosConfig: published.withoutEndpoints };
+  return published;
 }

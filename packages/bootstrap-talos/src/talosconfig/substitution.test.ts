@@ -1,9 +1,6 @@
 import { expect, test } from '@jest/globals';
 import fc from 'fast-check';
 import { parse } from 'yaml';
-import { ANNOTATIONS } from '../api/names.ts';
-import { generateBundle, parseContract } from '../talos/index.ts';
-import { recipeFor } from './recipe.ts';
 import { substituteText, variablesOf } from './substitution.ts';
 
 const cluster = { metadata: { name: 'c', namespace: 'n' }, spec: { controlPlaneEndpoint: { host: 'h', port: 1 } } };
@@ -41,19 +38,4 @@ test('a value arrives as the same text, or is refused', () => {
     { seed: 1, numRuns: 2000 },
   );
   expect(accepted).toBeGreaterThan(50);
-});
-
-test('without the annotation a placeholder stays as typed, with a warning', async () => {
-  const bundle = await generateBundle(parseContract('v1.6'), new Date());
-  const configPatches = [{ op: 'add', path: '/machine/nodeLabels', value: { zone: 'z{{ machine.failureDomain }}' } }];
-  const render = (annotations) => {
-    const config = { metadata: { annotations }, spec: { generateType: 'worker', talosVersion: 'v1.6', configPatches } };
-    return recipeFor({ config, cluster, owner: machine() }, []).render(bundle);
-  };
-  expect(render({})).toMatchObject({ text: expect.stringContaining('{{'), warnings: [{ reason: 'SubstitutionOff' }] });
-  expect(render({ [ANNOTATIONS.substitute]: 'true' })).toMatchObject({
-    text: expect.stringContaining('zone: z2'),
-    warnings: [],
-  });
-  expect(() => render({ [ANNOTATIONS.substitute]: 'yes' })).toThrow('must be "true" or "false"');
 });

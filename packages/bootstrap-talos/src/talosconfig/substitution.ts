@@ -1,6 +1,6 @@
 import { closestName, isJsonObject, isList, machineSpecOf } from '@pentad/shared-runtime';
 import { TalosError } from '../talos/index.ts';
-import { isPool, type Subject } from './scope.ts';
+import { isPool, type Subject } from './subject.ts';
 
 // Other braces are left alone: inline manifests hold Go templates, and `${…}` belongs to clusterctl and Flux.
 const PLACEHOLDER = /\{\{ *((?:cluster|machine)\.[\w./-]+) *\}\}/g;

@@ -1,15 +1,17 @@
 import { closestName, type KubeObject } from '@pentad/shared-runtime';
 import { ANNOTATION_PREFIX, ANNOTATIONS } from '../api/names.ts';
+import { TalosError } from '../talos/index.ts';
 
 const KNOWN: readonly string[] = Object.values(ANNOTATIONS);
 
 /** No schema checks an annotation's name, and a node would boot without the patch that a mistyped one names. */
-export function annotationTypos({ kind, metadata }: KubeObject): string[] {
-  return Object.keys(metadata.annotations ?? {}).flatMap((name) => {
-    if (KNOWN.includes(name)) return [];
-    const meant = closestName(name, KNOWN);
-    if (!meant && !name.startsWith(`${ANNOTATION_PREFIX}/`)) return [];
+export function requireKnownAnnotations({ kind, metadata }: KubeObject): void {
+  for (const name of Object.keys(metadata.annotations ?? {}).filter((each) => !KNOWN.includes(each))) {
+    const meant =
+      closestName(name, KNOWN) ??
+      KNOWN.find((known) => name === `${ANNOTATION_PREFIX.replace(/^talos\./, '')}/${known.split('/')[1] ?? ''}`);
+    if (!meant && !name.startsWith(`${ANNOTATION_PREFIX}/`)) continue;
     const advice = meant ? `did you mean ${meant}?` : 'remove it';
-    return [`The annotation ${name} of ${kind} ${metadata.name} is unknown and has no effect; ${advice}`];
-  });
+    throw new TalosError(`the annotation ${name} of ${kind} ${metadata.name} is unknown; ${advice}`);
+  }
 }

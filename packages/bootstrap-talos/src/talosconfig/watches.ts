@@ -19,7 +19,7 @@ import { SECRET_SUFFIXES } from '../api/names.ts';
 import { TalosConfig } from '../api/resources.ts';
 import type { Lookups } from './lookups.ts';
 import { patchSecretNames } from './patch-secrets.ts';
-import type { Owner } from './scope.ts';
+import type { Owner } from './subject.ts';
 
 const configOf = (owner: Owner): ObjectRef[] =>
   referenced(owner, machineSpecOf(owner).bootstrap.configRef, TalosConfig);

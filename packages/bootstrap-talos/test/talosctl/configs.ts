@@ -17,9 +17,14 @@ export function baseAt(version: string, overrides = {}) {
   };
 }
 
-export function render(base, patches: string[] = [], configPatches = []) {
+/** As the controller renders: with Talos's rules, for nodes of this version. */
+export function renderFor(base, patches: string[], version = base.contract) {
+  return render({ ...base, target: { version, howToRaise: 'say so' } }, patches);
+}
+
+export function render({ target, ...base }, patches: string[] = [], configPatches = []) {
   const strategicPatches = patches.map((text, index) => ({ label: `strategicPatches[${index}]`, text }));
-  const rendered = renderMachineConfig({ base, strategicPatches, configPatches });
+  const rendered = renderMachineConfig({ base, strategicPatches, configPatches, target });
   const documents = documentsOf(rendered.text);
   return { ...rendered, documents, main: documents[0], ofKind: (name) => documents.find(({ kind }) => kind === name) };
 }

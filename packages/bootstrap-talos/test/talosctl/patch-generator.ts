@@ -105,8 +105,7 @@ export class PatchGenerator {
     return this.#some(() => toYaml(this.#fields(MAIN_DOCUMENT, [])));
   }
 
-  documentPatches() {
-    const kind = `${this.pick(KINDS_OF_TALOSCTL)}Config`;
+  documentPatches(kind = `${this.pick(KINDS_OF_TALOSCTL)}Config`) {
     const type = KINDS.get(kind);
     this.#focus = [];
     const name = () => type.fields.has('name') && { name: this.pick(['a', 'a', 'a', 'b']) };

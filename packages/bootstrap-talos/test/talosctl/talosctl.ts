@@ -42,8 +42,8 @@ export function patchConfig(config: string, patches: string[]) {
   return talosctl(['machineconfig', 'patch', 'config', ...flags], { config, ...files });
 }
 
-export function validateConfig(config: string) {
-  return talosctl(['validate', '-m', 'cloud', '-c', 'config'], { config });
+export function validateConfig(config: string, mode = 'cloud') {
+  return talosctl(['validate', '-m', mode, '-c', 'config'], { config });
 }
 
 /** Reads with a parser other than the one under test. */

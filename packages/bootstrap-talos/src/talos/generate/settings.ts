@@ -1,5 +1,5 @@
 import type { SecretsBundle } from '../bundle.ts';
-import { DEFAULT_KUBERNETES_VERSION, type Contract } from '../contract.ts';
+import type { Contract } from '../contract.ts';
 
 /** What a config is generated from. */
 export interface GeneratedBase {
@@ -8,7 +8,7 @@ export interface GeneratedBase {
   bundle: SecretsBundle;
   clusterName: string;
   endpoint: { host: string; port: number };
-  kubernetesVersion?: string;
+  kubernetesVersion: string;
   dnsDomain?: string;
   podSubnets?: readonly string[];
   serviceSubnets?: readonly string[];
@@ -26,7 +26,7 @@ export interface Settings extends Pick<GeneratedBase, 'type' | 'bundle' | 'clust
 
 export function resolveSettings(base: GeneratedBase): Settings {
   const host = base.endpoint.host.replace(/^\[(.*)\]$/, '$1');
-  const tag = `v${base.kubernetesVersion?.replace(/^v/, '') || DEFAULT_KUBERNETES_VERSION}`;
+  const tag = `v${base.kubernetesVersion.replace(/^v/, '')}`;
   return {
     ...base,
     isControlPlane: base.type !== 'worker',

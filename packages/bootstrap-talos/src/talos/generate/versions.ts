@@ -1,5 +1,6 @@
 import { cloneJson, setValueAt, valueAt, type JsonObject } from '@pentad/shared-runtime';
 import { isAtLeast, parseContract, type Contract } from '../contract.ts';
+import type { Topic } from '../moves/table.ts';
 import { firstLayout } from './first-layout.ts';
 import { AUDIT_POLICY, NO_LOAD_BALANCER_LABEL, POD_SECURITY } from './policies.ts';
 import { resolveSettings, type GeneratedBase, type Settings } from './settings.ts';
@@ -8,6 +9,8 @@ import { splitLayout } from './split-layout.ts';
 /** How one contract differs from the one before. Keys are dotted paths in the main document. */
 interface Change {
   remove?: string[];
+  /** Removed too, unless their topic is kept in the main document. */
+  moved?: string[];
   set?: JsonObject;
   setOnControlPlane?: JsonObject;
   /** The documents that follow the main one, in place of those so far. */
@@ -50,7 +53,7 @@ const CHANGES: Record<string, (settings: Settings) => Change> = {
   }),
   'v1.13': ({ hostname }) => ({ remove: hostname ? [] : ['machine.network'] }),
   'v1.14': (settings) => ({
-    remove: [
+    moved: [
       ...under('machine', ['kubelet', 'network', 'install', 'nodeLabels', 'features.kubePrism', 'features.hostDNS']),
       ...under('cluster', ['id', 'secret', 'discovery', 'controlPlane', 'clusterName', 'network']),
       ...under('cluster', ['aescbcEncryptionSecret', 'secretboxEncryptionSecret', 'ca', 'aggregatorCA']),
@@ -71,15 +74,17 @@ export function hasHostnameDocument(contract: Contract): boolean {
   return isAtLeast(contract, '1.12');
 }
 
-/** The config before any patch, main document first. */
-export function generateDocuments(base: GeneratedBase): JsonObject[] {
+/** The config before any patch, main document first. The topics in `keptOld` stay in the main document. */
+export function generateDocuments(base: GeneratedBase, keptOld: readonly Topic[] = []): JsonObject[] {
   const settings = resolveSettings(base);
   const main = firstLayout(settings);
+  const oldPaths = keptOld.flatMap(({ old }) => old);
   let documents: JsonObject[] = [];
   for (const [version, describe] of Object.entries(CHANGES)) {
     if (!isAtLeast(base.contract, version)) break;
     const change = describe(settings);
-    for (const path of change.remove?.map((dotted) => dotted.split('.')) ?? []) {
+    const removed = [...(change.remove ?? []), ...(change.moved?.filter((path) => !oldPaths.includes(path)) ?? [])];
+    for (const path of removed.map((dotted) => dotted.split('.'))) {
       if (valueAt(main, path) !== undefined) setValueAt(main, path, undefined);
     }
     const values = { ...change.set, ...(settings.isControlPlane && change.setOnControlPlane) };
@@ -89,5 +94,8 @@ export function generateDocuments(base: GeneratedBase): JsonObject[] {
   if (base.hostname && !hasHostnameDocument(base.contract)) {
     setValueAt(main, ['machine', 'network', 'hostname'], base.hostname);
   }
+  const isKept = ({ kind }: JsonObject): boolean =>
+    kind !== 'VolumeConfig' && keptOld.some(({ kinds }) => kinds.includes(String(kind)));
+  documents = documents.filter((document) => !isKept(document));
   return cloneJson([main, ...documents.map((document) => ({ apiVersion: 'v1alpha1', ...document }))]);
 }

@@ -45,7 +45,7 @@ export function applyJsonPatch(config: readonly ConfigDocument[], patch: JsonPat
     const index = operations.findLastIndex((operation) => wrote(operation, path));
     return index < 0 ? patch.label : patch.labelOf(index);
   };
-  const patched = { ...main, body };
+  const patched = { ...main, body, untyped: true as const };
   check(patched, blame, report);
   return config.map((document) => (document === main ? patched : document));
 }

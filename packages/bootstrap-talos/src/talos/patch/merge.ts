@@ -21,7 +21,7 @@ export function mergeObjects({ base, patch }: Sides<JsonObject>, type: ObjectTyp
 
 function merge({ base, patch }: Sides<unknown>, type: Type, path: Path): unknown {
   if (type.erasable) return patch;
-  if (type.form === 'object' && type.embedded) {
+  if (type.form === 'object' && type.embedded && (patch !== undefined || hasErasable(type))) {
     return mergeObjects({ base: asObject(base), patch: asObject(patch) }, type, path);
   }
   if (patch === undefined) return base;
@@ -31,6 +31,10 @@ function merge({ base, patch }: Sides<unknown>, type: Type, path: Path): unknown
   if (type.form === 'scalar') return patch === type.zero && !type.keepsZero ? base : patch;
   if (type.form === 'any') return mergeUntyped({ base, patch }, path);
   return mergeObjects({ base: asObject(base), patch: asObject(patch) }, type, path);
+}
+
+function hasErasable({ fields }: ObjectType): boolean {
+  return fields.values().some((field) => field.erasable ?? (field.form === 'object' && hasErasable(field)));
 }
 
 function mergeLists({ base, patch }: Sides<unknown[]>, { identify, item }: ListType, path: Path): unknown[] {

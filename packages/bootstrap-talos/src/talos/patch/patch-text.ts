@@ -1,7 +1,7 @@
 import type { ConfigDocument, Report } from '../documents.ts';
 import { within } from '../error.ts';
-import { readYaml, toValue } from '../yaml/read.ts';
-import { applyJsonPatch } from './json-patch.ts';
+import { readYaml, toValue, type YamlNode } from '../yaml/read.ts';
+import { applyJsonPatch, type JsonPatch } from './json-patch.ts';
 import { applyStrategicPatch } from './strategic.ts';
 
 export interface PatchText {
@@ -10,14 +10,17 @@ export interface PatchText {
   text: string;
 }
 
+export type ParsedPatch = JsonPatch | { label: string; nodes: readonly YamlNode[] };
+
 /** A patch's text holds Talos documents, or a list of JSON patch operations, or nothing. */
-export function applyPatchText(
-  config: readonly ConfigDocument[],
-  { label, text }: PatchText,
-  report: Report,
-): ConfigDocument[] {
+export function parsePatch({ label, text }: PatchText, countSize: (node: YamlNode) => void): ParsedPatch {
   const nodes = within(label, () => readYaml(text));
-  if (!nodes.every((node) => node.kind === 'list')) return applyStrategicPatch(config, { label, nodes }, report);
+  within(`${label}, with the patches before it`, () => nodes.forEach((node) => countSize(node)));
+  if (!nodes.every((node) => node.kind === 'list')) return { label, nodes };
   const operations = nodes.flatMap(({ items }) => items.map((item) => toValue(item)));
-  return applyJsonPatch(config, { label, operations, labelOf: (index) => `${label}[${index}]` }, report);
+  return { label, operations, labelOf: (index) => `${label}[${index}]` };
+}
+
+export function applyPatch(config: readonly ConfigDocument[], patch: ParsedPatch, report: Report): ConfigDocument[] {
+  return 'operations' in patch ? applyJsonPatch(config, patch, report) : applyStrategicPatch(config, patch, report);
 }

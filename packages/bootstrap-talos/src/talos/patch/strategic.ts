@@ -32,9 +32,9 @@ export function applyStrategicPatch(
   return tidyConfig([...documents.values()]);
 }
 
-/** A JSON patch leaves the main document's values as they were given; they were checked then. */
-function retype(document: ConfigDocument): ConfigDocument {
-  const node = isMain(document) ? toNode(document.body) : undefined;
+/** The values were checked when the JSON patch gave them. */
+function retype({ untyped, ...document }: ConfigDocument): ConfigDocument {
+  const node = untyped ? toNode(document.body) : undefined;
   if (node?.kind !== 'mapping') return document;
   return { ...document, body: decodeObject(node, document.type, { path: [], warn: () => undefined }) };
 }

@@ -1,5 +1,6 @@
 import { isIP } from 'node:net';
 import { valueAt } from '@pentad/shared-runtime';
+import { isPrefix } from '../validate/checks.ts';
 import { resolveBoolean, resolveScalar } from '../yaml/scalars.ts';
 import { always, map, replaced, type ScalarType } from './types.ts';
 
@@ -19,7 +20,7 @@ function integer(min: number, max: number): ScalarType {
   };
 }
 
-/** For sets that cannot grow. Other enumerations are plain text, so that a newer Talos's values pass. */
+/** For sets that cannot grow. Other enumerations are checked in the finished config. */
 export function choice(values: string[], zero = ''): ScalarType {
   return {
     form: 'scalar',
@@ -27,11 +28,6 @@ export function choice(values: string[], zero = ''): ScalarType {
     zero,
     read: ({ text }) => values.find((value) => value === text.toLowerCase()),
   };
-}
-
-function isPrefix(text: string): boolean {
-  const [, address = '', bits] = /^(.*)\/(\d+)$/.exec(text) ?? [];
-  return isIP(address) !== 0 && Number(bits) <= (isIP(address) === 4 ? 32 : 128);
 }
 
 export const text = textThat('text', () => true);

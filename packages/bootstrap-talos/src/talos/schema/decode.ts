@@ -2,7 +2,7 @@ import { closestName, setOwnValue, type JsonObject } from '@pentad/shared-runtim
 import { refuse, type Path } from '../error.ts';
 import type { MappingNode, YamlNode } from '../yaml/read.ts';
 import { isNull, resolveScalar, type ScalarNode } from '../yaml/scalars.ts';
-import { MAIN_DOCUMENT, UNKNOWN_KIND } from './kinds.ts';
+import { UNKNOWN_KIND } from './kinds.ts';
 import type { ObjectType, ScalarType, Type } from './types.ts';
 
 export type Warn = (path: Path, problem: string) => void;
@@ -83,8 +83,8 @@ function checkUnknownField(name: string, type: ObjectType, { path, warn }: Place
 
 export function suggestField(name: string, type: ObjectType): string | undefined {
   const misspelt = closestName(name, type.fields.keys());
-  if (misspelt !== undefined || type !== MAIN_DOCUMENT) return misspelt;
-  // At the top of the main document, a known name means a level of indentation was lost.
+  if (misspelt !== undefined) return misspelt;
+  // A name that is known one level down means that a level of indentation was lost.
   const section = [...type.fields].find(([, field]) => field.form === 'object' && field.fields.has(name));
   return section && `${section[0]}.${name}`;
 }

@@ -25,7 +25,7 @@ const verificationRule: Fields = {
   image: text,
   skip: flag,
   deny: flag,
-  keyless: { issuer: text, subject: text, subjectRegex: text, rekorURL: text },
+  keyless: { issuer: text, subject: text, subjectRegex: text },
   publicKey: { certificate: text },
 };
 
@@ -67,8 +67,6 @@ export const systemKinds: Record<string, Fields> = {
   SysfsConfig: { params: textMap },
   TrustedRootsConfig: { name: text, certificates: always(text) },
   UdevRulesConfig: { rules: [text] },
-  // Talos's schema drops the suffix here, as it does for KubeSpanEndpointsConfig, where the decoder needs it.
-  UnattendedInstall: unattendedInstall,
   UnattendedInstallConfig: unattendedInstall,
   WatchdogTimerConfig: { device: always(text), timeout: duration },
 };

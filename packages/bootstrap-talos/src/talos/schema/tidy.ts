@@ -14,11 +14,21 @@ export function tidyObject(value: JsonObject, type: ObjectType): JsonObject {
   return Object.fromEntries([...entries, ...Object.entries(value).filter(([name]) => !type.fields.has(name))]);
 }
 
+/** A merge shares what it leaves alone, so each patch pays only for the parts that it changes. */
+const tidied = new WeakSet<object>();
+
 function tidy(value: unknown, type: Type): unknown {
+  if (typeof value !== 'object' || value === null || tidied.has(value)) return value;
+  const result = reshape(value, type);
+  if (!isEmpty(result, type)) tidied.add(result);
+  return result;
+}
+
+function reshape(value: object, type: Type): object {
   if (type.form === 'list' && isList(value)) return value.map((item) => tidy(item, type.item));
   if (!isJsonObject(value)) return value;
   if (type.form === 'object') return tidyObject(value, type);
-  if (type.form !== 'map') return value;
+  if (type.form !== 'map' || type.value.form === 'scalar') return value;
   return Object.fromEntries(Object.entries(value).map(([key, child]) => [key, tidy(child, type.value)]));
 }
 
@@ -31,7 +41,7 @@ function isEmpty(value: unknown, type: Type): boolean {
   if (type.form === 'scalar') return value === type.zero && !type.keepsZero;
   if (isList(value)) return value.length === 0;
   if (!isJsonObject(value)) return false;
-  if (type.form !== 'object') return Object.keys(value).length === 0;
+  if (type.form !== 'object') return !tidied.has(value) && Object.keys(value).length === 0;
   const isEmptyField = ([name, child]: [string, unknown]): boolean => {
     const field = type.fields.get(name);
     return field !== undefined && isEmpty(child, field);

@@ -13,7 +13,9 @@ export interface MappingNode {
 export type YamlNode = ScalarNode | MappingNode | { kind: 'list'; items: YamlNode[] };
 
 const TOO_DEEP = `is nested more than ${LIMITS.depth} levels deep`;
-const TOO_MANY = `holds more than ${LIMITS.values} values or ${LIMITS.bytes} bytes, with aliases expanded`;
+const tooMany = (values: number, bytes: number): string =>
+  `holds more than ${values} values or ${bytes} bytes, with aliases expanded`;
+const TOO_MANY = tooMany(LIMITS.values, LIMITS.bytes);
 const TOKENS_PER_VALUE = 8;
 
 /** Reads the documents of a text, leaving out empty ones. */
@@ -109,14 +111,15 @@ function convertMapping(node: YAMLMap, source: Source): MappingNode {
 }
 
 /** Answers a function that refuses once the nodes given to it, together and expanded, pass the limits. */
-export function sizeChecker(): (node: YamlNode) => void {
+export function sizeChecker(maxValues: number = LIMITS.values): (node: YamlNode) => void {
+  const maxBytes = (LIMITS.bytes * maxValues) / LIMITS.values;
   let values = 0;
   let length = 0;
   const visit = (node: YamlNode, depth: number): void => {
     if (depth > LIMITS.depth) throw new TalosError(TOO_DEEP);
     if (node.kind === 'scalar') length += node.text.length;
     if (node.kind === 'mapping') for (const key of node.entries.keys()) length += key.length;
-    if (++values > LIMITS.values || length > LIMITS.bytes) throw new TalosError(TOO_MANY);
+    if (++values > maxValues || length > maxBytes) throw new TalosError(tooMany(maxValues, maxBytes));
     if (node.kind === 'scalar') return;
     for (const child of node.kind === 'list' ? node.items : node.entries.values()) visit(child, depth + 1);
   };
@@ -132,6 +135,7 @@ export function toNode(value: unknown, depth = 0): YamlNode {
     return { kind: 'mapping', entries: new Map(entries.map(([key, child]) => [key, toNode(child, depth + 1)])) };
   }
   if (typeof value === 'string') return { kind: 'scalar', text: value, plain: false };
+  if (typeof value === 'bigint') return { kind: 'scalar', text: String(value), plain: true };
   const text = typeof value === 'symbol' ? (value.description ?? '') : JSON.stringify(value ?? null);
   return { kind: 'scalar', text, plain: true };
 }

@@ -25,6 +25,7 @@ function block(value: unknown, indent: string): string {
     return entries.map(([name, child]) => `${key(name, indent)}:${block(child, indent + INDENT)}`).join('') || ' {}';
   }
   if (typeof value === 'string') return ` ${fitsLiteral(value) && indent ? literal(value, indent) : inline(value)}`;
+  if (typeof value === 'bigint') return ` ${value}`;
   return ` ${typeof value === 'symbol' ? (value.description ?? '') : JSON.stringify(value ?? null)}`;
 }
 
