@@ -87,8 +87,10 @@ test('a refresh whose request fails is asked for again as a refresh', async () =
 
 test('an apply is never interrupted: a later change waits for it', async () => {
   const on = await stage(sandbox);
-  const release = on.simulator.hold('applying');
-  const plane = await on.controlPlane('busy');
+  let release;
+  const plane = await on.controlPlane('busy', {
+    before: ({ workspace }) => (release = on.simulator.hold('applying', workspace)),
+  });
   await plane.has({ status: { terraform: { runStatus: 'applying' } } });
   const { metadata } = await plane.change({ version: '1.34' });
   await plane.has({ status: { observedGeneration: metadata.generation } });

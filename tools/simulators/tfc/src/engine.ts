@@ -6,6 +6,8 @@ import { Tofu } from './tofu.ts';
 export interface EngineOptions {
   scratch: string;
   proxy: string;
+  /** The private registry: a folder for each module source. */
+  modules: Map<string, string>;
   /** How long uploads and new states take to process, and each status lasts at least. */
   delays: { uploadMs: number; outputsMs: number; statusMs: number };
 }
@@ -24,20 +26,28 @@ export class Engine {
   readonly #options: EngineOptions;
   readonly #holds = new Map<string, PromiseWithResolvers<undefined>>();
   readonly #active = new Map<Run, Promise<void>>();
+  /** States that a run has written, and that become current when it unlocks its workspace. */
+  readonly #intermediate = new Map<Run, string>();
   #stopped = false;
 
   constructor(options: EngineOptions) {
     this.#options = options;
   }
 
-  /** Keeps runs in this status until the returned function is called. */
-  hold(status: string): () => void {
+  hold(stage: string, workspace: Workspace): () => void {
     const hold = Promise.withResolvers<undefined>();
-    this.#holds.set(status, hold);
+    const key = `${workspace.id} ${stage}`;
+    this.#holds.set(key, hold);
     return () => {
-      this.#holds.delete(status);
+      this.#holds.delete(key);
       hold.resolve(undefined);
     };
+  }
+
+  /** Resolves once a stage has taken its time, and no test holds it. */
+  async after(stage: string, workspace: Workspace, delayMs: number): Promise<void> {
+    if (delayMs > 0) await sleep(delayMs);
+    await this.#holds.get(`${workspace.id} ${stage}`)?.promise;
   }
 
   /** Starts whatever may start now. Plan-only runs need no lock. */
@@ -76,6 +86,12 @@ export class Engine {
       if (phase.status === 'running') phase.status = 'canceled';
     }
     setStatus(run, ending);
+    const state = this.#intermediate.get(run);
+    if (state) {
+      await this.after('unlock', run.workspace, 0);
+      this.#intermediate.delete(run);
+      this.#saveState(run, state);
+    }
     this.#active.delete(run);
     if (run.workspace.lockedBy?.id === run.id) run.workspace.lockedBy = undefined;
     this.advance(run.workspace);
@@ -94,6 +110,8 @@ export class Engine {
     finish(run, run.plan, planned === 'failed');
     run.hasChanges = planned === 'changes';
     const willApply = run.hasChanges && !run.planOnly;
+    run.destructions = Number(/(\d+) to destroy\./.exec(run.plan.log)?.[1] ?? 0);
+    if (willApply && !run.autoApply && run.destructions > 0) run.planJson = await tofu.showPlan();
     if (willApply) await this.#pass(run, 'planned');
     await this.#tasks(run, 'post_plan');
     await this.#costAndPolicy(run);
@@ -106,7 +124,7 @@ export class Engine {
     run.apply.status = 'running';
     await this.#pass(run, 'applying');
     const { failed, state } = await tofu.apply();
-    if (state) this.#saveState(run, state);
+    if (state) this.#intermediate.set(run, state);
     finish(run, run.apply, failed);
     await this.#tasks(run, 'post_apply');
     return 'applied';
@@ -135,7 +153,7 @@ export class Engine {
   async #pass(run: Run, ...statuses: string[]): Promise<void> {
     for (const status of statuses) {
       setStatus(run, status);
-      await Promise.all([sleep(this.#options.delays.statusMs), this.#holds.get(status)?.promise]);
+      await this.after(status, run.workspace, this.#options.delays.statusMs);
       if (run.canceled.signal.aborted) throw new End('canceled');
     }
   }
@@ -164,7 +182,7 @@ export class Engine {
       processed: false,
     };
     states.push(state);
-    setTimeout(() => (state.processed = true), this.#options.delays.outputsMs).unref();
+    void this.after('outputs', run.workspace, this.#options.delays.outputsMs).then(() => (state.processed = true));
   }
 }
 

@@ -20,6 +20,8 @@ export interface WorkspaceSettings {
   executionMode: string;
   workingDirectory: string;
   checks: Checks;
+  /** Such as `org/repo`. It only shows: no push arrives. */
+  repository?: string;
 }
 
 export interface Workspace extends WorkspaceSettings {
@@ -83,6 +85,9 @@ export interface Run {
   status: string;
   timestamps: Record<string, string>;
   hasChanges: boolean;
+  destructions: number;
+  /** The plan as JSON. Made only for a run that destroys something and awaits confirmation, to save a process. */
+  planJson?: string;
   plan: Phase;
   apply: Phase;
   /** Set while it waits for a person. */

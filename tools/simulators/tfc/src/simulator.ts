@@ -22,6 +22,7 @@ export interface SimulatorOptions {
   requestsPerSecond?: number;
 }
 
+const RUN_LIST = { route: 'GET /workspaces/:id/runs', limit: 30, windowMs: 60_000 };
 const API = '/api/v2';
 const DISCOVERY = Object.fromEntries(['tfe.v2', 'tfe.v2.1', 'tfe.v2.2', 'state.v2'].map((name) => [name, `${API}/`]));
 
@@ -48,7 +49,7 @@ export class TfcSimulator implements AsyncDisposable {
   readonly #scratch = scratchDirectory();
   readonly #servers: Server[] = [];
   readonly #faults = new Faults();
-  readonly #tokens = new Map<string, { kind: TokenKind; recent: number[] }>();
+  readonly #tokens = new Map<string, { kind: TokenKind; recent: number[]; runLists: number[] }>();
   readonly #service: Service;
   readonly #engineOptions: EngineOptions;
 
@@ -63,7 +64,7 @@ export class TfcSimulator implements AsyncDisposable {
     this.requestsPerSecond = requestsPerSecond;
     this.token = this.addToken('user');
     this.caFile = path.join(this.#scratch.path, 'ca.pem');
-    this.#engineOptions = { scratch: this.#scratch.path, proxy: '', delays };
+    this.#engineOptions = { scratch: this.#scratch.path, proxy: '', modules: new Map(), delays };
     const engine = new Engine(this.#engineOptions);
     this.#service = { organizations: new Set([this.organization]), workspaces: [], engine, delays, blobAddress: '' };
   }
@@ -83,7 +84,7 @@ export class TfcSimulator implements AsyncDisposable {
 
   addToken(kind: TokenKind): string {
     const token = newId('token');
-    this.#tokens.set(token, { kind, recent: [] });
+    this.#tokens.set(token, { kind, recent: [], runLists: [] });
     return token;
   }
 
@@ -104,17 +105,22 @@ export class TfcSimulator implements AsyncDisposable {
   }
 
   /** Starts a run as a person would, on the configuration of an earlier one. */
-  rerun({ configuration, isDestroy }: Run): Run {
+  rerun({ configuration, isDestroy }: Run, { autoApply = true } = {}): Run {
     return queueRun(this.#service, configuration, {
       message: 'Triggered via UI',
-      'auto-apply': true,
+      'auto-apply': autoApply,
       'is-destroy': isDestroy,
     });
   }
 
-  /** Keeps runs in this status until the returned function is called. */
-  hold(status: string): () => void {
-    return this.#service.engine.hold(status);
+  /** Makes a module source, such as a private registry's, stand for a folder. Only a `main.tf.json` can name it. */
+  addModule(source: string, folder: string): void {
+    this.#engineOptions.modules.set(source, folder);
+  }
+
+  /** Holds up a run's status, or the `upload`, `unlock` or `outputs` of a workspace. Returns the release. */
+  hold(stage: string, workspace: Workspace): () => void {
+    return this.#service.engine.hold(stage, workspace);
   }
 
   /** Returns a function that calls the fault off. */
@@ -161,7 +167,7 @@ export class TfcSimulator implements AsyncDisposable {
 
     let reply: Reply;
     try {
-      if (routes === API_ROUTES && !(route in OPEN_ROUTES)) call.caller = this.#admit(authorization);
+      if (routes === API_ROUTES && !(route in OPEN_ROUTES)) call.caller = this.#admit(route, authorization);
       reply = fault && 'status' in fault ? fault : found(routes[route])(call);
     } catch (error) {
       reply = (error instanceof Refusal ? error : new Refusal(500, String(error))).reply;
@@ -175,19 +181,11 @@ export class TfcSimulator implements AsyncDisposable {
     response.destroy();
   }
 
-  #admit(authorization = ''): TokenKind {
+  #admit(route: string, authorization = ''): TokenKind {
     const token = this.#tokens.get(authorization.replace(/^Bearer /, ''));
     if (!token) throw new Refusal(401, 'unauthorized');
-    const now = performance.now();
-    token.recent = token.recent.filter((time) => time > now - 1000);
-    if (token.recent.length >= this.requestsPerSecond) {
-      const seconds = ((token.recent[0] ?? now) + 1000 - now) / 1000;
-      throw new Refusal(429, 'Too many requests', {
-        'x-ratelimit-remaining': '0',
-        'x-ratelimit-reset': seconds.toFixed(3),
-      });
-    }
-    token.recent.push(now);
+    token.recent = counted(token.recent, { limit: this.requestsPerSecond, windowMs: 1000 });
+    if (route === RUN_LIST.route) token.runLists = counted(token.runLists, RUN_LIST);
     return token.kind;
   }
 
@@ -201,4 +199,13 @@ export class TfcSimulator implements AsyncDisposable {
     });
     response.end(typeof body === 'object' && !Buffer.isBuffer(body) ? JSON.stringify(body) : body);
   }
+}
+
+/** The times of the requests that count against a limit, with this one. It refuses one past the limit. */
+function counted(times: readonly number[], { limit, windowMs }: { limit: number; windowMs: number }): number[] {
+  const now = performance.now();
+  const recent = times.filter((time) => time > now - windowMs);
+  if (recent.length < limit) return [...recent, now];
+  const seconds = ((recent[0] ?? now) + windowMs - now) / 1000;
+  throw new Refusal(429, 'Too many requests', { 'x-ratelimit-remaining': '0', 'x-ratelimit-reset': seconds.toFixed(3) });
 }

@@ -5,19 +5,27 @@ import { Child } from '@pentad/sandbox';
 import { extract } from 'tar';
 import type { Phase, Run } from './model.ts';
 
+interface Surroundings {
+  scratch: string;
+  proxy: string;
+  modules: ReadonlyMap<string, string>;
+}
+
 /** Runs one run's configuration with the real OpenTofu, on a local copy of the workspace's state. */
 export class Tofu implements AsyncDisposable {
   readonly #run: Run;
   readonly #root: string;
   readonly #directory: string;
   readonly #proxy: string;
+  readonly #modules: ReadonlyMap<string, string>;
 
   /** `proxy` refuses everything, which keeps a module's source from leading off this machine. */
-  constructor(run: Run, { scratch, proxy }: { scratch: string; proxy: string }) {
+  constructor(run: Run, { scratch, proxy, modules }: Surroundings) {
     this.#run = run;
     this.#root = path.join(scratch, run.id);
     this.#directory = path.join(this.#root, run.workspace.workingDirectory);
     this.#proxy = proxy;
+    this.#modules = modules;
   }
 
   async plan(): Promise<'changes' | 'none' | 'failed'> {
@@ -28,6 +36,12 @@ export class Tofu implements AsyncDisposable {
     const code = await this.#tofu(plan, ['plan', '-detailed-exitcode', '-out=plan', '-var-file=run.tfvars', ...mode]);
     if (code === 0) return 'none';
     return code === 2 ? 'changes' : 'failed';
+  }
+
+  async showPlan(): Promise<string> {
+    const shown = { log: '' };
+    await this.#tofu(shown, ['show', '-json', 'plan']);
+    return shown.log;
   }
 
   /** A failed apply may have changed the state too. */
@@ -47,6 +61,7 @@ export class Tofu implements AsyncDisposable {
     const file = path.join(this.#root, 'upload.tar.gz');
     await writeFile(file, configuration.archive ?? '');
     await extract({ file, cwd: this.#root });
+    await this.#resolveModules();
     const values = new Map(
       variables
         .filter(({ category }) => category === 'terraform')
@@ -62,7 +77,15 @@ export class Tofu implements AsyncDisposable {
     }
   }
 
-  async #tofu(phase: Phase, args: string[]): Promise<number | null> {
+  async #resolveModules(): Promise<void> {
+    const root = path.join(this.#directory, 'main.tf.json');
+    if (this.#modules.size === 0 || !existsSync(root)) return;
+    let text = await readFile(root, 'utf8');
+    for (const [source, folder] of this.#modules) text = text.replace(JSON.stringify(source), JSON.stringify(folder));
+    await writeFile(root, text);
+  }
+
+  async #tofu(phase: Pick<Phase, 'log'>, args: string[]): Promise<number | null> {
     const { variables, canceled } = this.#run;
     if (canceled.signal.aborted) return null;
     const own = variables.filter(({ category }) => category === 'env').map(({ key, value }) => [key, value] as const);

@@ -4,7 +4,6 @@ import {
   isDiscardable,
   type Configuration,
   type Output,
-  type Phase,
   type Run,
   type StateVersion,
   type Variable,
@@ -33,7 +32,7 @@ export function workspaceView(workspace: Workspace, { caller }: Call): object {
       'working-directory': workspace.workingDirectory,
       'terraform-version': 'latest',
       'structured-run-output-enabled': false,
-      'vcs-repo': null,
+      'vcs-repo': workspace.repository ? { identifier: workspace.repository } : null,
       'resource-count': states.findLast(({ processed }) => processed)?.resourceCount ?? 0,
       permissions: {
         'can-queue-run': mayPlan,
@@ -92,7 +91,13 @@ export function runView(run: Run, { caller }: Call): object {
         'is-cancelable': isCancelable(run),
         'is-force-cancelable': false,
       },
-      permissions: { 'can-apply': mayApply, 'can-cancel': mayApply, 'can-discard': mayApply },
+      permissions: {
+        'can-apply': mayApply,
+        'can-cancel': mayApply,
+        'can-discard': mayApply,
+        'can-force-cancel': mayApply,
+        'can-force-execute': mayApply,
+      },
     },
     relationships: {
       workspace: link('workspaces', run.workspace),
@@ -103,8 +108,13 @@ export function runView(run: Run, { caller }: Call): object {
   };
 }
 
-export function phaseView(type: 'plans' | 'applies', { id, status, ticket }: Phase, call: Call): object {
-  return { type, id, attributes: { status, 'log-read-url': blob(call, ticket) } };
+export function planView({ plan: { id, status, ticket }, destructions }: Run, call: Call): object {
+  const attributes = { status, 'log-read-url': blob(call, ticket), 'resource-destructions': destructions };
+  return { type: 'plans', id, attributes };
+}
+
+export function applyView({ apply: { id, status, ticket } }: Run, call: Call): object {
+  return { type: 'applies', id, attributes: { status, 'log-read-url': blob(call, ticket) } };
 }
 
 export function stateView({ id, serial, processed, ticket, run }: StateVersion, call: Call): object {

@@ -31,7 +31,8 @@ export const blobRoutes: Routes = {
     );
     if (configuration.archive) throw new Refusal(409, 'already uploaded');
     configuration.archive = call.body;
-    setTimeout(processUpload, call.service.delays.uploadMs, call, configuration).unref();
+    const { engine, delays } = call.service;
+    void engine.after('upload', configuration.workspace, delays.uploadMs).then(() => processUpload(call, configuration));
     return { status: 200 };
   },
   'GET /v1/object/:ticket': ({ service: { workspaces }, params: [wanted], query }) => {
@@ -40,6 +41,8 @@ export const blobRoutes: Routes = {
     const phase = byTicket(workspaces.flatMap(({ runs }) => runs.flatMap(({ plan, apply }) => [plan, apply])));
     const state = byTicket(workspaces.flatMap(({ states }) => states));
     const configuration = byTicket(workspaces.flatMap(({ configurations }) => configurations));
-    return { status: 200, body: found(phase ? logOf(phase, query) : (state?.text ?? configuration?.archive)) };
+    const planned = workspaces.flatMap(({ runs }) => runs).find(({ plan }) => `${plan.ticket}.json` === wanted);
+    const file = state?.text ?? configuration?.archive ?? planned?.planJson;
+    return { status: 200, body: found(phase ? logOf(phase, query) : file) };
   },
 };

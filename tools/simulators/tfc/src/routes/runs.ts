@@ -13,7 +13,7 @@ import {
   type Service,
 } from '../http.ts';
 import { isCancelable, isDiscardable, isFinal, newId, type Configuration, type Phase, type Run } from '../model.ts';
-import { phaseView, runView, workspaceView } from '../views.ts';
+import { applyView, planView, runView, workspaceView } from '../views.ts';
 
 const creationSchema = z.object({
   message: z.string().nullish(),
@@ -46,6 +46,7 @@ export function queueRun(
     status: 'pending',
     timestamps: {},
     hasChanges: false,
+    destructions: 0,
     plan: phase('plan'),
     apply: phase('apply'),
     canceled: new AbortController(),
@@ -76,13 +77,14 @@ function createRun(call: Call): Reply {
 
 const runWhere = (call: Call, test: (run: Run) => boolean): Run => anywhere(call, ({ runs }) => runs, test);
 const runIn = (call: Call): Run => runWhere(call, ({ id }) => id === call.params[0]);
+const plannedIn = (call: Call): Run => runWhere(call, ({ plan }) => plan.id === call.params[0]);
 
 function showRun(call: Call): Reply {
   const run = runIn(call);
   const includes: Record<string, object[] | undefined> = {
     workspace: [workspaceView(run.workspace, call)],
-    plan: [phaseView('plans', run.plan, call)],
-    apply: [phaseView('applies', run.apply, call)],
+    plan: [planView(run, call)],
+    apply: [applyView(run, call)],
     task_stages: [],
   };
   const included = (call.query.get('include')?.split(',') ?? []).flatMap((name) => {
@@ -131,8 +133,10 @@ export const runRoutes: Routes = {
   ),
   'POST /runs/:id/actions/discard': action(isDiscardable, (run, { engine }) => engine.discard(run)),
   'POST /runs/:id/actions/cancel': action(isCancelable, ({ canceled }) => canceled.abort()),
-  'GET /plans/:id': (call) =>
-    one(phaseView('plans', runWhere(call, ({ plan }) => plan.id === call.params[0]).plan, call)),
-  'GET /applies/:id': (call) =>
-    one(phaseView('applies', runWhere(call, ({ apply }) => apply.id === call.params[0]).apply, call)),
+  'GET /plans/:id': (call) => one(planView(plannedIn(call), call)),
+  'GET /plans/:id/json-output': (call) => {
+    const { plan } = found(call.caller === 'user' && plannedIn(call));
+    return { status: 307, headers: { location: `${call.service.blobAddress}/v1/object/${plan.ticket}.json` } };
+  },
+  'GET /applies/:id': (call) => one(applyView(runWhere(call, ({ apply }) => apply.id === call.params[0]), call)),
 };
