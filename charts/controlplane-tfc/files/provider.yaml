@@ -104,6 +104,12 @@ clusterRules:
       - list
       - watch
   - apiGroups:
+      - ""
+    resources:
+      - namespaces
+    verbs:
+      - get
+  - apiGroups:
       - cluster.x-k8s.io
     resources:
       - machinepools

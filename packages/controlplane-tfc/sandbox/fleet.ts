@@ -2,7 +2,7 @@ import path from 'node:path';
 import { createHeld } from '@pentad/sandbox';
 import { Cluster, MachinePool, Secret, type Client, type ContractReference, type Kind } from '@pentad/shared-runtime';
 import type { TfcSimulator } from '@pentad/simulator-tfc';
-import { FALLBACK_TOKEN } from '../src/api/names.ts';
+import { GO_PROVIDER_TOKEN } from '../src/api/names.ts';
 import { TFCManagedControlPlane, TFCManagedMachinePool } from '../src/api/resources.ts';
 import type { WorkspaceSpec } from '../src/api/workspace.ts';
 import { MODULES } from './example.ts';
@@ -21,8 +21,8 @@ export class Fleet {
 
   async addCluster(name: string): Promise<void> {
     const metadata = { namespace: this.#namespace, name };
-    const stringData = { [FALLBACK_TOKEN.key]: this.#simulator.token };
-    await this.#client.apply(Secret, { metadata: { ...metadata, name: FALLBACK_TOKEN.name }, stringData });
+    const stringData = { [GO_PROVIDER_TOKEN.key]: this.#simulator.token };
+    await this.#client.apply(Secret, { metadata: { ...metadata, name: GO_PROVIDER_TOKEN.name }, stringData });
     await this.#client.create(TFCManagedControlPlane, {
       metadata,
       spec: { ...this.#spec(name, 'cluster'), version: '1.0' },
@@ -45,7 +45,7 @@ export class Fleet {
     return {
       organization: this.#simulator.organization,
       workspace: this.#simulator.addWorkspace(`${name}-${role}`).name,
-      token: { secretKeyRef: FALLBACK_TOKEN },
+      token: { secretKeyRef: GO_PROVIDER_TOKEN },
       module: { source: path.join(MODULES, `local-${role}`) },
       autoApply: true,
     };

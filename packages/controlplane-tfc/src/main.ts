@@ -4,6 +4,7 @@ import { controlPlaneReconciler } from './controlplane/reconciler.ts';
 import { machinePoolReconciler } from './machinepool/reconciler.ts';
 import { preflight } from './preflight.ts';
 import { provider } from './provider.ts';
+import { tokenHolder } from './runs/wiring.ts';
 import { servicesOf } from './services.ts';
 
 await runProvider(provider, {
@@ -15,6 +16,7 @@ await runProvider(provider, {
     const services = servicesOf(manager, { timing, concurrency: flags.concurrency });
     manager.control(controlPlaneReconciler(services));
     manager.control(machinePoolReconciler(services));
+    manager.control(tokenHolder(services));
     manager.control(clusterReconciler(manager));
   },
   commands: { preflight: preflightCommand(provider, preflight) },

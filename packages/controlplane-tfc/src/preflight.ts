@@ -6,26 +6,25 @@ import {
   findOwner,
   keyOf,
   kubeconfigSecretName,
+  markOf,
   Secret,
   type Finding,
   type Survey,
 } from '@pentad/shared-runtime';
-import { FALLBACK_TOKEN } from './api/names.ts';
+import { GO_PROVIDER_TOKEN } from './api/names.ts';
 import { TFCManagedControlPlane, TFCManagedMachinePool } from './api/resources.ts';
-import type { Managed } from './api/workspace.ts';
-import { holderAmong, workspaceKey } from './runs/claims.ts';
+import { workspaceKey, type Managed } from './api/workspace.ts';
 
 export async function* preflight(survey: Survey): AsyncGenerator<Finding> {
   const controlPlanes = await survey.objects(TFCManagedControlPlane);
   const all: Managed[] = [...controlPlanes, ...(await survey.objects(TFCManagedMachinePool))];
   const byWorkspace = Map.groupBy(all, workspaceKey);
   for (const object of all) {
-    const holder = holderAmong(byWorkspace.get(workspaceKey(object)) ?? []);
-    if (holder && holder !== object) {
-      const other = `${holder.kind} ${keyOf(holder.metadata)}`;
-      yield finding('blocker', object, `Shares its workspace with ${other}; move its state to a workspace of its own`);
+    for (const other of (byWorkspace.get(workspaceKey(object)) ?? []).filter((each) => each !== object)) {
+      const problem = `Shares its workspace with ${other.kind} ${keyOf(other.metadata)}`;
+      yield finding('blocker', object, `${problem}; only the one that ran there last will keep it`);
     }
-    if (!object.spec.autoApply) {
+    if (!object.spec.autoApply && isGoProviders(object)) {
       yield finding('change', object, 'autoApply: false takes effect: changes and the destroy will wait for a person');
     }
     if (object.status?.terraform?.runStatus === 'errored') {
@@ -36,15 +35,23 @@ export async function* preflight(survey: Survey): AsyncGenerator<Finding> {
   for (const controlPlane of controlPlanes) yield* aboutKubeconfig(survey, controlPlane);
 }
 
+function isGoProviders(object: Managed): boolean {
+  return markOf(object) === undefined && object.status?.terraform?.workspaceID === undefined;
+}
+
 async function* aboutToken(survey: Survey, object: Managed): AsyncGenerator<Finding> {
+  const read = async ({ name, key }: { name?: string; key: string }): Promise<string | undefined> =>
+    name ? (await survey.find(Secret, beside(object, name)))?.data?.[key] : undefined;
   const { name = '', key } = object.spec.token.secretKeyRef;
-  const named = name ? await survey.find(Secret, beside(object, name)) : undefined;
-  const fallback = (await survey.find(Secret, beside(object, FALLBACK_TOKEN.name)))?.data?.[FALLBACK_TOKEN.key];
-  const token = named ? named.data?.[key] : fallback;
-  if (!token)
-    yield finding('blocker', object, `Has no token: create the key ${key} in Secret "${name}". TFE_TOKEN is not read`);
-  else if (token !== fallback)
+  const [named, former] = await Promise.all([read({ name, key }), read(GO_PROVIDER_TOKEN)]);
+  if (!named) {
+    const advice = former
+      ? `set spec.token.secretKeyRef to ${JSON.stringify(GO_PROVIDER_TOKEN)}, which it has used so far`
+      : `create the key ${key} in Secret "${name}". TFE_TOKEN is not read`;
+    yield finding('blocker', object, `Has no token, and will wait: ${advice}`);
+  } else if (named !== former && isGoProviders(object)) {
     yield finding('change', object, `Will use the token in Secret ${name}, which was ignored`);
+  }
 }
 
 async function* aboutKubeconfig(survey: Survey, controlPlane: Managed): AsyncGenerator<Finding> {

@@ -5,6 +5,7 @@ import {
   defineProvider,
   flag,
   MachinePool,
+  Namespace,
   READ,
   Secret,
 } from '@pentad/shared-runtime';
@@ -29,6 +30,7 @@ export const provider = defineProvider({
   rules: [
     ...[TFCManagedControlPlane, TFCManagedMachinePool, TFCManagedCluster].flatMap(allowReconciling),
     allow(Cluster, READ),
+    allow(Namespace, ['get']),
     allow(MachinePool, [...READ, 'patch']),
     allow(Secret, [...READ, 'create', 'patch', 'delete']),
   ],

@@ -7,13 +7,9 @@ import {
   type SecretReader,
 } from '@pentad/shared-runtime';
 import { TFCManagedControlPlane, TFCManagedMachinePool } from './api/resources.ts';
-import { Claims } from './runs/claims.ts';
+import { Contenders } from './runs/contenders.ts';
+import type { Timing } from './runs/timing.ts';
 import { TfeService } from './tfe/service.ts';
-
-export interface Timing {
-  pollMs: number;
-  retryMs: number;
-}
 
 export interface Options {
   timing: Timing;
@@ -28,7 +24,7 @@ export interface Services extends Options {
   machinePools: Informer<MachinePool>;
   secrets: SecretReader;
   tfe: TfeService;
-  claims: Claims;
+  contenders: Contenders;
 }
 
 export function servicesOf(manager: Manager, options: Options): Services {
@@ -45,6 +41,6 @@ export function servicesOf(manager: Manager, options: Options): Services {
     machinePools: manager.informer(MachinePool, { optional: true }),
     secrets: manager.secrets(),
     tfe: new TfeService({ env: manager.env, http: manager.httpClient(), clock: manager.clock }),
-    claims: new Claims(controlPlanes, pools),
+    contenders: new Contenders(controlPlanes, pools),
   };
 }

@@ -1,10 +1,11 @@
-import { beforeAll, describe, expect, test } from '@jest/globals';
+import { expect, test } from '@jest/globals';
 import { useSandbox } from '@pentad/sandbox/testing';
 import { Secret } from '@pentad/shared-runtime';
 import { PROVIDER, stage } from './scene.ts';
 
 const sandbox = await useSandbox({ providers: [PROVIDER] });
 const SLOW_TEST_MS = 240_000;
+const shared = await stage(sandbox);
 
 /** Builds and deletes a control plane, starting the controller again whenever it has been killed. */
 async function surviveKills(on, launch) {
@@ -25,7 +26,7 @@ async function surviveKills(on, launch) {
   return starts;
 }
 
-test(
+test.concurrent(
   'a kill at each call to the service gives no second run and no second destroy',
   async () => {
     const on = await stage(sandbox, { launch: false });
@@ -43,7 +44,7 @@ test(
   SLOW_TEST_MS,
 );
 
-test(
+test.concurrent(
   'nor does a kill at each write to Kubernetes',
   async () => {
     const on = await stage(sandbox, { launch: false });
@@ -59,7 +60,7 @@ test(
   SLOW_TEST_MS,
 );
 
-test('lost replies, errors and throttling give one run for each change', async () => {
+test.concurrent('lost replies, errors and throttling give one run for each change', async () => {
   const on = await stage(sandbox);
   on.simulator.requestsPerSecond = 5;
   on.simulator.inject('POST /runs', { status: 503 });
@@ -75,21 +76,19 @@ test('lost replies, errors and throttling give one run for each change', async (
   expect(on.simulator.requests.map(({ status }) => status)).not.toContain(422);
 });
 
-test('a refresh whose request fails is asked for again as a refresh', async () => {
-  const on = await stage(sandbox);
-  const plane = await on.controlPlane('refreshed');
+test.concurrent('a refresh whose request fails is asked for again as a refresh', async () => {
+  const plane = await shared.controlPlane('refreshed');
   await plane.shows('Ready');
-  on.simulator.inject('POST /runs', { status: 503 });
+  shared.simulator.inject(plane.sends('POST /runs'), { status: 503 });
   await plane.change({ refreshInterval: '1s' });
   await plane.eventually(() => plane.workspace.runs.length > 1);
   expect(plane.workspace.runs[1].refreshOnly).toBe(true);
 });
 
-test('an apply is never interrupted: a later change waits for it', async () => {
-  const on = await stage(sandbox);
+test.concurrent('an apply is never interrupted: a later change waits for it', async () => {
   let release;
-  const plane = await on.controlPlane('busy', {
-    before: ({ workspace }) => (release = on.simulator.hold('applying', workspace)),
+  const plane = await shared.controlPlane('busy', {
+    before: ({ workspace }) => (release = shared.simulator.hold('applying', workspace)),
   });
   await plane.has({ status: { terraform: { runStatus: 'applying' } } });
   const { metadata } = await plane.change({ version: '1.34' });
@@ -100,47 +99,42 @@ test('an apply is never interrupted: a later change waits for it', async () => {
   expect(plane.runs).toEqual(['applied', 'applied']);
 });
 
-describe('an untimely edit', () => {
-  let on;
-  beforeAll(async () => {
-    on = await stage(sandbox);
+test.concurrent('a change that is taken back while the run before it is being discarded gets a run', async () => {
+  const plane = await shared.controlPlane('undecided', { spec: { autoApply: false } });
+  await plane.shows('AwaitingApproval');
+  shared.simulator.inject(plane.sends('POST /runs/:id/actions/discard'), {
+    loseReply: () => plane.change({ version: '1.33' }),
   });
-
-  test('a change that is taken back while the run before it is being discarded gets a run', async () => {
-    const plane = await on.controlPlane('undecided', { spec: { autoApply: false } });
-    await plane.shows('AwaitingApproval');
-    on.simulator.inject('POST /runs/:id/actions/discard', { loseReply: () => plane.change({ version: '1.33' }) });
-    await plane.change({ version: '1.34' });
-    await plane.runsAre('discarded', 'planned');
-    await plane.has({ status: { terraform: { runID: plane.workspace.runs[1].id, kubernetesVersion: '1.33' } } });
-  });
-
-  test('a list that someone has overwritten is put back, even one of the same length', async () => {
-    const nodes = await on.pool('overwritten');
-    const { spec } = await nodes.shows('Ready');
-    await nodes.change({ providerIDList: ['local://stale-0', 'local://stale-1'] });
-    await nodes.has({ spec });
-  });
-
-  test.each([
-    ["takes a Secret's value out of the workspace", 'early', 0],
-    ['does not wait for a lost token', 'tokenless', 1],
-  ])('deletion before the first run %s', async (_, name, left) => {
-    const variables = [{ name: 'host', valueFrom: { secretKeyRef: { name: `${name}-token`, key: 'token' } } }];
-    const plane = await on.controlPlane(name, { spec: { variables }, tokenKind: 'organization' });
-    await plane.shows('Unauthorized', 'user or team token');
-    expect(plane.workspace.variables).toHaveLength(1);
-    if (name === 'tokenless') {
-      await sandbox.client.delete(Secret, plane.refTo(`${name}-token`));
-      await plane.shows('TokenNotFound');
-    }
-    await plane.delete();
-    await plane.gone();
-    expect(plane.workspace.variables).toHaveLength(left);
-  });
+  await plane.change({ version: '1.34' });
+  await plane.runsAre('discarded', 'planned');
+  await plane.has({ status: { terraform: { runID: plane.workspace.runs[1].id, kubernetesVersion: '1.33' } } });
 });
 
-test('at rest a resync makes two requests and no write, also after a restart', async () => {
+test.concurrent('a list that someone has overwritten is put back, even one of the same length', async () => {
+  const nodes = await shared.pool('overwritten');
+  const { spec } = await nodes.shows('Ready');
+  await nodes.change({ providerIDList: ['local://stale-0', 'local://stale-1'] });
+  await nodes.has({ spec });
+});
+
+test.concurrent.each([
+  ["takes a Secret's value out of the workspace", 'early', 0],
+  ['does not wait for a lost token', 'tokenless', 1],
+])('deletion before the first run %s', async (_, name, left) => {
+  const variables = [{ name: 'host', valueFrom: { secretKeyRef: { name: `${name}-token`, key: 'token' } } }];
+  const plane = await shared.controlPlane(name, { spec: { variables }, tokenKind: 'organization' });
+  await plane.shows('Unauthorized', 'user or team token');
+  expect(plane.workspace.variables).toHaveLength(1);
+  if (name === 'tokenless') {
+    await sandbox.client.delete(Secret, plane.refTo(`${name}-token`));
+    await plane.shows('TokenNotFound');
+  }
+  await plane.delete();
+  await plane.gone();
+  expect(plane.workspace.variables).toHaveLength(left);
+});
+
+test.concurrent('at rest a resync makes two requests and no write, also after a restart', async () => {
   const on = await stage(sandbox);
   const before = ({ workspace }) => on.simulator.setVariable(workspace, { key: 'host', value: 'a.example' });
   const plane = await on.controlPlane('resting', { spec: { variables: [{ name: 'host' }] }, before });
@@ -159,7 +153,7 @@ test('at rest a resync makes two requests and no write, also after a restart', a
   expect(await writes()).toEqual(written);
 });
 
-test('a private authority is trusted only through SSL_CERT_FILE', async () => {
+test.concurrent('a private authority is trusted only through SSL_CERT_FILE', async () => {
   const on = await stage(sandbox, { launch: false });
   await on.launch({ env: { SSL_CERT_FILE: undefined } });
   await (

@@ -1,3 +1,4 @@
+import { randomUUID } from 'node:crypto';
 import { mkdirSync, readFileSync, writeFileSync } from 'node:fs';
 import path from 'node:path';
 import { expect } from '@jest/globals';
@@ -14,14 +15,16 @@ import {
 import { MODULES } from '../sandbox/example.ts';
 import { setup } from '../sandbox/setup.ts';
 import { TFCManagedControlPlane, TFCManagedMachinePool } from '../src/api/resources.ts';
+import { pack } from '../src/module/archive.ts';
 
 export const PROVIDER = 'controlplane-tfc';
-const QUICK = ['--poll-interval=40ms', '--retry-interval=300ms'];
+const QUICK = ['--poll-interval=60ms', '--retry-interval=300ms'];
 
 /** A namespace with a simulator and a controller, in which the test plays Cluster API core. */
 export async function stage(sandbox, { args = [], launch = true } = {}) {
   const namespace = await sandbox.namespace({ core: false });
   const services = await sandbox.startServices(setup, { namespace });
+  Object.assign(services.simulator.delays, { uploadMs: 20, outputsMs: 20, statusMs: 0 });
   const self = {
     sandbox,
     namespace,
@@ -44,10 +47,10 @@ class Scene {
     this.isPool = kind === TFCManagedMachinePool;
   }
 
-  async create({ spec, settings, workspace, tokenKind = 'user', cluster, owner, metadata, before } = {}) {
+  async create({ spec, settings, workspace, tokenKind = 'user', token, cluster, owner, metadata, before } = {}) {
     const { name, client } = this;
     this.workspace = workspace ?? this.simulator.addWorkspace(name, settings);
-    this.token = this.simulator.addToken(tokenKind);
+    this.token = token ?? this.simulator.addToken(tokenKind);
     await this.setSecret(`${name}-token`, { token: ` ${this.token}\n` });
     this.module = path.join(this.stage.sandbox.directory(), 'module');
     mkdirSync(this.module);
@@ -89,6 +92,11 @@ class Scene {
     return this;
   }
 
+  /** Matches this object's requests to a route. */
+  sends(route) {
+    return (request) => request.route === route && request.authorization === `Bearer ${this.token}`;
+  }
+
   refTo(name) {
     return { namespace: this.stage.namespace, name };
   }
@@ -110,9 +118,45 @@ class Scene {
     return this.client.patch(this.kind, this.ref, { spec });
   }
 
-  /** Brings a pass, as a resync would. */
+  annotate(annotations) {
+    return this.client.patch(this.kind, this.ref, { metadata: { annotations } });
+  }
+
+  /** Brings a reconcile, as a resync would. */
   nudge() {
-    return this.client.patch(this.kind, this.ref, { metadata: { annotations: { nudged: String(performance.now()) } } });
+    return this.annotate({ nudged: String(performance.now()) });
+  }
+
+  async adopt() {
+    return this.annotate({ 'pentad/adopt': (await this.get()).metadata.uid });
+  }
+
+  setStatus(status) {
+    return this.client.patch(this.kind, { ...this.ref, subresource: 'status' }, { status });
+  }
+
+  pause(paused) {
+    return this.client.patch(Cluster, this.refTo(this.clusterName), { spec: { paused } });
+  }
+
+  event(reason) {
+    return this.eventually(async () => {
+      const events = await this.client.list(Event, { namespace: this.stage.namespace });
+      return events.find((each) => each.involvedObject.name === this.name && each.reason === reason) ?? false;
+    });
+  }
+
+  /** Runs these files in the workspace, as a person or another controller would. */
+  runFiles(files, { id, message = 'by hand', configurationID, autoApply } = {}) {
+    const { workspace } = this;
+    const [[name, text]] = Object.entries(files);
+    const archive = pack({ directory: '', name, text });
+    const ticket = randomUUID();
+    const configuration = { id: configurationID ?? `cv-${ticket}`, ticket, workspace, status: 'uploaded', archive };
+    workspace.configurations.push(configuration);
+    const run = Object.assign(this.simulator.rerun({ configuration }, { autoApply }), { message }, id && { id });
+    workspace.lockedBy.id = workspace.currentRun.id;
+    return run;
   }
 
   delete() {
@@ -122,8 +166,7 @@ class Scene {
   /** As clusterctl does: a copy with a new UID and no status, and its Secret. `meanwhile` runs while it is paused. */
   async move(meanwhile) {
     const { client, kind } = this;
-    const pause = (paused) => client.patch(Cluster, this.refTo(this.clusterName), { spec: { paused } });
-    await pause(true);
+    await this.pause(true);
     const { metadata, spec } = await this.has({
       status: { conditions: expect.arrayContaining([expect.objectContaining({ reason: 'Paused' })]) },
     });
@@ -136,7 +179,7 @@ class Scene {
     const copy = { metadata: { ...metadata, uid: undefined, resourceVersion: undefined }, spec };
     await giveSecretTo([controllerReference(await client.create(kind, copy))]);
     await meanwhile?.();
-    await pause(false);
+    await this.pause(false);
   }
 
   eventually(check) {

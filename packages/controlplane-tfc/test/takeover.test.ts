@@ -3,24 +3,27 @@ import { expect, test } from '@jest/globals';
 import { runPreflight } from '@pentad/sandbox';
 import { useSandbox } from '@pentad/sandbox/testing';
 import { Cluster, encodeSecretData, findCondition, MachinePool, Secret } from '@pentad/shared-runtime';
+import { MODULES } from '../sandbox/example.ts';
 import { CONTROL_PLANE_FINALIZER } from '../src/api/names.ts';
 import { pack } from '../src/module/archive.ts';
+import FORMAT_1 from './fixtures/format-1.json' with { type: 'json' };
 import { PROVIDER, stage } from './scene.ts';
 
 const sandbox = await useSandbox({ providers: [PROVIDER] });
 const on = await stage(sandbox);
+const idle = await stage(sandbox, { launch: false });
 const { simulator } = on;
 const { client } = sandbox;
 
 /** A control plane, its run and its Secrets, as the Go provider leaves them. The Cluster is paused meanwhile. */
-async function leftBehind(name, { clusterName = name, builtVersion = '1.33', runs = 1, archived = false } = {}) {
+async function leftBehind(
+  name,
+  { clusterName = name, builtVersion = '1.33', runs = 1, archived = false, spec, keys } = {},
+) {
   const plane = await on.controlPlane(name, {
     cluster: { name: clusterName, spec: { paused: true, clusterNetwork: { pods: { cidrBlocks: ['10.0.0.0/16'] } } } },
     metadata: { finalizers: [CONTROL_PLANE_FINALIZER] },
-    spec: {
-      token: { secretKeyRef: { name: 'points-at-nothing', key: 'x' } },
-      controlPlaneEndpoint: { host: '', port: 0 },
-    },
+    spec: { controlPlaneEndpoint: { host: '', port: 0 }, ...spec },
   });
   await plane.setSecret('terraform-cloud-token', { value: simulator.token });
   const outputs = ['control_plane_endpoint_host', 'control_plane_endpoint_port', 'kubeconfig'];
@@ -50,21 +53,25 @@ ${outputs.map((output) => `output "${output}" {\n  value = module.cluster.${outp
   const terraform = { runID, runStatus, configurationVersionID: configuration.id, configurationHash };
   const status = { ready: runs === 1, initialized: runs === 1, terraform };
   await client.patch(plane.kind, { ...plane.ref, subresource: 'status' }, { status });
-  const secret = { metadata: plane.refTo(`${name}-kubeconfig`), data: encodeSecretData({ value: 'stale' }) };
+  const secret = { metadata: plane.refTo(`${name}-kubeconfig`), data: encodeSecretData({ value: 'stale', ...keys }) };
   await client.apply(Secret, secret, { fieldManager: 'terraform-cloud-cluster' });
   await client.patch(Cluster, plane.refTo(clusterName), { spec: { paused: false } });
   return plane;
 }
 
 test.concurrent('a built cluster is taken over with no run, and its Secret gets the type that core needs', async () => {
-  const plane = await leftBehind('built');
-  const { spec, status } = await plane.shows('Ready', 'Using the token in Secret terraform-cloud-token');
+  const token = { secretKeyRef: { name: 'points-at-nothing', key: 'x' } };
+  const plane = await leftBehind('old', { spec: { token }, keys: { theirs: 'kept' } });
+  const waiting = await plane.shows('TokenNotFound', 'such as to {"name":"terraform-cloud-token"');
+  expect(findCondition(waiting.status.conditions, 'Available').status).toBe('True');
+  await plane.change({ token: { secretKeyRef: { name: 'terraform-cloud-token', key: 'value' } } });
+  const { spec, status } = await plane.shows('Ready');
   expect(spec.controlPlaneEndpoint).toEqual({ host: '127.0.0.1', port: 6443 });
   expect(status).toMatchObject({
     version: 'v1.33.0',
     terraform: { configurationHash: expect.stringMatching(/^\w{64}$/) },
   });
-  expect((await client.get(Secret, plane.refTo('built-kubeconfig'))).type).toBe('cluster.x-k8s.io/secret');
+  expect((await client.get(Secret, plane.refTo('old-kubeconfig'))).type).toBe('cluster.x-k8s.io/secret');
   expect(plane.runs).toEqual(['applied']);
 
   // The module's label is the same, so the upgrade changes the cluster in place.
@@ -72,6 +79,11 @@ test.concurrent('a built cluster is taken over with no run, and its Secret gets 
   await plane.change({ version: '1.34' });
   await plane.has({ status: { version: 'v1.34.0' } });
   expect(await plane.kubeconfig()).toBe(kubeconfig);
+
+  await plane.change({ deletionPolicy: 'Retain' });
+  await plane.delete();
+  await plane.gone();
+  expect((await client.get(Secret, plane.refTo('old-kubeconfig'))).data).toEqual(encodeSecretData({ theirs: 'kept' }));
 });
 
 test.concurrent('a run with no changes counts as built, and a Secret under the old name is kept current', async () => {
@@ -128,7 +140,7 @@ test.concurrent("a moved pool keeps its list, whatever someone's failed apply ha
   await nodes.runsAre('applied', 'errored');
   await nodes.move();
   const moved = await nodes.has({ status: { ready: true } });
-  expect([moved.spec, moved.status.replicas]).toEqual([spec, 2]);
+  expect(moved).toMatchObject({ spec, status: { replicas: 2 } });
   await nodes.shows('OutputsInvalid', id);
 
   nodes.editModule((text) => text);
@@ -151,7 +163,7 @@ test.concurrent("a namesake's old runs give no right to what another has built s
   await first.gone();
   await retainedIn(first.workspace, 'successor');
   const again = await on.controlPlane('returning', { workspace: first.workspace });
-  await again.shows('WorkspaceInUse', '"successor", which has run in it');
+  await again.shows('WorkspaceInUse', '"successor" has run');
   await again.delete();
   await again.gone();
   expect(again.runs).toEqual(['applied', 'destroy applied', 'applied']);
@@ -166,26 +178,58 @@ test.concurrent(
     const status = { terraform: { workspaceID: workspace.id } };
     await client.patch(loser.kind, { ...loser.ref, subresource: 'status' }, { status });
     await client.patch(Cluster, loser.ref, { spec: { paused: false } });
-    await loser.shows('WorkspaceInUse', '"winner", which has run in it');
+    await loser.shows('WorkspaceInUse', '"winner" has run');
     expect(loser.runs).toEqual(['applied']);
   },
 );
 
-test('preflight names what changes, and blocks on a shared workspace and a token that only the environment had', async () => {
-  const idle = await stage(sandbox, { launch: false });
-  const plane = await idle.controlPlane('a', { spec: { autoApply: false } });
-  await plane.setSecret('a-kubeconfig', { value: 'old' });
-  await idle.pool('b', { workspace: plane.workspace, spec: { token: { secretKeyRef: { name: 'none', key: 'k' } } } });
-  expect(await runPreflight(sandbox, PROVIDER, idle.namespace)).toEqual({
-    code: 2,
-    lines: [
-      /^blocker TFCManagedMachinePool b: Shares its workspace with TFCManagedControlPlane/,
-      /^blocker TFCManagedMachinePool b: Has no token/,
-      /^change Secret a-kubeconfig: Will be made anew/,
-      /^change TFCManagedControlPlane a: autoApply: false takes effect/,
-      /^change TFCManagedControlPlane a: Will use the token in Secret a-token/,
-      /^takeover TFCManagedControlPlane a/,
-      /^takeover TFCManagedMachinePool b/,
-    ].map((line) => expect.stringMatching(line)),
+test.concurrent.each(Object.keys(FORMAT_1))('what release 0.1.0 stored is taken over with no run: %s', async (name) => {
+  const { kind, metadata, spec, status, runs } = FORMAT_1[name];
+  const isPool = kind === 'TFCManagedMachinePool';
+  const folder = `${MODULES}/local-${isPool ? 'pool' : 'cluster'}`;
+  simulator.addModule(spec.module.source, folder);
+  const scene = await on[isPool ? 'pool' : 'controlPlane'](name, {
+    metadata,
+    spec,
+    cluster: { spec: { paused: true } },
   });
+  scene.workspace.id = status.terraform.workspaceID;
+  for (const { rootModule, message, ...run } of runs) {
+    scene.runFiles({ 'main.tf.json': rootModule }, { ...run, message: message.replace('NAMESPACE', on.namespace) });
+  }
+  const statuses = runs.map((run) => run.status);
+  await scene.runsAre(...statuses);
+  await scene.eventually(() => scene.workspace.states[0].processed);
+  scene.workspace.states[0].id = status.terraform.stateVersionID;
+  const { metadata: stored } = await scene.setStatus(status);
+  await scene.pause(false);
+  await scene.has({ status: { terraform: { mark: expect.any(String), runID: status.terraform.runID } } });
+  await scene.shows(name === 'pending' ? 'AwaitingApproval' : 'Ready');
+  expect((await scene.get()).metadata.generation).toBe(stored.generation);
+  expect(scene.runs).toEqual(statuses);
+  if (name !== 'pending') return;
+  await scene.decide('proceed');
+  await scene.has({ status: { version: 'v1.34.0' } });
 });
+
+test.concurrent(
+  'preflight names what changes, and blocks on a shared workspace and a token that only the environment had',
+  async () => {
+    const plane = await idle.controlPlane('a', { spec: { autoApply: false } });
+    await plane.setSecret('a-kubeconfig', { value: 'old' });
+    await idle.pool('b', { workspace: plane.workspace, spec: { token: { secretKeyRef: { name: 'none', key: 'k' } } } });
+    expect(await runPreflight(sandbox, PROVIDER, idle.namespace)).toEqual({
+      code: 2,
+      lines: [
+        /^blocker TFCManagedControlPlane a: Shares its workspace with TFCManagedMachinePool/,
+        /^blocker TFCManagedMachinePool b: Shares its workspace with TFCManagedControlPlane/,
+        /^blocker TFCManagedMachinePool b: Has no token/,
+        /^change Secret a-kubeconfig: Will be made anew/,
+        /^change TFCManagedControlPlane a: autoApply: false takes effect/,
+        /^change TFCManagedControlPlane a: Will use the token in Secret a-token/,
+        /^takeover TFCManagedControlPlane a/,
+        /^takeover TFCManagedMachinePool b/,
+      ].map((line) => expect.stringMatching(line)),
+    });
+  },
+);

@@ -150,6 +150,23 @@ spec:
                 autoApply:
                   type: boolean
                   description: With false, each change and the destroy wait for a person to approve the plan.
+                autoApprove:
+                  type: object
+                  properties:
+                    destroy:
+                      description: The most resources that a plan may destroy or replace. No limit when it is absent.
+                      type: integer
+                      minimum: 0
+                      format: int32
+                    protect:
+                      description: Addresses that a plan may not destroy or replace, such as `azurerm_postgresql_*` or `module.db`. `*` stands for any text. A pattern matches in every module, and covers instances and submodules.
+                      maxItems: 100
+                      type: array
+                      items:
+                        type: string
+                        minLength: 1
+                        maxLength: 512
+                  description: Limits automatic approval. A plan past these limits waits for a person.
                 deletionPolicy:
                   description: What deleting this object does to what the module built. Destroy by default.
                   type: string
@@ -243,12 +260,22 @@ spec:
                     workspaceID:
                       description: The workspace that the other fields are about.
                       type: string
+                    mark:
+                      description: The object's mark, once the workspace's runs have shown that the workspace is its own.
+                      type: string
+                    checkedRunID:
+                      description: The workspace's current run at that time. A later one is checked again.
+                      type: string
                     configurationVersionID:
                       description: The root module that was last uploaded.
                       type: string
                     configurationHash:
                       description: The digest of that root module.
                       type: string
+                    configurationUploadedAt:
+                      description: When it was uploaded.
+                      type: string
+                      format: date-time
                     runID:
                       description: The latest run.
                       type: string
@@ -260,6 +287,10 @@ spec:
                       type: string
                     runStartedAt:
                       description: When it was asked for.
+                      type: string
+                      format: date-time
+                    awaitingApprovalSince:
+                      description: When it was first seen to wait for a person.
                       type: string
                       format: date-time
                     runFinishedAt:
@@ -291,7 +322,13 @@ spec:
                       type: integer
                       format: int32
                     needsApproval:
-                      description: Runs wait for a person, since what the Go provider applied is unknown.
+                      description: Runs wait for a person, since the spec may be older than what the workspace holds.
+                      type: boolean
+                    refusedPlan:
+                      description: What the plan would have destroyed, if it was discarded because the object is protected.
+                      type: string
+                    destroyed:
+                      description: A later run of this object has destroyed what the status showed.
                       type: boolean
                     publishedRunID:
                       description: The last run whose outputs were published.
@@ -326,6 +363,10 @@ spec:
                 version:
                   description: The Kubernetes version that was last applied, in full.
                   type: string
+                certificateExpiresAt:
+                  description: When the kubeconfig's client certificate expires, if it has one.
+                  type: string
+                  format: date-time
                 versions:
                   description: The versions that the control plane runs.
                   type: array

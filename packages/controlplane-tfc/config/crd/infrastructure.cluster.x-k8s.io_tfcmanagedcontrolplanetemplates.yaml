@@ -134,6 +134,23 @@ spec:
                         autoApply:
                           type: boolean
                           description: With false, each change and the destroy wait for a person to approve the plan.
+                        autoApprove:
+                          type: object
+                          properties:
+                            destroy:
+                              description: The most resources that a plan may destroy or replace. No limit when it is absent.
+                              type: integer
+                              minimum: 0
+                              format: int32
+                            protect:
+                              description: Addresses that a plan may not destroy or replace, such as `azurerm_postgresql_*` or `module.db`. `*` stands for any text. A pattern matches in every module, and covers instances and submodules.
+                              maxItems: 100
+                              type: array
+                              items:
+                                type: string
+                                minLength: 1
+                                maxLength: 512
+                          description: Limits automatic approval. A plan past these limits waits for a person.
                         deletionPolicy:
                           description: What deleting this object does to what the module built. Destroy by default.
                           type: string

@@ -2,6 +2,7 @@ import {
   AGE_COLUMN,
   conditionsSchema,
   contractLabels,
+  dateTime,
   defineResource,
   int32,
   int64,
@@ -61,6 +62,9 @@ export const TFCManagedControlPlane = defineResource({
       initialization: initialization({ controlPlaneInitialized: once(BUILT), provisioned: once(BUILT) }),
       externalManagedControlPlane: z.boolean().optional().describe('Always true: there are no control plane Machines.'),
       version: z.string().optional().describe('The Kubernetes version that was last applied, in full.'),
+      certificateExpiresAt: dateTime()
+        .optional()
+        .describe("When the kubeconfig's client certificate expires, if it has one."),
       versions: z
         .array(z.object({ version: z.string().describe('The same as status.version.') }))
         .optional()

@@ -1,4 +1,12 @@
-import { anyJson, conditionsSchema, dateTime, int32, int64, type KubeObject } from '@pentad/shared-runtime';
+import {
+  anyJson,
+  autoApproveSchema,
+  conditionsSchema,
+  dateTime,
+  int32,
+  int64,
+  type KubeObject,
+} from '@pentad/shared-runtime';
 import * as z from 'zod';
 
 const secretKeyRef = z
@@ -33,6 +41,7 @@ export const workspaceSpec = z.object({
     .describe('The Terraform module to run.'),
   variables: z.array(variable).optional().describe('Further arguments for the module.'),
   autoApply: z.boolean().describe('With false, each change and the destroy wait for a person to approve the plan.'),
+  autoApprove: autoApproveSchema.optional(),
   deletionPolicy: z
     .enum(['Destroy', 'Retain'])
     .optional()
@@ -48,12 +57,16 @@ const text = (description: string): z.ZodOptional<z.ZodString> => z.string().opt
 const runRecord = z
   .object({
     workspaceID: text('The workspace that the other fields are about.'),
+    mark: text("The object's mark, once the workspace's runs have shown that the workspace is its own."),
+    checkedRunID: text("The workspace's current run at that time. A later one is checked again."),
     configurationVersionID: text('The root module that was last uploaded.'),
     configurationHash: text('The digest of that root module.'),
+    configurationUploadedAt: dateTime().optional().describe('When it was uploaded.'),
     runID: text('The latest run.'),
     previousRunID: text('The run before it.'),
     runStatus: text("The latest run's status, in the service's words."),
     runStartedAt: dateTime().optional().describe('When it was asked for.'),
+    awaitingApprovalSince: dateTime().optional().describe('When it was first seen to wait for a person.'),
     runFinishedAt: dateTime().optional().describe('When it was seen to have ended.'),
     runError: text('What its log says went wrong.'),
     operation: z.enum(['Reconcile', 'Refresh', 'Destroy']).optional().describe('What it is for.'),
@@ -64,7 +77,9 @@ const runRecord = z
     needsApproval: z
       .boolean()
       .optional()
-      .describe('Runs wait for a person, since what the Go provider applied is unknown.'),
+      .describe('Runs wait for a person, since the spec may be older than what the workspace holds.'),
+    refusedPlan: text('What the plan would have destroyed, if it was discarded because the object is protected.'),
+    destroyed: z.boolean().optional().describe('A later run of this object has destroyed what the status showed.'),
     publishedRunID: text('The last run whose outputs were published.'),
     appliedConfigurationVersionID: text('The root module of that run.'),
     stateVersionID: text('The state that the published outputs are from.'),
@@ -84,7 +99,7 @@ export type Operation = NonNullable<RunRecord['operation']>;
 
 /** An object of either kind. */
 export interface Managed extends KubeObject {
-  spec: WorkspaceSpec;
+  spec: WorkspaceSpec & { controlPlaneEndpoint?: { host: string }; providerIDList?: string[] };
   status?: z.output<typeof workspaceStatus>;
 }
 
@@ -95,3 +110,8 @@ export const WORKSPACE_RULE = {
   rule: `!(has(oldSelf.status) && has(oldSelf.status.terraform) && (${hasRun})) || ${isUnchanged.join(' && ')}`,
   message: 'organization and workspace cannot be changed once a run exists: the state is in that workspace',
 };
+
+/** The service ignores case in names. */
+export function workspaceKey({ spec }: Managed): string {
+  return `${spec.organization}/${spec.workspace}`.toLowerCase();
+}

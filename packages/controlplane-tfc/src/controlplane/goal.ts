@@ -3,7 +3,7 @@ import * as z from 'zod';
 import type { TFCManagedControlPlane } from '../api/resources.ts';
 import type { Goal } from '../runs/goal.ts';
 import { checkOutputs } from '../runs/outputs.ts';
-import { hasKubeconfig, writeKubeconfigs, type Target } from './kubeconfig.ts';
+import { certificateExpiry, hasKubeconfig, writeKubeconfigs, type Target } from './kubeconfig.ts';
 
 export const AVAILABLE = 'Available';
 
@@ -21,7 +21,7 @@ export function controlPlaneGoal(target: Target): Goal {
   const { run, cluster } = target;
   const { spec } = run.object;
   const isPublished = async (): Promise<boolean> =>
-    validEndpoint(spec.controlPlaneEndpoint) !== undefined && hasKubeconfig(target);
+    validEndpoint(spec.controlPlaneEndpoint) !== undefined && hasKubeconfig(target, { owned: true });
   return {
     call: {
       label: 'cluster',
@@ -35,7 +35,7 @@ export function controlPlaneGoal(target: Target): Goal {
     kubernetesVersion: spec.version,
     isPublished,
     async restoreStatus() {
-      if (await isPublished()) showBuilt(run);
+      if (validEndpoint(spec.controlPlaneEndpoint) && (await hasKubeconfig(target, { owned: false }))) showBuilt(run);
     },
     async publish(values, kubernetesVersion) {
       const outputs = checkOutputs(outputsSchema, values);
@@ -45,6 +45,7 @@ export function controlPlaneGoal(target: Target): Goal {
         port: outputs.control_plane_endpoint_port,
       };
       const status = (run.object.status ??= {});
+      status.certificateExpiresAt = certificateExpiry(outputs.kubeconfig);
       const version = fullVersion(kubernetesVersion ?? '');
       if (version) Object.assign(status, { version, versions: [{ version }] });
       showBuilt(run);
@@ -52,9 +53,8 @@ export function controlPlaneGoal(target: Target): Goal {
   };
 }
 
-function showBuilt(run: Run<TFCManagedControlPlane>): void {
-  Object.assign((run.object.status ??= {}), { ready: true, initialized: true });
-  showAvailability(run);
+function showBuilt({ object }: Run<TFCManagedControlPlane>): void {
+  Object.assign((object.status ??= {}), { ready: true, initialized: true });
 }
 
 /** A cluster that has been built stays available through later runs, failed ones included. */
@@ -65,7 +65,10 @@ export function showAvailability({ object, conditions }: Run<TFCManagedControlPl
   status.initialized ??= false;
   // Core reads only the newer fields, and must not see a running cluster lose them at the takeover.
   if (status.initialized) status.initialization = { controlPlaneInitialized: true, provisioned: true };
-  if (status.initialized && !isDeleting(object)) conditions.setTrue(AVAILABLE);
+  if (status.terraform?.destroyed && !isDeleting(object)) {
+    const message = 'The workspace shows that a later run of this object has destroyed the cluster';
+    conditions.set({ type: AVAILABLE, status: 'False', reason: 'Destroyed', message });
+  } else if (status.initialized && !isDeleting(object)) conditions.setTrue(AVAILABLE);
   else conditions.set({ type: AVAILABLE, status: 'False', reason: isDeleting(object) ? 'Deleting' : 'NotAvailable' });
 }
 

@@ -1,10 +1,14 @@
+import { X509Certificate } from 'node:crypto';
 import {
   beside,
   CLUSTER_NAME_LABEL,
   CLUSTER_SECRET_TYPE,
+  annotate,
   controllerOf,
   controllerReference,
+  edit,
   encodeSecretData,
+  hasAnnotation,
   Failure,
   isList,
   isOwnedBy,
@@ -12,9 +16,9 @@ import {
   Secret,
   secretText,
   sha256,
+  timestamp,
   valueAt,
   type Cluster,
-  type Draft,
   type KubeObject,
   type Run,
   type SecretReader,
@@ -31,67 +35,81 @@ export interface Target {
   secrets: SecretReader;
 }
 
-export async function hasKubeconfig({ run, cluster, secrets }: Target): Promise<boolean> {
+/** A restore strips the owner, and leaves the rest as it was written. */
+export async function hasKubeconfig(
+  { run, cluster, secrets }: Target,
+  { owned }: { owned: boolean },
+): Promise<boolean> {
   const secret = await secrets.find(beside(cluster, kubeconfigSecretName(cluster.metadata.name)));
-  return secret !== undefined && isIntact(secret, run.object);
+  return secret !== undefined && isIntact(secret) && (!owned || isOwnedBy(secret, run.object));
 }
 
 /** Writes the Cluster's Secret, and keeps one current that the Go provider named after the control plane. */
 export async function writeKubeconfigs({ run, cluster, secrets }: Target, kubeconfig: string): Promise<void> {
   const { client, object } = run;
-  const draftOf = (name: string, labels?: Record<string, string>): Draft<Secret> => ({
-    metadata: {
-      ...beside(object, name),
-      labels,
-      annotations: { [CHECKSUM_ANNOTATION]: sha256(kubeconfig) },
-      ownerReferences: [controllerReference(object)],
-    },
-    data: encodeSecretData({ [KEY]: kubeconfig }),
-  });
-  const update = async (secret: Secret, draft: Draft<Secret>): Promise<void> => {
-    const { resourceVersion } = secret.metadata;
-    await client.patch(Secret, secret.metadata, { ...draft, metadata: { ...draft.metadata, resourceVersion } });
+  const fill = (secret: Secret): void => {
+    const others = (secret.metadata.ownerReferences ?? []).filter((each) => !each.controller);
+    secret.metadata.ownerReferences = [...others, controllerReference(object)];
+    annotate(secret, CHECKSUM_ANNOTATION, sha256(kubeconfig));
+    secret.data = { ...secret.data, ...encodeSecretData({ [KEY]: kubeconfig }) };
+  };
+  const fillAndLabel = (secret: Secret): void => {
+    fill(secret);
+    (secret.metadata.labels ??= {})[CLUSTER_NAME_LABEL] = cluster.metadata.name;
   };
 
   const [name, oldName] = [kubeconfigSecretName(cluster.metadata.name), kubeconfigSecretName(object.metadata.name)];
-  const draft = draftOf(name, { [CLUSTER_NAME_LABEL]: cluster.metadata.name });
   const existing = await secrets.find(beside(object, name));
-  if (existing) refuseIfForeign(existing, object);
-  if (existing?.type !== CLUSTER_SECRET_TYPE) {
+  if (existing) refuseIfForeign(existing, run, kubeconfig);
+  if (existing?.type === CLUSTER_SECRET_TYPE) await edit(client, { kind: Secret, object: existing }, fillAndLabel);
+  else {
+    const { labels, annotations, ownerReferences } = existing?.metadata ?? {};
+    const metadata = { ...beside(object, name), labels, annotations, ownerReferences };
+    const secret = structuredClone({ metadata, data: existing?.data, type: CLUSTER_SECRET_TYPE }) as Secret;
+    fillAndLabel(secret);
     // A Secret's type cannot be changed.
     if (existing) await client.delete(Secret, existing.metadata, { uid: existing.metadata.uid });
-    const { labels, annotations } = existing?.metadata ?? {};
-    const kept = {
-      labels: { ...labels, ...draft.metadata.labels },
-      annotations: { ...annotations, ...draft.metadata.annotations },
-    };
-    await client.create(Secret, { ...draft, metadata: { ...draft.metadata, ...kept }, type: CLUSTER_SECRET_TYPE });
-  } else if (!isIntact(existing, object) || secretText(existing, KEY) !== kubeconfig) {
-    await update(existing, draft);
+    await client.create(Secret, secret);
   }
 
   const old = oldName === name ? undefined : await secrets.find(beside(object, oldName));
-  if (old && isOurs(old, object) && !(isOwnedBy(old, object) && secretText(old, KEY) === kubeconfig)) {
-    await update(old, draftOf(oldName));
-  }
+  if (old && isOurs(old, object)) await edit(client, { kind: Secret, object: old }, fill);
 }
 
+/** A Secret that someone has added keys to stays, with those. */
 export async function deleteKubeconfigs(
   { client, object }: Run<TFCManagedControlPlane>,
   clusterName: string,
 ): Promise<void> {
   for (const name of new Set([clusterName, object.metadata.name].filter(Boolean).map(kubeconfigSecretName))) {
     const secret = await client.find(Secret, beside(object, name));
-    if (secret && isOurs(secret, object)) await client.delete(Secret, secret.metadata, { uid: secret.metadata.uid });
+    if (!secret || !isOurs(secret, object)) continue;
+    if (Object.keys(secret.data ?? {}).every((key) => key === KEY)) {
+      await client.delete(Secret, secret.metadata, { uid: secret.metadata.uid });
+      continue;
+    }
+    await edit(client, { kind: Secret, object: secret }, (copy) => {
+      delete copy.data?.[KEY];
+      annotate(copy, CHECKSUM_ANNOTATION, undefined);
+      copy.metadata.ownerReferences = copy.metadata.ownerReferences?.filter(({ uid }) => uid !== object.metadata.uid);
+    });
   }
 }
 
-function isIntact(secret: Secret, owner: KubeObject): boolean {
+export function certificateExpiry(kubeconfig: string): string | undefined {
+  const [, encoded = ''] = /client-certificate-data"?\s*:\s*["']?([\w+/=]+)/.exec(kubeconfig) ?? [];
+  try {
+    return timestamp(new X509Certificate(Buffer.from(encoded, 'base64')).validToDate);
+  } catch {
+    return undefined;
+  }
+}
+
+function isIntact(secret: Secret): boolean {
   const { annotations, labels } = secret.metadata;
   return (
     annotations?.[CHECKSUM_ANNOTATION] === sha256(secretText(secret, KEY) ?? '') &&
-    labels?.[CLUSTER_NAME_LABEL] !== undefined &&
-    isOwnedBy(secret, owner)
+    labels?.[CLUSTER_NAME_LABEL] !== undefined
   );
 }
 
@@ -103,9 +121,18 @@ function isOurs(secret: Secret, owner: KubeObject): boolean {
   return isGoProviders && secret.metadata.name === kubeconfigSecretName(owner.metadata.name);
 }
 
-function refuseIfForeign(secret: Secret, owner: KubeObject): void {
+/** With no controller, a value is replaced only if we wrote it, or nothing is lost. */
+function refuseIfForeign(secret: Secret, { object }: Run<TFCManagedControlPlane>, kubeconfig: string): void {
   const controller = controllerOf(secret);
-  if (!controller || (controller.kind === owner.kind && controller.name === owner.metadata.name)) return;
-  const message = `Secret ${secret.metadata.name} belongs to ${controller.kind} ${controller.name}; delete it`;
-  throw new Failure('KubeconfigInUse', message);
+  const isReplaceable = controller
+    ? controller.kind === object.kind && controller.name === object.metadata.name
+    : hasAnnotation(secret, CHECKSUM_ANNOTATION) ||
+      isOurs(secret, object) ||
+      (secretText(secret, KEY) ?? kubeconfig) === kubeconfig;
+  if (isReplaceable) return;
+  const problem = controller ? `belongs to ${controller.kind} ${controller.name}` : 'holds another kubeconfig';
+  throw new Failure(
+    'KubeconfigInUse',
+    `Secret ${secret.metadata.name} ${problem}; save it if you need it, and delete it`,
+  );
 }

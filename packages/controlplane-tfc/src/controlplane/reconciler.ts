@@ -1,10 +1,7 @@
 import {
-  beside,
   changed,
   Cluster,
-  CLUSTER_NAME_LABEL,
   DELETING,
-  findOwner,
   indexByCluster,
   ownerOf,
   PAUSED,
@@ -12,11 +9,10 @@ import {
   READY,
   referenced,
   toController,
-  validEndpoint,
   Waiting,
   waitingForOwner,
   watch,
-  type KubeObject,
+  type ObjectGauge,
   type ObjectRef,
   type Reconciler,
   type Run,
@@ -24,20 +20,23 @@ import {
 import { CONTROL_PLANE_FINALIZER } from '../api/names.ts';
 import { TFCManagedControlPlane } from '../api/resources.ts';
 import { converge } from '../runs/converge.ts';
-import { destroy, mayNeedDestroy, withdrawSecrets } from '../runs/destroy.ts';
-import { commonWiring } from '../runs/wiring.ts';
+import { cleanUp, mayNeedDestroy } from '../runs/destroy.ts';
+import { APPROVAL_GAUGE, clusterRefOf, commonWiring, onlyCreatesAndDeletes } from '../runs/wiring.ts';
 import type { Scope } from '../runs/session.ts';
 import type { Services } from '../services.ts';
 import { AVAILABLE, controlPlaneGoal, showAvailability } from './goal.ts';
 import { deleteKubeconfigs } from './kubeconfig.ts';
 
+const EXPIRY_GAUGE: ObjectGauge<TFCManagedControlPlane> = {
+  name: 'pentad_certificate_expiry_seconds',
+  help: "When the kubeconfig's client certificate expires.",
+  value: ({ status }) => Date.parse(status?.certificateExpiresAt ?? '') / 1000 || undefined,
+};
+
 export function controlPlaneReconciler(services: Services): Reconciler<TFCManagedControlPlane> {
   const { controlPlanes, clusters, pools, secrets } = services;
   const [poolsOf, controlPlanesOf] = [indexByCluster(pools), indexByCluster(controlPlanes)];
-  const scopeOf = (run: Run<TFCManagedControlPlane>): Scope => {
-    const carriesOutputs = validEndpoint(run.object.spec.controlPlaneEndpoint) !== undefined;
-    return { run, services, noun: 'Control Plane', carriesOutputs };
-  };
+  const scopeOf = (run: Run<TFCManagedControlPlane>): Scope => ({ run, services, noun: 'Control Plane' });
   return {
     ...commonWiring(services, controlPlanes, [
       watch(
@@ -46,16 +45,13 @@ export function controlPlaneReconciler(services: Services): Reconciler<TFCManage
         changed(({ spec }) => [spec?.paused, spec?.clusterNetwork]),
       ),
       watch(secrets.informer, toController(TFCManagedControlPlane)),
-      watch(
-        pools,
-        (pool) => controlPlanesOf(clusterRefOf(pool)),
-        () => false,
-      ),
+      watch(pools, (pool) => controlPlanesOf(clusterRefOf(pool)), onlyCreatesAndDeletes),
     ]),
     paused: (controlPlane) => pauseReason(controlPlane, ownerOf(controlPlane, clusters)),
     status: { owned: [READY, AVAILABLE, PAUSED, DELETING] },
+    gauges: [APPROVAL_GAUGE, EXPIRY_GAUGE],
+    summarize: showAvailability,
     async reconcile(run) {
-      showAvailability(run);
       const cluster = ownerOf(run.object, clusters);
       if (!cluster) throw waitingForOwner(run.object, [Cluster]);
       return converge(scopeOf(run), controlPlaneGoal({ run, cluster, secrets }));
@@ -63,17 +59,14 @@ export function controlPlaneReconciler(services: Services): Reconciler<TFCManage
     finalizer: {
       name: CONTROL_PLANE_FINALIZER,
       deferred: true,
+      destroys: mayNeedDestroy,
       async cleanup(run) {
-        showAvailability(run);
         const cluster = clusterRefOf(run.object);
-        if (mayNeedDestroy(scopeOf(run))) {
-          const names = poolsOf(cluster)
-            .map(({ metadata }) => metadata.name)
-            .sort();
-          if (names.length > 0)
-            throw new Waiting('Deleting', `Waiting for its pools to be deleted: ${names.join(', ')}`);
-          await destroy(scopeOf(run));
-        } else await withdrawSecrets(scopeOf(run));
+        const names = poolsOf(cluster).map(({ metadata }) => metadata.name);
+        if (names.length > 0 && run.ownership.confirmed && mayNeedDestroy(run.object)) {
+          throw new Waiting('Deleting', `Waiting for its pools to be deleted: ${names.sort().join(', ')}`);
+        }
+        await cleanUp(scopeOf(run));
         await deleteKubeconfigs(run, cluster.name);
       },
     },
@@ -83,9 +76,4 @@ export function controlPlaneReconciler(services: Services): Reconciler<TFCManage
 function controlPlaneOf(cluster: Cluster): ObjectRef[] {
   const { controlPlaneRef, infrastructureRef } = cluster.spec ?? {};
   return [controlPlaneRef, infrastructureRef].flatMap((ref) => referenced(cluster, ref, TFCManagedControlPlane));
-}
-
-/** From the object alone, since the Cluster may be gone. */
-function clusterRefOf(object: KubeObject): ObjectRef {
-  return beside(object, findOwner(object, Cluster)?.name ?? object.metadata.labels?.[CLUSTER_NAME_LABEL] ?? '');
 }

@@ -6,7 +6,8 @@ import { checkOutputs } from '../runs/outputs.ts';
 
 const OUTSIDE_SCALING_REFRESH_MS = 300_000;
 
-const outputsSchema = z.object({ provider_id_list: z.array(z.string().min(1)) });
+// The limits are those of core's MachinePool.
+const outputsSchema = z.object({ provider_id_list: z.array(z.string().min(1).max(512)).max(10_000) });
 
 export function isScaledFromOutside({ metadata }: MachinePool): boolean {
   return (metadata.annotations?.[REPLICAS_MANAGED_BY_ANNOTATION] ?? 'false') !== 'false';

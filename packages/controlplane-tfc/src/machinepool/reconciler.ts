@@ -3,6 +3,9 @@ import {
   DELETING,
   indexByCluster,
   isControlPlaneInitialized,
+  isDeleting,
+  isNamespaceTerminating,
+  isProtected,
   labelledCluster,
   MachinePool,
   ownerOf,
@@ -10,6 +13,7 @@ import {
   pauseReason,
   READY,
   referenced,
+  requireUnprotected,
   Waiting,
   waitingForOwner,
   watch,
@@ -19,19 +23,27 @@ import {
 import { MACHINE_POOL_FINALIZER } from '../api/names.ts';
 import { TFCManagedMachinePool } from '../api/resources.ts';
 import { converge } from '../runs/converge.ts';
-import { destroy, mayNeedDestroy, withdrawSecrets } from '../runs/destroy.ts';
-import { commonWiring } from '../runs/wiring.ts';
+import { cleanUp, mayNeedDestroy } from '../runs/destroy.ts';
+import { clusterRefOf, commonWiring } from '../runs/wiring.ts';
 import type { Scope } from '../runs/session.ts';
 import type { Services } from '../services.ts';
 import { isScaledFromOutside, poolGoal } from './goal.ts';
 
 export function machinePoolReconciler(services: Services): Reconciler<TFCManagedMachinePool> {
-  const { pools, clusters, machinePools } = services;
+  const { pools, clusters, machinePools, controlPlanes } = services;
   const poolsOf = indexByCluster(pools);
-  const scopeOf = (run: Run<TFCManagedMachinePool>): Scope => {
-    const carriesOutputs = Boolean(run.object.spec.providerIDList?.length);
-    return { run, services, noun: 'MachinePool', carriesOutputs };
-  };
+  const controlPlanesOf = indexByCluster(controlPlanes);
+  const scopeOf = (run: Run<TFCManagedMachinePool>): Scope => ({ run, services, noun: 'MachinePool' });
+
+  /** Core deletes a Cluster's pools first, so protecting its control plane alone would save an empty cluster. */
+  async function requireClusterUnprotected({ object, client }: Run<TFCManagedMachinePool>): Promise<void> {
+    const cluster = labelledCluster(object, clusters);
+    const guarded = controlPlanesOf(clusterRefOf(object)).find(isProtected);
+    if (!guarded) return;
+    const isEnding = !cluster || [cluster, guarded].some(isDeleting) || (await isNamespaceTerminating(client, object));
+    if (isEnding) requireUnprotected(guarded, 'let its pools be deleted with it');
+  }
+
   return {
     ...commonWiring(services, pools, [
       watch(
@@ -39,6 +51,7 @@ export function machinePoolReconciler(services: Services): Reconciler<TFCManaged
         ({ metadata }) => poolsOf(metadata),
         changed((cluster) => [cluster.spec?.paused, isControlPlaneInitialized(cluster)]),
       ),
+      watch(controlPlanes, (controlPlane) => poolsOf(clusterRefOf(controlPlane)), changed(isProtected)),
       watch(
         machinePools,
         (owner) => referenced(owner, owner.spec.template.spec.infrastructureRef, TFCManagedMachinePool),
@@ -62,9 +75,10 @@ export function machinePoolReconciler(services: Services): Reconciler<TFCManaged
     finalizer: {
       name: MACHINE_POOL_FINALIZER,
       deferred: true,
+      destroys: mayNeedDestroy,
       async cleanup(run) {
-        if (mayNeedDestroy(scopeOf(run))) await destroy(scopeOf(run));
-        else await withdrawSecrets(scopeOf(run));
+        if (run.ownership.confirmed && mayNeedDestroy(run.object)) await requireClusterUnprotected(run);
+        await cleanUp(scopeOf(run));
       },
     },
   };

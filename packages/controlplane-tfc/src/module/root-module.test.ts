@@ -37,7 +37,9 @@ test.each([
   [[{ name: 'for_each' }], 'Terraform reserves'],
   [[{ name: 'cluster_network' }], 'an argument that the provider sets'],
   [[{ name: 'a', value: '', valueFrom: {} }], 'both value and valueFrom'],
-])('the variables %j are refused', (variables, message) => {
+  [Array.from({ length: 1001 }, (_, index) => ({ name: `v${index}` })), 'limit of 1000 entries'],
+  [[{ name: 'a', value: JSON.parse('['.repeat(40) + ']'.repeat(40)) }], 'limit of 32 levels'],
+])('bad variables are refused: %#', (variables, message) => {
   expect(() => render({ variables })).toThrow(message);
 });
 

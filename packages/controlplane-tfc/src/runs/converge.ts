@@ -1,94 +1,120 @@
-import { describeError, parseDuration, READY, Stalled, type Requeue, type Waiting } from '@pentad/shared-runtime';
-import type { Operation } from '../api/workspace.ts';
+import {
+  describeError,
+  isProtected,
+  parseDuration,
+  ReconcileError,
+  Stalled,
+  Failure,
+  type Requeue,
+  type Waiting,
+} from '@pentad/shared-runtime';
+import { workspaceKey } from '../api/workspace.ts';
 import { moduleArguments } from '../module/root-module.ts';
-import { adoptHistory, compareLegacyRun } from './adoption.ts';
+import { tend, withdraw } from './act.ts';
 import { ensureConfiguration, firstUsable } from './configuration.ts';
-import { adoptRerun, observeRun, retire, setbackOf, waitingFor } from './follow.ts';
 import type { Goal } from './goal.ts';
-import { inputsFor, type Inputs } from './inputs.ts';
+import { guardOf } from './guard.ts';
+import { compareLegacyRun, readHistory } from './history.ts';
+import { observeInputs, type Inputs } from './inputs.ts';
+import { nextAction, type Action, type Situation } from './next-action.ts';
+import { observeRun } from './observe.ts';
 import { publishOutputs } from './outputs.ts';
-import { remember, withSession, type Scope, type Session } from './session.ts';
-import { findRequestedRun, startRun } from './start.ts';
+import { noteWorkspace, remember, withSession, type Scope, type Session } from './session.ts';
+import { startRun } from './start.ts';
 import { stateOf } from './states.ts';
-
-interface Pass {
-  session: Session;
-  goal: Goal;
-  inputs: Inputs;
-}
+import { writeVariables } from './variables.ts';
+import { waitingFor } from './waits.ts';
 
 /** Takes an object one step towards a successful run of its present inputs, with the outputs published. */
 export async function converge(scope: Scope, goal: Goal): Promise<Requeue | undefined> {
-  const { run, services } = scope;
+  const { run } = scope;
+  // Refuses a bad spec before anything is stored.
   moduleArguments(run.object.spec, goal.call);
   const refreshMs = refreshIntervalOf(scope) ?? goal.defaultRefreshMs;
-  services.claims.refuseIfTaken(run.object);
   await run.addFinalizer();
   return withSession(scope, async (session) => {
-    if (await adoptHistory(session)) await goal.restoreStatus();
-    await services.claims.take(run);
-    await findRequestedRun(session);
-    const open = await observeRun(session);
-    await adoptRerun(session);
-    const pass = { session, goal, inputs: await inputsFor(session, goal.call) };
-    await compareLegacyRun(session, goal, pass.inputs);
+    const { situation, inputs } = await observe(session, goal);
+    const action = nextAction({ ...situation, refreshMs });
 
-    const { record } = session;
-    const state = stateOf(record, { operation: 'Reconcile', inputsHash: pass.inputs.hash });
-    if (state !== 'Due' && state !== 'Superseded') remember(session, { kubernetesVersion: goal.kubernetesVersion });
     await publishOutputs(session, goal).catch((error: unknown) => {
-      // Bad outputs must not block the change that corrects them.
-      if (state === 'Succeeded' || !(error instanceof Stalled)) throw error;
+      // Outputs that are bad or late must not block the change that may correct them.
+      if (stateOf(session.record, situation.wanted) === 'Succeeded' || !(error instanceof ReconcileError)) throw error;
     });
-
-    if (open) return report(session, state === 'Superseded' ? await retire(session, open) : waitingFor(session, open));
-    // A request that made no run is made again as it was: a refresh must not turn into an apply.
-    const isUnsent = state === 'Due' && record.inputsHash === pass.inputs.hash && record.operation === 'Refresh';
-    if (state === 'Due') return start(pass, isUnsent ? 'Refresh' : 'Reconcile');
-    if (state === 'Succeeded') return rest(pass, refreshMs);
-    const setback = setbackOf(session, { retry: state === 'Failed' || record.operation === 'Refresh' });
-    if (setback) throw setback;
-    return start(pass, record.operation ?? 'Reconcile', (record.failures ?? 0) + 1);
+    await writeVariables(session, inputs.writes);
+    if (action.type === 'rest') return rest(session, action.refreshInMs);
+    return report(
+      session,
+      await (action.type === 'start' ? start(session, { goal, inputs }, action) : tend(session, action)),
+    );
   });
 }
 
-async function start({ session, goal, inputs }: Pass, operation: Operation, failures?: number): Promise<Requeue> {
-  const { record, object } = session;
-  const isRefresh = operation === 'Refresh';
-  const applied = isRefresh ? await firstUsable(session, [record.configurationVersionID]) : undefined;
-  const configurationId = applied ?? (await ensureConfiguration(session, inputs.rootModule));
-  // A refresh changes no infrastructure, and one that waited for a person would let the kubeconfig expire.
-  const autoApply = isRefresh || (object.spec.autoApply && !record.needsApproval);
-  const created = await startRun(session, { operation, inputsHash: inputs.hash, configurationId, autoApply, failures });
-  remember(session, { kubernetesVersion: goal.kubernetesVersion });
-  return report(session, waitingFor(session, created));
+/** Reads the service, and writes only to the record. */
+async function observe(session: Session, goal: Goal): Promise<{ situation: Situation; inputs: Inputs }> {
+  const { record, run, object, services } = session;
+  const { taken, stray, isRebuilt } = await readHistory(session);
+  if (taken) {
+    await withdraw(session, stray);
+    throw run.ownership.refusal(taken, 'WorkspaceInUse');
+  }
+  if (record.runID !== undefined) noteWorkspace(object);
+  if (isRebuilt && !record.destroyed) await goal.restoreStatus();
+  const open = await observeRun(session);
+  const inputs = await observeInputs(session, goal.call);
+  await compareLegacyRun(session, goal, inputs);
+
+  const wanted = { operation: 'Reconcile', inputsHash: inputs.hash } as const;
+  const state = stateOf(record, wanted);
+  if (state !== 'Due' && state !== 'Superseded') {
+    remember(session, { kubernetesVersion: goal.kubernetesVersion });
+    // A plan that awaits a person is no proof that the spec is the right one.
+    if (state === 'Succeeded' || (isRebuilt && !open?.isConfirmable && state !== 'Stopped')) {
+      remember(session, { needsApproval: undefined });
+    }
+  }
+  const { timing } = services;
+  const [autoApply, guard, now] = [object.spec.autoApply, guardOf(run), run.clock.date()];
+  return {
+    situation: { record, wanted, open, autoApply, guard, isProtected: isProtected(object), timing, now },
+    inputs,
+  };
 }
 
-async function rest(pass: Pass, refreshMs: number | undefined): Promise<Requeue | undefined> {
-  const { record, run } = pass.session;
-  remember(pass.session, { appliedConfigurationVersionID: record.configurationVersionID, needsApproval: undefined });
-  showReady(pass.session);
-  if (refreshMs === undefined) return undefined;
-  const requeueAfterMs = Date.parse(record.runFinishedAt ?? '') + refreshMs - run.clock.date().getTime();
-  return requeueAfterMs > 0 ? { requeueAfterMs } : start(pass, 'Refresh');
+async function start(
+  session: Session,
+  { goal, inputs }: { goal: Goal; inputs: Inputs },
+  action: Extract<Action, { type: 'start' }>,
+): Promise<Waiting> {
+  const isRefresh = action.operation === 'Refresh';
+  if (!isRefresh) refuseRepository(session);
+  const applied = isRefresh ? await firstUsable(session, [session.record.configurationVersionID]) : undefined;
+  const configurationId = applied ?? (await ensureConfiguration(session, inputs.rootModule));
+  const { kubernetesVersion } = goal;
+  const created = await startRun(session, { ...action, inputsHash: inputs.hash, configurationId, kubernetesVersion });
+  return waitingFor(session, created);
+}
+
+function rest(session: Session, refreshInMs: number | undefined): Requeue | undefined {
+  remember(session, { appliedConfigurationVersionID: session.record.configurationVersionID });
+  session.run.ownership.adopted();
+  refuseRepository(session, refreshInMs);
+  return refreshInMs === undefined ? undefined : { requeueAfterMs: refreshInMs };
 }
 
 /** A routine refresh leaves the object ready. */
-function report(session: Session, wait: Waiting): Requeue {
+function report(session: Session, wait: Waiting | Failure): Requeue {
   const { operation, failures } = session.record;
   if (operation !== 'Refresh' || failures || wait.reason !== 'RunInProgress' || !wait.retryAfterMs) throw wait;
-  showReady(session);
+  refuseRepository(session, wait.retryAfterMs);
   return { requeueAfterMs: wait.retryAfterMs };
 }
 
-function showReady({ run, token: { warning } }: Session): void {
-  run.conditions.set({
-    type: READY,
-    status: 'True',
-    reason: 'Ready',
-    message: warning,
-    severity: warning ? 'Warning' : 'Info',
-  });
+/** Refreshes go on meanwhile, so that no kubeconfig expires. */
+function refuseRepository({ workspace: { repository }, object }: Session, retryAfterMs = Infinity): void {
+  if (repository === undefined) return;
+  const problem = `Workspace ${workspaceKey(object)} is connected to ${repository}`;
+  const message = `${problem}, so a push there would plan to destroy what the module has built; disconnect it`;
+  throw new Failure('WorkspaceHasRepository', message, { retryAfterMs });
 }
 
 function refreshIntervalOf({ run }: Scope): number | undefined {

@@ -1,38 +1,41 @@
 import {
+  annotate,
   beside,
   describeError,
   Failure,
+  isDeleting,
+  isHandledByRuntime,
+  isNamespaceTerminating,
+  READY,
   ReconcileError,
   secretText,
   Stalled,
   Waiting,
   type Run,
 } from '@pentad/shared-runtime';
-import { FALLBACK_TOKEN } from '../api/names.ts';
-import type { Managed, RunRecord } from '../api/workspace.ts';
+import { GO_PROVIDER_TOKEN, WORKSPACE_ANNOTATION } from '../api/names.ts';
+import { workspaceKey, type Managed, type RunRecord } from '../api/workspace.ts';
+import type { Services } from '../services.ts';
 import type { TfeClient } from '../tfe/client.ts';
 import type { Workspace } from '../tfe/models.ts';
-import { hasStatus } from '../tfe/transport.ts';
-import { workspaceKey } from './claims.ts';
+import { hasStatus, ThrottledError } from '../tfe/transport.ts';
 import type { Noun } from './goal.ts';
-import type { Services } from '../services.ts';
+import { withoutFutureTimes } from './timing.ts';
 
-/** What each step of one run is given. */
+/** What each step of one reconcile is given. */
 export interface Scope {
   run: Run<Managed>;
   services: Services;
   noun: Noun;
-  /** The spec holds outputs of an earlier run, as it still does when a move or a restore has lost the status. */
-  carriesOutputs: boolean;
 }
 
-/** One object's dealings with the service, for one pass. */
+/** One object's dealings with the service, for one reconcile. */
 export interface Session extends Scope {
   object: Managed;
-  /** `status.terraform`. What changes in it is stored when the pass ends, or on `run.flush()`. */
+  /** `status.terraform`. What changes in it is stored when the reconcile ends, or on `run.flush()`. */
   record: RunRecord;
   tfe: TfeClient;
-  /** As it was when the pass began. */
+  /** As it was when the reconcile began. */
   workspace: Workspace;
   token: Token;
 }
@@ -40,7 +43,6 @@ export interface Session extends Scope {
 interface Token {
   value: string;
   secretName: string;
-  warning?: string;
 }
 
 const NAME = /^[\w-]+$/;
@@ -56,24 +58,15 @@ export async function withSession<T>(scope: Scope, work: (session: Session) => P
   const token = await readToken(scope);
   const tfe = services.tfe.clientFor(token.value, run.signal);
   try {
-    const workspace = await tfe.workspace(organization, name).catch((error: unknown) => {
-      if (!hasStatus(error, 404)) throw error;
-      throw new Failure(
-        'WorkspaceNotFound',
-        `Workspace ${workspaceKey(object)} does not exist, or the token in Secret ${token.secretName} may not see it; ` +
-          'create the workspace, correct its name, or use a token with access to it',
-      );
+    return await services.contenders.inTurn(object, async () => {
+      const workspace = await readWorkspace(tfe, object, token);
+      const record = ((object.status ??= {}).terraform ??= {});
+      Object.assign(record, withoutFutureTimes(record, run.clock.date()));
+      return work({ ...scope, object, record, tfe, workspace, token });
     });
-    if (workspace.runsLocally) {
-      throw new Failure(
-        'InvalidSpec',
-        `Workspace ${workspaceKey(object)} runs nothing: set its execution mode to remote or agent`,
-      );
-    }
-    const record = ((object.status ??= {}).terraform ??= {});
-    return await work({ ...scope, object, record, tfe, workspace, token });
   } catch (cause) {
-    if (cause instanceof ReconcileError) throw cause;
+    if (cause instanceof ReconcileError || isHandledByRuntime(cause, run.signal)) throw cause;
+    if (cause instanceof ThrottledError) throw throttled(run, cause);
     if (!hasStatus(cause, 401)) throw new Failure('RequestFailed', describeError(cause), { cause });
     throw new Failure(
       'Unauthorized',
@@ -82,19 +75,55 @@ export async function withSession<T>(scope: Scope, work: (session: Session) => P
   }
 }
 
-async function readToken({ run: { object }, services: { secrets } }: Scope): Promise<Token> {
-  const named = { name: '', ...object.spec.token.secretKeyRef };
-  const exists = ({ name }: { name: string }): boolean => secrets.informer.get(beside(object, name)) !== undefined;
-  const { name, key } = !exists(named) && exists(FALLBACK_TOKEN) ? FALLBACK_TOKEN : named;
+async function readWorkspace(tfe: TfeClient, object: Managed, token: Token): Promise<Workspace> {
+  const subject = `Workspace ${workspaceKey(object)}`;
+  const workspace = await tfe.workspace(object.spec.organization, object.spec.workspace).catch((error: unknown) => {
+    if (!hasStatus(error, 404)) throw error;
+    const advice = isDeleting(object)
+      ? 'use a token with access to it, or set deletionPolicy to Retain'
+      : 'create the workspace, correct its name, or use a token with access to it';
+    const problem = `${subject} does not exist, or the token in Secret ${token.secretName} may not see it`;
+    throw new Failure('WorkspaceNotFound', `${problem}; ${advice}`);
+  });
+  if (!workspace.runsLocally) return workspace;
+  throw new Failure('InvalidSpec', `${subject} runs nothing: set its execution mode to remote or agent`);
+}
+
+/** A rate limit says nothing about an object that is ready, so that one stays so. */
+function throttled({ object, conditions }: Run<Managed>, { message, retryAfterMs }: ThrottledError): Waiting {
+  const isSettled = conditions.isTrue(READY) && object.status?.observedGeneration === object.metadata.generation;
+  return new Waiting('RateLimited', `Waiting, since ${message}`, {
+    retryAfterMs,
+    conditions: isSettled ? [] : [READY],
+  });
+}
+
+async function readToken({ run, services: { secrets } }: Scope): Promise<Token> {
+  const { object, client } = run;
+  const { name = '', key } = object.spec.token.secretKeyRef;
   const secret = await secrets.find(beside(object, name));
   const value = secret && secretText(secret, key)?.trim();
-  if (!value || !/^[!-~]+$/.test(value)) {
-    const problem = secret ? `Secret ${name} has no token under the key ${key}` : `Secret "${name}" does not exist`;
-    const advice = `${secret ? 'put one there' : `create it with an API token under the key ${key}`}, or correct spec.token.secretKeyRef`;
-    throw new Waiting('TokenNotFound', `${problem}; ${advice}`, { severity: 'Warning' });
+  if (value && /^[!-~]+$/.test(value)) return { value, secretName: name };
+
+  const problem = secret ? `Secret ${name} has no token under the key ${key}` : `Secret "${name}" does not exist`;
+  const hasGoToken = !secret && secrets.informer.get(beside(object, GO_PROVIDER_TOKEN.name)) !== undefined;
+  const correct = `correct spec.token.secretKeyRef${hasGoToken ? `, such as to ${JSON.stringify(GO_PROVIDER_TOKEN)}` : ''}`;
+  let advice = `${secret ? 'put one there' : `create it with an API token under the key ${key}`}, or ${correct}`;
+  if (!secret && isDeleting(object) && (await isNamespaceTerminating(client, object))) {
+    advice = `the namespace is ending, so destroy in workspace ${workspaceKey(object)} by hand, then set deletionPolicy to Retain`;
   }
-  const warning = `Using the token in Secret ${name}, as spec.token.secretKeyRef names no Secret that exists`;
-  return { value, secretName: name, warning: name === named.name ? undefined : warning };
+  throw new Waiting('TokenNotFound', `${problem}; ${advice}`, { severity: 'Warning' });
+}
+
+/** Comes before each change in the service. */
+export async function beforeWriting({ run, object }: Session, change: string): Promise<void> {
+  run.ownership.requireConfirmed(change);
+  noteWorkspace(object);
+  await run.flush();
+}
+
+export function noteWorkspace(object: Managed): void {
+  annotate(object, WORKSPACE_ANNOTATION, workspaceKey(object));
 }
 
 export function linkTo({ services, object: { spec } }: Session, runId: string | undefined): string {

@@ -1,5 +1,17 @@
 import type { Operation, RunRecord } from '../api/workspace.ts';
 
+/** The fields that describe one run, all unset. */
+export const NO_RUN: RunRecord = {
+  runID: undefined,
+  runStatus: undefined,
+  runStartedAt: undefined,
+  awaitingApprovalSince: undefined,
+  runFinishedAt: undefined,
+  runError: undefined,
+  refusedPlan: undefined,
+  kubernetesVersion: undefined,
+};
+
 export type Ending = 'Succeeded' | 'Failed' | 'Stopped';
 
 const ENDINGS = new Map<string | undefined, Ending>([

@@ -1,6 +1,8 @@
-import { MIB, readLimited } from '@pentad/shared-runtime';
+import { MIB, parseWith, readLimited } from '@pentad/shared-runtime';
 import {
   configurationSchema,
+  destroyedSchema,
+  destructionsSchema,
   outputSchema,
   phaseSchema,
   runSchema,
@@ -117,22 +119,36 @@ export class TfeClient {
     return this.#transport.one({ path: path`/runs/${id}`, subject: id }, runSchema);
   }
 
-  /** Newest first. */
-  async recentRuns(workspaceId: string): Promise<TfeRun[]> {
+  /** Newest first, up to the first that `isEnough` accepts. No page after that one is fetched. */
+  async recentRuns(workspaceId: string, isEnough: (run: TfeRun) => boolean): Promise<TfeRun[]> {
     const runs = [];
     const call = { path: path`/workspaces/${workspaceId}/runs`, subject: "the workspace's runs" };
-    for await (const run of this.#transport.list(call, runSchema)) if (runs.push(run) === RECENT_RUNS) break;
-    return runs.sort((a, b) => b.createdAt - a.createdAt);
+    for await (const run of this.#transport.list({ ...call, limiter: 'runList' }, runSchema)) {
+      if (runs.push(run) === RECENT_RUNS || isEnough(run)) break;
+    }
+    return runs;
   }
 
   /** Takes effect later, or not at all if the run has moved on. */
-  async discard(id: string, comment: string): Promise<void> {
-    const subject = `discarding ${id}`;
+  async decide(id: string, action: 'apply' | 'discard', comment: string): Promise<void> {
+    const subject = `the ${action} of ${id}`;
     await this.#transport
-      .send({ method: 'POST', path: path`/runs/${id}/actions/discard`, subject, body: { comment } })
+      .send({ method: 'POST', path: path`/runs/${id}/actions/${action}`, subject, body: { comment } })
       .catch((error: unknown) => {
         if (!hasStatus(error, 409)) throw error;
       });
+  }
+
+  /** How many resources a plan destroys or replaces. */
+  destructions(planId: string): Promise<number | undefined> {
+    return this.#transport.one({ path: path`/plans/${planId}`, subject: planId }, destructionsSchema);
+  }
+
+  /** Their addresses, which only a token with admin access to the workspace may read. */
+  async destroyedAddresses(planId: string): Promise<string[]> {
+    const subject = `${planId} as JSON`;
+    const plan = await this.#transport.json({ path: path`/plans/${planId}/json-output`, subject });
+    return parseWith(destroyedSchema, plan, subject);
   }
 
   /** The end of the log of the plan or the apply, whichever failed. Empty if a check stopped the run instead. */

@@ -11,6 +11,7 @@ export const workspaceSchema = z
       'working-directory': z.string().nullish(),
       'allow-destroy-plan': z.boolean().nullish(),
       'resource-count': z.number().nullish(),
+      'vcs-repo': z.object({ identifier: z.string().nullish() }).nullish(),
     }),
     relationships: z.object({ 'current-run': link, 'current-state-version': link, 'locked-by': link }),
   })
@@ -22,6 +23,7 @@ export const workspaceSchema = z
     workingDirectory: attributes['working-directory'] ?? '',
     allowsDestroy: attributes['allow-destroy-plan'] ?? true,
     isEmpty: attributes['resource-count'] === 0,
+    repository: attributes['vcs-repo'] ? (attributes['vcs-repo'].identifier ?? 'a repository') : undefined,
     currentRunId: relationships['current-run']?.data?.id,
     stateVersionId: relationships['current-state-version']?.data?.id,
     /** The service says so outright. A relationship that is left out may only be hidden from this token. */
@@ -76,6 +78,7 @@ export const runSchema = z
       'refresh-only': z.boolean().nullish(),
       'plan-only': z.boolean().nullish(),
       'target-addrs': z.array(z.string()).nullish(),
+      permissions: z.object({ 'can-apply': z.boolean().nullish() }).nullish(),
       actions: z.object({ 'is-confirmable': z.boolean().nullish(), 'is-discardable': z.boolean().nullish() }).nullish(),
     }),
     relationships: z.object({ workspace: link, 'configuration-version': link, plan: link, apply: link }),
@@ -88,6 +91,8 @@ export const runSchema = z
     isDestroy: attributes['is-destroy'] ?? false,
     /** It does less than make the whole configuration real. */
     isPartial: Boolean(attributes['refresh-only'] || attributes['plan-only'] || attributes['target-addrs']?.length),
+    isReadOnly: Boolean(attributes['refresh-only'] || attributes['plan-only']),
+    mayApply: attributes.permissions?.['can-apply'] ?? true,
     isConfirmable: attributes.actions?.['is-confirmable'] ?? false,
     isDiscardable: attributes.actions?.['is-discardable'] ?? false,
     workspaceId: relationships.workspace?.data?.id,
@@ -100,6 +105,20 @@ export type TfeRun = z.output<typeof runSchema>;
 export const phaseSchema = z
   .object({ attributes: z.object({ status: z.string(), 'log-read-url': z.string().nullish() }) })
   .transform(({ attributes }) => ({ status: attributes.status, logUrl: attributes['log-read-url'] }));
+
+/** Replacements count. */
+export const destructionsSchema = z
+  .object({ attributes: z.object({ 'resource-destructions': z.number().nullish() }) })
+  .transform(({ attributes }) => attributes['resource-destructions'] ?? undefined);
+
+const resourceChangeSchema = z.object({ address: z.string(), change: z.object({ actions: z.array(z.string()) }) });
+
+/** From a plan as JSON, the addresses that it destroys or replaces. */
+export const destroyedSchema = z
+  .object({ format_version: z.string(), resource_changes: z.array(resourceChangeSchema).default([]) })
+  .transform(({ resource_changes: changes }) =>
+    changes.filter(({ change }) => change.actions.includes('delete')).map(({ address }) => address),
+  );
 
 export const stateVersionSchema = z
   .object({

@@ -8,10 +8,12 @@ import {
   type HttpClient,
 } from '@pentad/shared-runtime';
 import { TfeClient } from './client.ts';
-import { Transport } from './transport.ts';
+import { Transport, type Limiters } from './transport.ts';
 
 /** Two thirds of the 30 a second that a user gets, which leaves room for their other tools. */
 const RATE = { perSecond: 20, burst: 10 };
+/** The list of runs allows 30 a minute, which no minute at this rate exceeds. */
+const RUN_LIST_RATE = { perSecond: 1 / 6, burst: 20 };
 const REMEMBERED_TOKENS = 1000;
 
 /** One installation of HCP Terraform or Terraform Enterprise. */
@@ -19,7 +21,7 @@ export class TfeService {
   readonly address: string;
   readonly #http: HttpClient;
   readonly #clock: Clock;
-  readonly #limiters = new LruMap<string, RateLimiter>(REMEMBERED_TOKENS);
+  readonly #limiters = new LruMap<string, Limiters>(REMEMBERED_TOKENS);
 
   constructor({ env, http, clock }: { env: Environment; http: HttpClient; clock: Clock }) {
     this.address = addressIn(env);
@@ -27,10 +29,13 @@ export class TfeService {
     this.#clock = clock;
   }
 
-  /** All clients with one token share its rate limit. */
+  /** All clients with one token share its rate limits. */
   clientFor(token: string, signal: AbortSignal): TfeClient {
-    const limiter = this.#limiters.obtain(sha256(token), () => new RateLimiter(this.#clock, RATE));
-    return new TfeClient(new Transport({ address: this.address, http: this.#http, token, limiter, signal }));
+    const limiters = this.#limiters.obtain(sha256(token), () => ({
+      all: new RateLimiter(this.#clock, RATE),
+      runList: new RateLimiter(this.#clock, RUN_LIST_RATE),
+    }));
+    return new TfeClient(new Transport({ address: this.address, http: this.#http, token, limiters, signal }));
   }
 }
 

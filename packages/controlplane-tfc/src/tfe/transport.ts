@@ -1,5 +1,6 @@
 import {
   isList,
+  MIB,
   parseWith,
   truncate,
   tryParseJson,
@@ -13,6 +14,9 @@ import * as z from 'zod';
 
 const MEDIA_TYPE = 'application/vnd.api+json';
 const PAGE_SIZE = 100;
+const MAX_PAGES = 100;
+/** Ten workers for each kind may hold one at once. */
+const MAX_REPLY_BYTES = 4 * MIB;
 const THROTTLED = [425, 429];
 const MAX_THROTTLED_ATTEMPTS = 5;
 /** A longer hold would keep a worker from other tokens' objects. */
@@ -28,8 +32,33 @@ class TfeError extends Error {
   }
 }
 
+/** A rate limit holds for longer than a worker should wait. */
+export class ThrottledError extends TfeError {
+  readonly retryAfterMs: number;
+
+  constructor(subject: string, retryAfterMs: number) {
+    super(429, `the service is limiting this token's requests for ${subject}`);
+    this.retryAfterMs = retryAfterMs;
+  }
+}
+
 export function hasStatus(error: unknown, ...statuses: number[]): boolean {
   return error instanceof TfeError && statuses.includes(error.status);
+}
+
+export async function unlessNotFound<T>(request: Promise<T>): Promise<T | undefined> {
+  try {
+    return await request;
+  } catch (error) {
+    if (!hasStatus(error, 404)) throw error;
+    return undefined;
+  }
+}
+
+/** One token's allowances. The list of runs has one of its own, beside that for all requests. */
+export interface Limiters {
+  all: RateLimiter;
+  runList: RateLimiter;
 }
 
 export interface Call {
@@ -39,6 +68,7 @@ export interface Call {
   /** What is asked for, in errors. */
   subject: string;
   body?: unknown;
+  limiter?: Exclude<keyof Limiters, 'all'>;
 }
 
 /** Escapes each value, so that a name can only ever be one segment. */
@@ -50,7 +80,7 @@ interface Settings {
   address: string;
   token: string;
   http: HttpClient;
-  limiter: RateLimiter;
+  limiters: Limiters;
   signal: AbortSignal;
 }
 
@@ -65,39 +95,44 @@ export class Transport {
   }
 
   /** Only a throttled call is sent again: any other may have had its effect. */
-  async send({ method = 'GET', path, subject, body }: Call): Promise<Buffer> {
-    const { address, token, http, limiter, signal } = this.#settings;
+  async send({ method = 'GET', path, subject, body, limiter: own }: Call): Promise<Buffer> {
+    const { address, token, http, limiters, signal } = this.#settings;
+    const limiter = limiters[own ?? 'all'];
     const request = {
       url: `${address}/api/v2${path}`,
       method,
       subject,
       signal,
+      maxBytes: MAX_REPLY_BYTES,
       headers: { authorization: `Bearer ${token}`, accept: MEDIA_TYPE, 'content-type': MEDIA_TYPE },
       body: body === undefined ? undefined : JSON.stringify(body),
     };
     for (let attempt = 1; attempt <= MAX_THROTTLED_ATTEMPTS && limiter.heldForMs <= LONGEST_WAIT_MS; attempt++) {
-      await limiter.take(signal);
+      if (own && !limiter.tryTake()) break;
+      await limiters.all.take(signal);
       const response = await http.send(request);
       if (!THROTTLED.includes(response.status)) return accepted(response, subject).body;
       limiter.holdFor(resetDelayMs(response));
     }
-    throw new TfeError(429, `the service is limiting this token's requests, and refused the one for ${subject}`);
+    // Spread out, since many objects may be waiting for the same allowance.
+    throw new ThrottledError(subject, limiter.heldForMs + LONGEST_WAIT_MS * (1 + Math.random()));
   }
 
   async one<T>(call: Call, schema: z.ZodType<T>): Promise<T> {
-    return parseWith(z.object({ data: schema }), await this.#json(call), `the reply for ${call.subject}`).data;
+    return parseWith(z.object({ data: schema }), await this.json(call), `the reply for ${call.subject}`).data;
   }
 
   async *list<T>(call: Call, schema: z.ZodType<T>): AsyncGenerator<T> {
     const pageSchema = z.object({ data: z.array(schema), meta: nextPage });
-    for (let number = 1; ;) {
+    for (let number = 1; number <= MAX_PAGES;) {
       const path = `${call.path}?page%5Bnumber%5D=${number}&page%5Bsize%5D=${PAGE_SIZE}`;
-      const page = parseWith(pageSchema, await this.#json({ ...call, path }), `the reply for ${call.subject}`);
+      const page = parseWith(pageSchema, await this.json({ ...call, path }), `the reply for ${call.subject}`);
       yield* page.data;
       const next = page.meta?.pagination?.['next-page'];
       if (!next || next <= number) return;
       number = next;
     }
+    throw new Error(`${call.subject} run past the limit of ${MAX_PAGES} pages`);
   }
 
   /** For upload and log URLs, which are secrets on another host: they get no token, and appear in no error. */
@@ -109,7 +144,7 @@ export class Transport {
     });
   }
 
-  async #json(call: Call): Promise<unknown> {
+  async json(call: Call): Promise<unknown> {
     const body = tryParseJson((await this.send(call)).toString());
     if (body === undefined) throw new Error(`the reply for ${call.subject} is not JSON; is TFE_ADDRESS right?`);
     return body;

@@ -2,7 +2,8 @@ export interface LoggedRequest {
   /** Its method and path pattern: `GET /runs/:id`. */
   route: string;
   path: string;
-  hasToken: boolean;
+  /** The header `Authorization`. */
+  authorization?: string;
   /** Absent until it has been answered. */
   status?: number;
 }
@@ -12,7 +13,7 @@ export type RequestMatch = string | ((request: LoggedRequest) => boolean);
 
 export type Fault =
   /** Refused with no effect. */
-  | { status: number; body?: string }
+  | { status: number; body?: string; headers?: Record<string, string> }
   | { delayMs: number }
   /** Takes effect, then `loseReply` runs if it is a function, and the connection is cut. */
   | { loseReply: true | (() => Promise<unknown>) };

@@ -78,7 +78,7 @@ export class TfcSimulator implements AsyncDisposable {
     return [this.address, this.#service.blobAddress].map((address) => Number(new URL(address).port));
   }
 
-  get delays(): Readonly<EngineOptions['delays']> {
+  get delays(): EngineOptions['delays'] {
     return this.#service.delays;
   }
 
@@ -159,7 +159,7 @@ export class TfcSimulator implements AsyncDisposable {
     const { route = `${request.method ?? ''} ${path}`, params = [] } =
       matchRoute(routes, request.method ?? '', path) ?? {};
     const { authorization } = request.headers;
-    const entry: LoggedRequest = { route, path, hasToken: authorization !== undefined };
+    const entry: LoggedRequest = { route, path, authorization };
     this.requests.push(entry);
     const call: Call = { service: this.#service, params, query: url.searchParams, body: await buffer(request) };
     const fault = this.#faults.take(entry);
@@ -207,5 +207,8 @@ function counted(times: readonly number[], { limit, windowMs }: { limit: number;
   const recent = times.filter((time) => time > now - windowMs);
   if (recent.length < limit) return [...recent, now];
   const seconds = ((recent[0] ?? now) + windowMs - now) / 1000;
-  throw new Refusal(429, 'Too many requests', { 'x-ratelimit-remaining': '0', 'x-ratelimit-reset': seconds.toFixed(3) });
+  throw new Refusal(429, 'Too many requests', {
+    'x-ratelimit-remaining': '0',
+    'x-ratelimit-reset': seconds.toFixed(3),
+  });
 }

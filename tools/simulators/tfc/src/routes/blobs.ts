@@ -32,7 +32,9 @@ export const blobRoutes: Routes = {
     if (configuration.archive) throw new Refusal(409, 'already uploaded');
     configuration.archive = call.body;
     const { engine, delays } = call.service;
-    void engine.after('upload', configuration.workspace, delays.uploadMs).then(() => processUpload(call, configuration));
+    void engine
+      .after('upload', configuration.workspace, delays.uploadMs)
+      .then(() => processUpload(call, configuration));
     return { status: 200 };
   },
   'GET /v1/object/:ticket': ({ service: { workspaces }, params: [wanted], query }) => {

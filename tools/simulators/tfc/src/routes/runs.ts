@@ -138,5 +138,11 @@ export const runRoutes: Routes = {
     const { plan } = found(call.caller === 'user' && plannedIn(call));
     return { status: 307, headers: { location: `${call.service.blobAddress}/v1/object/${plan.ticket}.json` } };
   },
-  'GET /applies/:id': (call) => one(applyView(runWhere(call, ({ apply }) => apply.id === call.params[0]), call)),
+  'GET /applies/:id': (call) =>
+    one(
+      applyView(
+        runWhere(call, ({ apply }) => apply.id === call.params[0]),
+        call,
+      ),
+    ),
 };
