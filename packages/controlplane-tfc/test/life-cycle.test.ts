@@ -143,8 +143,7 @@ test.concurrent("a failed run shows the log's error, is tried again, and leaves 
   const kubeconfig = await plane.kubeconfig();
   await client.delete(Secret, plane.refTo('flaky-kubeconfig'));
   await plane.eventually(async () => expect(await plane.kubeconfig()).toBe(kubeconfig));
-  const labels = { name: 'flaky' };
-  expect(await on.controller.metric('pentad_object_failing', labels)).toBe(1);
+  await plane.eventually(async () => (await on.controller.metric('pentad_object_failing', { name: 'flaky' })) === 1);
   plane.editModule((text) => text);
   await plane.has({ status: { version: 'v1.34.0' } });
 });

@@ -297,6 +297,17 @@ spec:
                     kubernetesVersion:
                       description: The Kubernetes version that it was started for.
                       type: string
+                    source:
+                      description: The MachinePool that it was started for. An older one shows that etcd has gone back.
+                      type: object
+                      properties:
+                        uid:
+                          description: Its UID.
+                          type: string
+                        generation:
+                          description: Its generation.
+                          type: integer
+                          format: int64
                     attempt:
                       description: Counts this object's runs. A run's message names its number.
                       type: integer

@@ -72,6 +72,10 @@ const runRecord = z
     operation: z.enum(['Reconcile', 'Refresh', 'Destroy']).optional().describe('What it is for.'),
     inputsHash: text('The digest of the module, arguments and variables that it was started for.'),
     kubernetesVersion: text('The Kubernetes version that it was started for.'),
+    source: z
+      .object({ uid: text('Its UID.'), generation: int64().optional().describe('Its generation.') })
+      .optional()
+      .describe('The MachinePool that it was started for. An older one shows that etcd has gone back.'),
     attempt: int32().optional().describe("Counts this object's runs. A run's message names its number."),
     failures: int32().optional().describe('How many runs before it failed in a row.'),
     needsApproval: z

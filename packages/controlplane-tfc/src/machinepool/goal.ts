@@ -23,6 +23,7 @@ export function poolGoal({ object, client }: Run<TFCManagedMachinePool>, owner: 
       outputs: Object.keys(outputsSchema.shape),
       unwatched: isObserving ? ['replicas'] : [],
     },
+    source: { uid: owner.metadata.uid, generation: owner.metadata.generation },
     defaultRefreshMs: isObserving ? OUTSIDE_SCALING_REFRESH_MS : undefined,
     isPublished() {
       const ids = object.spec.providerIDList ?? [];

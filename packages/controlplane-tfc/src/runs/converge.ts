@@ -72,6 +72,10 @@ async function observe(session: Session, goal: Goal): Promise<{ situation: Situa
       remember(session, { needsApproval: undefined });
     }
   }
+  // After etcd goes back, one cache may recover before another, and then the object alone looks up to date.
+  if (isRebuilt) remember(session, { source: goal.source });
+  else if (record.inputsHash !== inputs.hash && isOlder(goal.source, record.source))
+    remember(session, { needsApproval: true });
   const { timing } = services;
   const [autoApply, guard, now] = [object.spec.autoApply, guardOf(run), run.clock.date()];
   return {
@@ -91,7 +95,12 @@ async function start(
   const configurationId = applied ?? (await ensureConfiguration(session, inputs.rootModule));
   const { kubernetesVersion } = goal;
   const created = await startRun(session, { ...action, inputsHash: inputs.hash, configurationId, kubernetesVersion });
+  remember(session, { source: goal.source });
   return waitingFor(session, created);
+}
+
+function isOlder(source: Goal['source'], recorded: Goal['source']): boolean {
+  return source?.uid === recorded?.uid && (source?.generation ?? 0) < (recorded?.generation ?? 0);
 }
 
 function rest(session: Session, refreshInMs: number | undefined): Requeue | undefined {

@@ -1,3 +1,4 @@
+import type { RunRecord } from '../api/workspace.ts';
 import type { ModuleCall } from '../module/root-module.ts';
 
 /** The word for a kind in the messages of its runs. */
@@ -7,6 +8,8 @@ export type Noun = 'Control Plane' | 'MachinePool';
 export interface Goal {
   call: ModuleCall;
   kubernetesVersion?: string;
+  /** Another object that the inputs come from. */
+  source?: RunRecord['source'];
   /** Used when the spec sets no `refreshInterval`. */
   defaultRefreshMs?: number;
   /** Whether Kubernetes still has what `publish` last wrote. */

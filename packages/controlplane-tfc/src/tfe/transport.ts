@@ -1,6 +1,7 @@
 import {
   isList,
   MIB,
+  parseBoundedJson,
   parseWith,
   truncate,
   tryParseJson,
@@ -17,6 +18,8 @@ const PAGE_SIZE = 100;
 const MAX_PAGES = 100;
 /** Ten workers for each kind may hold one at once. */
 const MAX_REPLY_BYTES = 4 * MIB;
+const MAX_REPLY_VALUES = 200_000;
+const MAX_ERROR_BYTES = 64 * 1024;
 const THROTTLED = [425, 429];
 const MAX_THROTTLED_ATTEMPTS = 5;
 /** A longer hold would keep a worker from other tokens' objects. */
@@ -145,15 +148,16 @@ export class Transport {
   }
 
   async json(call: Call): Promise<unknown> {
-    const body = tryParseJson((await this.send(call)).toString());
-    if (body === undefined) throw new Error(`the reply for ${call.subject} is not JSON; is TFE_ADDRESS right?`);
-    return body;
+    const text = (await this.send(call)).toString();
+    const subject = `the reply for ${call.subject}`;
+    if (!/^\s*\{/.test(text)) throw new Error(`${subject} is not JSON; is TFE_ADDRESS right?`);
+    return parseBoundedJson(text, { subject, maxValues: MAX_REPLY_VALUES });
   }
 }
 
 function accepted(response: HttpResponse, subject: string): HttpResponse {
   if (response.status < 300) return response;
-  const errors = valueAt(tryParseJson(response.body.toString()), ['errors']);
+  const errors = valueAt(tryParseJson(response.body.subarray(0, MAX_ERROR_BYTES).toString()), ['errors']);
   const details = (isList(errors) ? errors : [])
     .map((error) => valueAt(error, ['detail']) ?? valueAt(error, ['title']) ?? error)
     .filter((detail) => typeof detail === 'string')
