@@ -29,12 +29,17 @@ export class RateLimiter {
     this.#heldUntil = Math.max(this.#heldUntil, this.#clock.now() + delayMs);
   }
 
-  /** Takes a token if one is free now. */
-  tryTake(): boolean {
+  /** Takes this many tokens if all are free now. */
+  tryTake(count = 1): boolean {
     this.#refill();
-    if (this.#tokens < 1 || this.heldForMs > 0) return false;
-    this.#tokens--;
+    if (this.#tokens < count || this.heldForMs > 0) return false;
+    this.#tokens -= count;
     return true;
+  }
+
+  /** Returns tokens that were taken and not used. */
+  giveBack(count: number): void {
+    this.#tokens += count;
   }
 
   /** Waits for a token. Callers are served in order, since each reserves its token before it waits. */

@@ -34,6 +34,8 @@ export interface DeleteOptions {
 export interface ListOptions extends Selection {
   metadataOnly?: boolean;
   pageSize?: number;
+  /** Lets the server answer from its cache, in one page. That costs it far less, and may be out of date. */
+  mayBeStale?: boolean;
 }
 
 export interface WatchOptions extends Selection {
@@ -111,7 +113,8 @@ export class Client {
     let limit = options.pageSize ?? PAGE_SIZE;
     let token: string | undefined;
     for (let requests = 0; requests < maxPages; requests++) {
-      const query = { ...selectionQuery(options), limit, continue: token };
+      const paging = options.mayBeStale ? { resourceVersion: '0' } : { limit, continue: token };
+      const query = { ...selectionQuery(options), ...paging };
       const path = withQuery(collectionPath(kind, options.namespace), query);
       const reply = await this.#send(kind, { method: 'GET', path, accept }).catch((error: unknown) => {
         // A page of large objects must not keep the others from being listed.
