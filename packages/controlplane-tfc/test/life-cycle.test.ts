@@ -144,6 +144,7 @@ test.concurrent("a failed run shows the log's error, is tried again, and leaves 
   await client.delete(Secret, plane.refTo('flaky-kubeconfig'));
   await plane.eventually(async () => expect(await plane.kubeconfig()).toBe(kubeconfig));
   await plane.eventually(async () => (await on.controller.metric('pentad_object_failing', { name: 'flaky' })) === 1);
+  expect(await on.controller.metric('controller_runtime_reconcile_errors_total')).toBeGreaterThan(0);
   plane.editModule((text) => text);
   await plane.has({ status: { version: 'v1.34.0' } });
 });

@@ -153,10 +153,31 @@ test.concurrent('at rest a resync makes two requests and no write, also after a 
   expect(await writes()).toEqual(written);
 });
 
-test.concurrent('a private authority is trusted only through SSL_CERT_FILE', async () => {
-  const on = await stage(sandbox, { launch: false });
-  await on.launch({ env: { SSL_CERT_FILE: undefined } });
-  await (
-    await on.controlPlane('untrusted')
-  ).shows('RequestFailed', /cannot reach.*certificate[^;]*; mount .* SSL_CERT_FILE$/);
+test.concurrent(
+  'a private authority is trusted only through SSL_CERT_FILE; that failure counts, and a wait does not',
+  async () => {
+    const on = await stage(sandbox, { launch: false });
+    await on.launch({ env: { SSL_CERT_FILE: undefined } });
+    const errors = () => on.controller.metric('controller_runtime_reconcile_errors_total');
+    const failing = () => on.controller.metric('pentad_object_failing', { name: 'untrusted' });
+    const plane = await on.controlPlane('untrusted', { spec: { token: { secretKeyRef: { name: 'late', key: 'k' } } } });
+    await plane.shows('TokenNotFound');
+    await expect(failing()).rejects.toThrow('has no series');
+    expect(await errors()).toBe(0);
+    await plane.setSecret('late', { k: plane.token });
+    await plane.shows('RequestFailed', /cannot reach.*certificate[^;]*; mount .* SSL_CERT_FILE$/);
+    await plane.eventually(async () => (await errors()) > 0 && (await failing()) === 1);
+  },
+);
+
+test.concurrent.each([
+  ['many', Array.from({ length: 1001 }, (_, index) => ({ name: `v${index}`, value: 1 })), 'limit of 1000 entries'],
+  [
+    'long',
+    ['a', 'b'].map((name) => ({ name, valueFrom: { secretKeyRef: { name: 'long', key: 'k' } } })),
+    'limit of 1 MiB',
+  ],
+])('variables past a limit get a condition that names it: %s', async (name, variables, limit) => {
+  const before = (scene) => scene.setSecret(name, { k: 'x'.repeat(2 ** 19 + 1) });
+  await (await shared.controlPlane(name, { spec: { variables }, before })).shows('InvalidSpec', limit);
 });

@@ -15,7 +15,7 @@ import {
   type Workspace,
   type WorkspaceVariable,
 } from './models.ts';
-import { hasStatus, path, type Transport } from './transport.ts';
+import { hasStatus, PAGE_SIZE, path, type Transport } from './transport.ts';
 
 const RECENT_RUNS = 500;
 const MAX_LOG_BYTES = 64 * MIB;
@@ -123,7 +123,7 @@ export class TfeClient {
   async recentRuns(workspaceId: string, isEnough: (run: TfeRun) => boolean): Promise<TfeRun[]> {
     const runs = [];
     const call = { path: path`/workspaces/${workspaceId}/runs`, subject: "the workspace's runs" };
-    for await (const run of this.#transport.list({ ...call, limiter: 'runList' }, runSchema)) {
+    for await (const run of this.#transport.list({ ...call, runListPages: RECENT_RUNS / PAGE_SIZE }, runSchema)) {
       if (runs.push(run) === RECENT_RUNS || isEnough(run)) break;
     }
     return runs;

@@ -14,7 +14,7 @@ import {
 import * as z from 'zod';
 
 const MEDIA_TYPE = 'application/vnd.api+json';
-const PAGE_SIZE = 100;
+export const PAGE_SIZE = 100;
 const MAX_PAGES = 100;
 /** Ten workers for each kind may hold one at once. */
 const MAX_REPLY_BYTES = 4 * MIB;
@@ -39,9 +39,10 @@ class TfeError extends Error {
 export class ThrottledError extends TfeError {
   readonly retryAfterMs: number;
 
-  constructor(subject: string, retryAfterMs: number) {
+  constructor(subject: string, { heldForMs }: RateLimiter) {
     super(429, `the service is limiting this token's requests for ${subject}`);
-    this.retryAfterMs = retryAfterMs;
+    // Spread out, since many objects may be waiting for the same allowance.
+    this.retryAfterMs = heldForMs + LONGEST_WAIT_MS * (1 + Math.random());
   }
 }
 
@@ -71,7 +72,8 @@ export interface Call {
   /** What is asked for, in errors. */
   subject: string;
   body?: unknown;
-  limiter?: Exclude<keyof Limiters, 'all'>;
+  /** For the list of runs: the most pages that will be read. */
+  runListPages?: number;
 }
 
 /** Escapes each value, so that a name can only ever be one segment. */
@@ -98,9 +100,9 @@ export class Transport {
   }
 
   /** Only a throttled call is sent again: any other may have had its effect. */
-  async send({ method = 'GET', path, subject, body, limiter: own }: Call): Promise<Buffer> {
+  async send({ method = 'GET', path, subject, body, runListPages }: Call): Promise<Buffer> {
     const { address, token, http, limiters, signal } = this.#settings;
-    const limiter = limiters[own ?? 'all'];
+    const limiter = runListPages ? limiters.runList : limiters.all;
     const request = {
       url: `${address}/api/v2${path}`,
       method,
@@ -111,14 +113,12 @@ export class Transport {
       body: body === undefined ? undefined : JSON.stringify(body),
     };
     for (let attempt = 1; attempt <= MAX_THROTTLED_ATTEMPTS && limiter.heldForMs <= LONGEST_WAIT_MS; attempt++) {
-      if (own && !limiter.tryTake()) break;
       await limiters.all.take(signal);
       const response = await http.send(request);
       if (!THROTTLED.includes(response.status)) return accepted(response, subject).body;
       limiter.holdFor(resetDelayMs(response));
     }
-    // Spread out, since many objects may be waiting for the same allowance.
-    throw new ThrottledError(subject, limiter.heldForMs + LONGEST_WAIT_MS * (1 + Math.random()));
+    throw new ThrottledError(subject, limiter);
   }
 
   async one<T>(call: Call, schema: z.ZodType<T>): Promise<T> {
@@ -127,7 +127,14 @@ export class Transport {
 
   async *list<T>(call: Call, schema: z.ZodType<T>): AsyncGenerator<T> {
     const pageSchema = z.object({ data: z.array(schema), meta: nextPage });
+    const { runList } = this.#settings.limiters;
+    // All pages are reserved at once. Or else each try could spend the allowance on a first page, and never get a second.
+    let reserved = call.runListPages ?? 0;
+    if (reserved > 0 && !runList.tryTake(reserved)) throw new ThrottledError(call.subject, runList);
+    using done = new DisposableStack();
+    done.defer(() => runList.giveBack(Math.max(reserved, 0)));
     for (let number = 1; number <= MAX_PAGES;) {
+      reserved--;
       const path = `${call.path}?page%5Bnumber%5D=${number}&page%5Bsize%5D=${PAGE_SIZE}`;
       const page = parseWith(pageSchema, await this.json({ ...call, path }), `the reply for ${call.subject}`);
       yield* page.data;

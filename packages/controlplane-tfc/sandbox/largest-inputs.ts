@@ -1,0 +1,87 @@
+import path from 'node:path';
+import { createHeld, type Sandbox } from '@pentad/sandbox';
+import { Cluster, findCondition, MIB, READY, Secret } from '@pentad/shared-runtime';
+import { TFCManagedControlPlane } from '../src/api/resources.ts';
+import type { Variable } from '../src/api/workspace.ts';
+import { MODULES } from './example.ts';
+import type { TfcServices } from './setup.ts';
+
+interface Context {
+  sandbox: Sandbox;
+  namespace: string;
+  services: TfcServices;
+}
+
+interface Input {
+  title: string;
+  prepare(context: Context): Promise<() => Promise<boolean>>;
+}
+
+interface Case {
+  name: string;
+  variables?: Variable[];
+  /** What the service answers for the workspace. */
+  reply?: string;
+  /** The reason of `Ready` once the input has been dealt with. */
+  reason: string;
+  copies?: number;
+}
+
+const WORKERS = 10;
+const many = (make: (name: string) => Variable): Variable[] => Array.from({ length: 1000 }, (_, at) => make(`v${at}`));
+const nested = (depth: number): unknown => (depth === 0 ? '${'.repeat(500) : [nested(depth - 1)]);
+
+function controlPlanes(title: string, { name: stem, variables, reply, reason, copies = 1 }: Case): Input {
+  return {
+    title,
+    async prepare({ sandbox: { client }, namespace, services: { simulator } }) {
+      const refs = Array.from({ length: copies }, (_, at) => ({ namespace, name: `${stem}-${at}` }));
+      for (const metadata of refs) {
+        const { name } = metadata;
+        simulator.addWorkspace(name);
+        if (reply) {
+          simulator.inject((request) => request.path.endsWith(`/workspaces/${name}`), { status: 200, body: reply });
+        }
+        await client.create(Secret, { metadata, stringData: { token: simulator.addToken('user') } });
+        await client.create(TFCManagedControlPlane, {
+          metadata,
+          spec: {
+            organization: simulator.organization,
+            workspace: name,
+            token: { secretKeyRef: { name, key: 'token' } },
+            module: { source: path.join(MODULES, 'local-cluster') },
+            version: '1.33',
+            autoApply: true,
+            variables,
+          },
+        });
+        const controlPlaneRef = { apiGroup: TFCManagedControlPlane.group, kind: TFCManagedControlPlane.kind, name };
+        await createHeld(client, Cluster, { metadata, spec: { controlPlaneRef } });
+      }
+      return async () => {
+        const objects = await Promise.all(refs.map((ref) => client.get(TFCManagedControlPlane, ref)));
+        return objects.every(({ status }) => findCondition(status?.conditions, READY)?.reason === reason);
+      };
+    },
+  };
+}
+
+// The example module declares none of these variables, so a run that fails shows that they were all passed on.
+export const largestInputs: Input[] = [
+  controlPlanes('1,000 variables, each 32 deep, with 1 MB of text to escape', {
+    name: 'literal',
+    variables: many((name) => ({ name, value: nested(31) })),
+    reason: 'RunErrored',
+  }),
+  controlPlanes('1,000 variables of the workspace', {
+    name: 'passed',
+    variables: many((name) => ({ name })),
+    reason: 'RunErrored',
+  }),
+  controlPlanes('The largest reply, to every worker at once', {
+    name: 'reply',
+    reply: `{"items":[${'{},'.repeat(199_000)}{}],"text":"${'x'.repeat(3 * MIB)}"}`,
+    reason: READY,
+    copies: WORKERS,
+  }),
+];
