@@ -1,21 +1,12 @@
 import path from 'node:path';
-import { createHeld, type Sandbox } from '@pentad/sandbox';
+import { createHeld, type LargestInput } from '@pentad/sandbox';
 import { Cluster, findCondition, MIB, READY, Secret } from '@pentad/shared-runtime';
 import { TFCManagedControlPlane } from '../src/api/resources.ts';
 import type { Variable } from '../src/api/workspace.ts';
 import { MODULES } from './example.ts';
 import type { TfcServices } from './setup.ts';
 
-interface Context {
-  sandbox: Sandbox;
-  namespace: string;
-  services: TfcServices;
-}
-
-interface Input {
-  title: string;
-  prepare(context: Context): Promise<() => Promise<boolean>>;
-}
+type Input = LargestInput<TfcServices>;
 
 interface Case {
   name: string;
