@@ -47,7 +47,8 @@ const pairs = (values: Record<string, string>): Json[] =>
 
 export function skusOf(location: string): Json[] {
   if (!isRegion(location)) return [];
-  const zones = zonesOf(location);
+  // As in azure-cli's recording of test_list_compute_skus_filter: disks come first, and zones in any order.
+  const zones = zonesOf(location).toReversed();
   const ultra = [{ Name: zones, capabilities: pairs({ UltraSSDAvailable: 'True' }) }];
   const sizes = SIZES.map(({ name, cpus, memoryGb, closedZones, capabilities }) => ({
     resourceType: 'virtualMachines',
@@ -64,6 +65,7 @@ export function skusOf(location: string): Json[] {
   }));
   const aligned = pairs({ MaximumPlatformFaultDomainCount: '3' });
   return [
+    { resourceType: 'disks', name: 'Premium_LRS', locations: [location], locationInfo: [{ location, zones }] },
     ...sizes,
     { resourceType: 'availabilitySets', name: 'Aligned', locations: [location], capabilities: aligned },
   ];

@@ -1,5 +1,5 @@
 import { randomUUID } from 'node:crypto';
-import type { Json } from './model.ts';
+import { Refusal, type Json, type Reply } from './model.ts';
 
 export interface Token {
   clientId: string;
@@ -7,12 +7,8 @@ export interface Token {
   proof: 'secret' | 'assertion' | 'metadata';
   scope: string;
   value: string;
-}
-
-export interface Reply {
-  status: number;
-  headers?: Record<string, string>;
-  body?: unknown;
+  /** The claims of the challenge that it answers. */
+  claims?: string;
 }
 
 const LIFETIME_S = 3600;
@@ -22,6 +18,21 @@ export class Login {
   readonly tokens: Token[] = [];
   /** By client ID. A client that is not listed may use any secret. */
   readonly secrets = new Map<string, string>();
+
+  readonly #revoked = new Set<string>();
+
+  /** Revokes the tokens that a client has now. */
+  revoke(clientId: string): void {
+    for (const token of this.tokens) if (token.clientId === clientId) this.#revoked.add(`Bearer ${token.value}`);
+  }
+
+  // Microsoft, "Claims challenges, claims requests and client capabilities".
+  challengeIfRevoked(authorization = ''): void {
+    if (!this.#revoked.has(authorization)) return;
+    const claims = btoa(JSON.stringify({ access_token: { nbf: { essential: true, value: '1700000000' } } }));
+    const headers = { 'www-authenticate': `Bearer realm="", error="insufficient_claims", claims="${claims}"` };
+    throw new Refusal(401, 'AuthenticationFailed', 'The token was revoked.', { headers });
+  }
 
   clientOf(authorization: string | undefined): string | undefined {
     return this.tokens.findLast(({ value }) => `Bearer ${value}` === authorization)?.clientId;
@@ -52,10 +63,8 @@ export class Login {
         body: { error: 'invalid_client', error_description: 'AADSTS7000215: Invalid client secret.' },
       };
     }
-    return {
-      status: 200,
-      body: this.#issue({ clientId, scope: form.get('scope') ?? '', proof: secret ? 'secret' : 'assertion' }),
-    };
+    const asked = { clientId, scope: form.get('scope') ?? '', claims: form.get('claims') ?? undefined };
+    return { status: 200, body: this.#issue({ ...asked, proof: secret ? 'secret' : 'assertion' }) };
   }
 
   #issue(token: Omit<Token, 'value'>): Json {

@@ -1,16 +1,11 @@
+import { Allowances } from './allowances.ts';
 import { skusOf } from './catalog.ts';
-import type { Reply } from './login.ts';
-import { at, groupOf, isObject, kindOf, listAt, listOf, parentOf, Refusal, same, textAt, type Json } from './model.ts';
-import { isGroup, Store } from './store.ts';
-
-export interface Operation {
-  method: string;
-  id: string;
-  status: 'InProgress' | 'Succeeded' | 'Failed';
-  startedAt: number;
-  dueAt: number;
-  error?: { code: string; message: string };
-}
+import { at, groupOf, isGroup, isObject, kindOf, listAt, listOf, parentOf, referencesIn, Refusal } from './model.ts';
+import { same, textAt, typeOf, type Json, type Reply, type Resource } from './model.ts';
+import { isDns, Operations } from './operations.ts';
+import { checkApiVersion, Registrations } from './providers.ts';
+import { Store } from './store.ts';
+import { view } from './view.ts';
 
 export interface Call {
   method: string;
@@ -22,81 +17,108 @@ export interface Call {
 }
 
 const TAGS = '/providers/Microsoft.Resources/tags/default';
-const SYNCHRONOUS = ['a', 'roleassignments', 'availabilitysets', 'userassignedidentities'];
+const SYNCHRONOUS = ['a', 'cname', 'roleassignments', 'availabilitysets', 'userassignedidentities'];
+/** Recorded: a PUT of these has often succeeded by the time that it is answered. */
+const OFTEN_DONE_AT_ONCE = ['networkinterfaces', 'loadbalancers', 'inboundnatrules'];
 
-export function waitHeaders(ms: number): Record<string, string> {
-  const rounded = Math.max(0, Math.ceil(ms));
-  return { 'retry-after': String(Math.ceil(rounded / 1000)), 'retry-after-ms': String(rounded) };
+/** Recorded: the code of a 404, where it is not `ResourceNotFound`. */
+const NOT_FOUND: Partial<Record<string, string>> = {
+  resourcegroups: 'ResourceGroupNotFound',
+  roleassignments: 'RoleAssignmentNotFound',
+  virtualmachines: 'NotFound',
+  disks: 'NotFound',
+  virtualnetworkpeerings: 'NotFound',
+};
+
+const vmOf = (id: string): string | undefined => /^.*\/virtualMachines\/[^/]+/i.exec(id)?.[0];
+
+/** Recorded: Network's answer while something else is being written, which is no throttling. */
+function retryable(code: string, message: string): Refusal {
+  return new Refusal(429, 'RetryableError', 'A retryable error occurred.', { details: [{ code, message }] });
 }
 
-/** Azure Resource Manager's verbs and its asynchronous operations. */
+/** Azure Resource Manager's verbs. */
 export class ResourceManager {
   readonly store = new Store();
-  readonly operations: Operation[] = [];
+  readonly operations = new Operations();
+  readonly allowances = new Allowances();
+  readonly registrations = new Registrations();
   operationMs: number | ((operation: { method: string; id: string }) => number) = 0;
   pageSize = 8;
-  readonly #running = new Map<Operation, () => void>();
-
-  /** Ends the operations that are due. Whatever reads the store calls this first, so no timer is needed. */
-  advance(): void {
-    for (const [operation, finish] of this.#running) {
-      if (operation.dueAt > performance.now()) continue;
-      this.#running.delete(operation);
-      operation.status = operation.error ? 'Failed' : 'Succeeded';
-      finish();
-    }
-  }
 
   serve(call: Call): Reply {
     const { method, url } = call;
     const id = decodeURIComponent(url.pathname);
-    this.advance();
-    if (!url.searchParams.has('api-version')) throw new Refusal(400, 'MissingApiVersionParameter', 'No api-version.');
-    const [, style, index] = /\/(operations|operationresults)\/(\d+)$/.exec(id) ?? [];
-    if (style) return this.#poll(this.operations[Number(index)], style === 'operations');
+    this.operations.advance();
+    const operation = this.operations.at(url);
+    if (operation) {
+      const vm = vmOf(operation.id);
+      if (vm) this.allowances.spendOnVm(vm, 'GetOperation');
+      return this.operations.poll(operation, url);
+    }
+    checkApiVersion(id, url.searchParams.get('api-version'));
+    if (method === 'POST' && id.endsWith('/register'))
+      return this.registrations.register(id, this.#lengthOf(method, id));
     if (method === 'PATCH' && id.endsWith(TAGS)) return this.#patchTags(id.slice(0, -TAGS.length), call.body);
     if (method === 'GET' && id.split('/').length % 2 === 0) return this.#list(id, url);
+    if (method === 'PUT') this.registrations.require(id);
     this.store.requireHolders(id);
-    if (method === 'GET') return { status: 200, body: this.store.view(this.#require(id)) };
+    if (vmOf(id) === id && method !== 'DELETE')
+      this.allowances.spendOnVm(id, method === 'GET' ? 'LowCostGet' : 'PutVM');
+    if (method === 'GET') return { status: 200, body: view(this.#require(id), this.store) };
     if (method !== 'PUT' && method !== 'DELETE')
       throw new Refusal(405, 'MethodNotAllowed', `${method} is not simulated.`);
-    this.#requireIdle(id, method);
+    this.#requireIdle(id, call);
     if (call.ifMatch && call.ifMatch !== this.store.find(id)?.etag)
       throw new Refusal(412, 'PreconditionFailed', 'It has changed.');
     return method === 'PUT' ? this.#put(id, call) : this.#delete(id, call);
   }
 
-  #require(id: string): NonNullable<ReturnType<Store['find']>> {
+  #require(id: string): Resource {
     const resource = this.store.find(id);
-    if (!resource)
-      throw new Refusal(404, isGroup(id) ? 'ResourceGroupNotFound' : 'ResourceNotFound', `${id} was not found.`);
+    if (!resource) throw new Refusal(404, NOT_FOUND[kindOf(id)] ?? 'ResourceNotFound', `${id} was not found.`);
     return resource;
   }
 
-  #requireIdle(id: string, method: string): void {
+  #stateOf(id: string): string | undefined {
+    return textAt(this.store.find(id), 'properties.provisioningState');
+  }
+
+  #requireIdle(id: string, { method, body }: Call): void {
     const root = (each: string): string => (listOf(each) ? parentOf(each) : each);
-    if (method === 'PUT' && textAt(this.store.find(groupOf(id)), 'properties.provisioningState') === 'Deleting') {
+    if (method === 'PUT' && this.#stateOf(groupOf(id)) === 'Deleting') {
       throw new Refusal(409, 'ResourceGroupBeingDeleted', 'The resource group is being deleted.');
     }
-    if (this.#running.keys().some((operation) => same(root(operation.id), root(id)))) {
-      throw new Refusal(
-        409,
-        'AnotherOperationInProgress',
-        'Another operation on this or a dependent resource is in progress.',
-      );
-    }
+    const running = [...this.operations.running].find((operation) => same(root(operation.id), root(id)));
+    const message = 'Another operation on this or a dependent resource is in progress.';
+    if (running && same(running.id, id)) throw new Refusal(409, 'AnotherOperationInProgress', message);
+    if (running) throw retryable('RetryableErrorDueToAnotherOperation', message);
+    const unfinished = referencesIn(body.properties).find((target) => this.#stateOf(target) === 'Updating');
+    if (unfinished && !vmOf(id)) throw retryable('ReferencedResourceNotProvisioned', `${unfinished} is being updated.`);
   }
 
   #put(id: string, call: Call): Reply {
+    const kind = kindOf(id);
     const existed = this.store.find(id) !== undefined;
     this.store.put(id, call.body);
-    const immediate = isGroup(id) || SYNCHRONOUS.includes(kindOf(id));
-    const creating = !existed && kindOf(id) === 'virtualmachines';
-    if (!immediate) this.#mark(id, creating ? 'Creating' : 'Updating');
-    const finish = (): void => this.#mark(id, call.failWith ? 'Failed' : 'Succeeded');
-    const headers = immediate ? {} : this.#start(id, call, finish);
-    const created = !existed && kindOf(id) !== 'availabilitysets';
-    return { status: created ? 201 : 200, headers, body: this.store.view(this.#require(id)) };
+    const status = existed || kind === 'availabilitysets' ? 200 : 201;
+    const shown = (): Resource => view(this.#require(id), this.store);
+    if (isGroup(id) || SYNCHRONOUS.includes(kind)) return { status, body: shown() };
+
+    this.#mark(id, !existed && vmOf(id) ? 'Creating' : 'Updating');
+    const headers = this.#start(id, call, () => this.#mark(id, call.failWith ? 'Failed' : 'Succeeded'));
+    // Recorded: so has an update of other networking resources, and one of a VM names no time to wait.
+    const isQuick = OFTEN_DONE_AT_ONCE.includes(kind) || (existed && /Microsoft\.Network/i.test(id) && !isDns(id));
+    if (existed && vmOf(id)) delete headers['retry-after'];
+    if (isQuick && !call.failWith && this.#lengthOf('PUT', id) === 0) {
+      this.operations.advance();
+      // Recorded: there is then no `Retry-After`, and for an interface not always a URL.
+      const url = kind === 'networkinterfaces' && !existed ? undefined : headers['azure-asyncoperation'];
+      return { status, headers: url ? { 'azure-asyncoperation': url } : {}, body: shown() };
+    }
+    // Recorded: DNS answers 202 with no resource, and a disk 202 with one.
+    if (isDns(id)) return { status: 202, headers, body: {} };
+    return { status: kind === 'disks' ? 202 : status, headers, body: shown() };
   }
 
   #delete(id: string, call: Call): Reply {
@@ -108,39 +130,29 @@ export class ResourceManager {
       return { status: 200 };
     }
     this.#mark(id, 'Deleting');
-    const finish = (): void => (call.failWith ? this.#mark(id, 'Failed') : this.store.delete(id));
-    const headers = this.#start(id, call, finish);
-    if (isGroup(id)) delete headers['azure-asyncoperation'];
-    return { status: 202, headers };
+    const finish = (): void => {
+      if (!call.failWith) this.store.delete(id);
+      this.#mark(id, 'Failed');
+    };
+    return { status: 202, headers: this.#start(id, call, finish) };
   }
 
   #mark(id: string, provisioningState: string): void {
     const resource = this.store.find(id);
     if (resource) resource.properties.provisioningState = provisioningState;
     this.store.touch(id);
+    if (kindOf(id) !== 'extensions') return;
+    // MicrosoftDocs/azure-docs#64646: a failed extension puts its VM into the state Failed.
+    const failed = this.store.under(`${parentOf(id)}/extensions`).some((each) => this.#stateOf(each.id) === 'Failed');
+    this.#mark(parentOf(id), failed ? 'Failed' : 'Succeeded');
+  }
+
+  #lengthOf(method: string, id: string): number {
+    return typeof this.operationMs === 'number' ? this.operationMs : this.operationMs({ method, id });
   }
 
   #start(id: string, { method, url, failWith }: Call, finish: () => void): Record<string, string> {
-    const lengthMs = typeof this.operationMs === 'number' ? this.operationMs : this.operationMs({ method, id });
-    const startedAt = performance.now();
-    const error = failWith === undefined ? undefined : { code: failWith, message: 'The operation failed.' };
-    const operation: Operation = { method, id, status: 'InProgress', startedAt, dueAt: startedAt + lengthMs, error };
-    const index = this.operations.push(operation) - 1;
-    this.#running.set(operation, finish);
-    const address = (style: string): string =>
-      `${url.origin}${id.split('/').slice(0, 3).join('/')}/${style}/${index}${url.search}`;
-    const location: Record<string, string> = method === 'DELETE' ? { location: address('operationresults') } : {};
-    return { 'azure-asyncoperation': address('operations'), ...location, ...waitHeaders(lengthMs) };
-  }
-
-  #poll(operation: Operation | undefined, asStatus: boolean): Reply {
-    if (!operation) throw new Refusal(404, 'NotFound', 'There is no such operation.');
-    const { status, error, dueAt } = operation;
-    const running = status === 'InProgress';
-    const headers = running ? waitHeaders(dueAt - performance.now()) : {};
-    if (asStatus) return { status: 200, headers, body: { status, error: running ? undefined : error } };
-    if (!running && error) throw new Refusal(409, error.code, error.message);
-    return { status: running ? 202 : 200, headers };
+    return this.operations.start({ method, id, url, failWith, lengthMs: this.#lengthOf(method, id) }, finish);
   }
 
   #patchTags(id: string, body: Json): Reply {
@@ -173,8 +185,10 @@ export class ResourceManager {
     if (list) return listAt(this.#require(parentOf(`${path}/any`)).properties, list);
     const everything = same(path, `${groupOf(path)}/resources`);
     const found = this.store.under(everything ? `${groupOf(path)}/providers` : path);
-    return everything
-      ? found.map(({ id, name, tags }) => ({ id, name, tags }))
-      : found.filter(({ id }) => id.split('/').length === 9).map((each) => this.store.view(each));
+    if (!everything) return found.filter(({ id }) => id.split('/').length === 9).map((each) => view(each, this.store));
+    // Resource Manager lists only what has a location of its own.
+    return found
+      .filter(({ id }) => !['a', 'cname', 'roleassignments'].includes(kindOf(id)))
+      .map(({ id, name, tags, managedBy }) => ({ id, name, type: typeOf(id), tags, managedBy }));
   }
 }

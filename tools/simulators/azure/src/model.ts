@@ -13,14 +13,43 @@ export interface Resource extends Json {
 export class Refusal extends Error {
   readonly status: number;
   readonly code: string;
-  retryAfterMs: number | undefined;
+  readonly extras: RefusalExtras;
 
-  constructor(status: number, code: string, message: string) {
+  constructor(status: number, code: string, ...[message, extras = {}]: [string, RefusalExtras?]) {
     super(message);
     this.status = status;
     this.code = code;
+    this.extras = extras;
   }
 }
+
+interface RefusalExtras {
+  retryAfterMs?: number;
+  details?: { code: string; message: string; target?: string }[];
+  headers?: Record<string, string>;
+}
+
+export function refuseIf(wrong: unknown, code: string, message: string): void {
+  if (wrong) throw new Refusal(400, code, message);
+}
+
+export interface Reply {
+  status: number;
+  headers?: Record<string, string>;
+  body?: unknown;
+}
+
+/** What a rule may know of the other resources. */
+export interface Inventory {
+  coreQuota(subscription: string): number;
+  nextNumber(): number;
+  under(holder: string): Resource[];
+  find(id: string): Resource | undefined;
+  set(resource: Resource): void;
+}
+
+/** Checks a resource that is about to be stored, and fills in what Azure would. */
+export type Rule = (resource: Resource, old: Resource | undefined, inventory: Inventory) => void;
 
 export const isObject = (value: unknown): value is Json =>
   typeof value === 'object' && value !== null && !Array.isArray(value);
@@ -41,11 +70,23 @@ export function listAt<T = Resource>(value: unknown, path: string): T[] {
 export const same = (a: string | undefined, b: string | undefined): boolean => a?.toLowerCase() === b?.toLowerCase();
 export const parentOf = (id: string): string => id.split('/').slice(0, -2).join('/');
 export const groupOf = (id: string): string => id.split('/').slice(0, 5).join('/');
+export const subscriptionOf = (id: string): string => id.split('/').slice(0, 3).join('/');
+export const providerOf = (id: string): string | undefined => /.*\/providers\/([^/]+)/i.exec(id)?.[1];
+export const repeats = (values: unknown[]): boolean => new Set(values).size < values.length;
 export const isUnder = (id: string, holder: string): boolean =>
   `${id}/`.toLowerCase().startsWith(`${holder.toLowerCase()}/`);
 
 /** The last type in an ID, in lower case: `subnets`. */
 export const kindOf = (id: string): string => id.split('/').at(-2)?.toLowerCase() ?? '';
+
+export const isGroup = (id: string): boolean => same(id, groupOf(id)) && kindOf(id) === 'resourcegroups';
+
+/** Such as `Microsoft.Network/virtualNetworks/subnets`. */
+export function typeOf(id: string): string {
+  if (isGroup(id)) return 'Microsoft.Resources/resourceGroups';
+  const [provider, ...steps] = id.replace(/.*\/providers\//i, '').split('/');
+  return [provider, ...steps.filter((_, index) => index % 2 === 0)].join('/');
+}
 
 /** The lists in which a resource holds its children. */
 export const CHILDREN: Partial<Record<string, string[]>> = {

@@ -4,10 +4,10 @@ import { createServer, type Server } from 'node:https';
 import type { AddressInfo } from 'node:net';
 import { text } from 'node:stream/consumers';
 import { setTimeout as delay } from 'node:timers/promises';
-import { Allowances } from './allowances.ts';
-import { Login, type Reply } from './login.ts';
-import { ResourceManager, waitHeaders, type Operation } from './manager.ts';
-import { isObject, Refusal, type Json, type Resource } from './model.ts';
+import { Login } from './login.ts';
+import { ResourceManager } from './manager.ts';
+import { isObject, Refusal, subscriptionOf, type Json, type Reply, type Resource } from './model.ts';
+import type { Operation } from './operations.ts';
 
 /** One request to Azure Resource Manager. */
 export interface Request {
@@ -15,6 +15,8 @@ export interface Request {
   /** Its path, which for a resource is the ID. */
   id: string;
   clientId: string | undefined;
+  apiVersion: string | undefined;
+  body?: Json;
   at: number;
   status?: number;
 }
@@ -22,7 +24,7 @@ export interface Request {
 export type Match = { method?: string; id?: RegExp } | ((request: Request) => boolean);
 
 export interface Fault {
-  /** Refuses the request. A 429 with `retryAfterMs` also refuses the client's early retries. */
+  /** Refuses the request. A 429 with `retryAfterMs` also refuses early retries: of this path, or of all if the code starts with `Subscription`. */
   refuse?: { status: number; code: string; retryAfterMs?: number };
   /** Takes the request, and lets its operation fail with this code. */
   failOperation?: string;
@@ -38,16 +40,24 @@ export interface SimulatorOptions {
   operationMs?: ResourceManager['operationMs'];
 }
 
+export interface Settings {
+  operationMs?: ResourceManager['operationMs'];
+  /** The cores that a subscription may use, by its resource ID. */
+  coreQuota?: (subscription: string) => number;
+  pageSize?: number;
+  /** False leaves out `retry-after-ms`, so that clients wait as long as they would on Azure. */
+  exactWaits?: boolean;
+}
+
 /** Azure on loopback: Resource Manager, the login service and the metadata service, at one address. */
 export class AzureSimulator {
   readonly login = new Login();
   /** Those to Resource Manager, in order. */
   readonly requests: Request[] = [];
   readonly #manager = new ResourceManager();
-  readonly #allowances = new Allowances();
   readonly #server: Server;
   readonly #faults = new Set<{ match: Match; fault: Fault; times: number }>();
-  readonly #throttledUntil = new Map<string | undefined, number>();
+  readonly #throttledUntil = new Map<string, number>();
 
   static async start(options: SimulatorOptions): Promise<AzureSimulator> {
     const simulator = new AzureSimulator(options);
@@ -67,41 +77,52 @@ export class AzureSimulator {
   }
 
   get operations(): readonly Operation[] {
-    this.#manager.advance();
-    return this.#manager.operations;
+    this.#manager.operations.advance();
+    return this.#manager.operations.all;
   }
 
   get writes(): Request[] {
     return this.requests.filter(({ method }) => method !== 'GET');
   }
 
-  configure(settings: { operationMs?: ResourceManager['operationMs']; coreQuota?: number; pageSize?: number }): void {
+  configure(settings: Settings): void {
     const manager = this.#manager;
     manager.operationMs = settings.operationMs ?? manager.operationMs;
     manager.pageSize = settings.pageSize ?? manager.pageSize;
+    manager.operations.exactWaits = settings.exactWaits ?? manager.operations.exactWaits;
     manager.store.coreQuota = settings.coreQuota ?? manager.store.coreQuota;
   }
 
   /** Copies of all resources under an ID. Subnets, rules and the like are inside their parents. */
   resources(under = ''): Resource[] {
-    this.#manager.advance();
+    this.#manager.operations.advance();
     return structuredClone(this.#manager.store.under(under));
   }
 
   /** A copy of the resource, with the secrets that a GET would hide. */
   get(id: string): Resource | undefined {
-    this.#manager.advance();
+    this.#manager.operations.advance();
     return structuredClone(this.#manager.store.find(id));
   }
 
   /** Writes as someone else would, at once and unlogged, under the same rules. */
   put(id: string, body: Json): void {
-    this.#manager.advance();
+    this.#manager.operations.advance();
     this.#manager.store.put(id, body);
   }
 
+  /** Takes in what `resources()` gave, as it is. */
+  load(resources: readonly Resource[]): void {
+    for (const resource of resources) this.#manager.store.set(structuredClone(resource));
+  }
+
+  /** Makes a subscription one that has never used a resource provider, such as `Microsoft.Network`. */
+  unregister(subscription: string, provider: string): void {
+    this.#manager.registrations.unregister(`/subscriptions/${subscription}`, provider);
+  }
+
   delete(id: string): void {
-    this.#manager.advance();
+    this.#manager.operations.advance();
     this.#manager.store.delete(id);
   }
 
@@ -128,21 +149,28 @@ export class AzureSimulator {
 
   async #manage({ method = '', headers }: IncomingMessage, url: URL, sent: string): Promise<Reply | undefined> {
     const clientId = this.login.clientOf(headers.authorization);
-    const request: Request = { method, id: decodeURIComponent(url.pathname), clientId, at: performance.now() };
+    const apiVersion = url.searchParams.get('api-version') ?? undefined;
+    const request: Request = {
+      method,
+      id: decodeURIComponent(url.pathname),
+      clientId,
+      apiVersion,
+      at: performance.now(),
+    };
     this.requests.push(request);
     const fault = this.#takeFault(request);
     if (fault.delayMs) await delay(fault.delayMs);
     await fault.before?.();
     let reply: Reply;
     try {
+      this.login.challengeIfRevoked(headers.authorization);
       this.#admit(request, fault);
       const json: unknown = sent ? JSON.parse(sent) : {};
       const body = isObject(json) ? json : {};
+      if (sent) request.body = body;
       reply = this.#manager.serve({ method, url, body, ifMatch: headers['if-match'], failWith: fault.failOperation });
     } catch (error) {
-      const { status, code, message, retryAfterMs } =
-        error instanceof Refusal ? error : new Refusal(400, 'BadRequest', String(error));
-      reply = { status, headers: retryAfterMs ? waitHeaders(retryAfterMs) : {}, body: { error: { code, message } } };
+      reply = replyTo(error instanceof Refusal ? error : new Refusal(400, 'BadRequest', String(error)));
     }
     request.status = reply.status;
     if (typeof fault.loseReply === 'function') await fault.loseReply();
@@ -151,12 +179,21 @@ export class AzureSimulator {
 
   #admit({ clientId, at, method, id }: Request, { refuse }: Fault): void {
     if (clientId === undefined) throw new Refusal(401, 'InvalidAuthenticationToken', 'The access token is invalid.');
-    const retryAfterMs = (this.#throttledUntil.get(clientId) ?? 0) - at;
-    if (retryAfterMs > 0) throw Object.assign(new Refusal(429, 'TooManyRequests', 'Too early.'), { retryAfterMs });
-    this.#allowances.spend(`${clientId} ${id.split('/')[2] ?? ''}`, method);
+    const [caller, path] = [`${clientId} ${subscriptionOf(id)}`, `${clientId} ${id}`];
+    for (const [key, code] of [
+      [caller, 'SubscriptionRequestsThrottled'],
+      [path, 'TooManyRequests'],
+    ] as const) {
+      const retryAfterMs = (this.#throttledUntil.get(key) ?? 0) - at;
+      if (retryAfterMs > 0) throw new Refusal(429, code, 'Too early.', { retryAfterMs });
+    }
+    this.#manager.allowances.spend(caller, method);
     if (!refuse) return;
-    if (refuse.status === 429 && refuse.retryAfterMs) this.#throttledUntil.set(clientId, at + refuse.retryAfterMs);
-    throw Object.assign(new Refusal(refuse.status, refuse.code, 'The request was refused.'), refuse);
+    const { status, code, retryAfterMs } = refuse;
+    if (status === 429 && retryAfterMs) {
+      this.#throttledUntil.set(code.startsWith('Subscription') ? caller : path, at + retryAfterMs);
+    }
+    throw new Refusal(status, code, 'The request was refused.', { retryAfterMs });
   }
 
   #takeFault(request: Request): Fault {
@@ -168,4 +205,10 @@ export class AzureSimulator {
     if (entry && --entry.times <= 0) this.#faults.delete(entry);
     return entry?.fault ?? {};
   }
+}
+
+function replyTo({ status, code, message, extras: { retryAfterMs, details, headers } }: Refusal): Reply {
+  const waitMs = Math.ceil(retryAfterMs ?? 0);
+  const wait = waitMs > 0 && { 'retry-after': String(Math.ceil(waitMs / 1000)), 'retry-after-ms': String(waitMs) };
+  return { status, headers: { ...headers, ...wait }, body: { error: { code, message, details } } };
 }

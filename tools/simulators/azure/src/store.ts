@@ -1,7 +1,18 @@
 import { randomUUID } from 'node:crypto';
 import { isRegion } from './catalog.ts';
-import { CHILDREN, childrenOf, groupOf, isObject, isUnder, kindOf, listAt, listOf, parentOf } from './model.ts';
-import { referencesIn, Refusal, same, textAt, type Json, type Resource } from './model.ts';
+import {
+  CHILDREN,
+  childrenOf,
+  groupOf,
+  isGroup,
+  isObject,
+  isUnder,
+  kindOf,
+  listAt,
+  listOf,
+  parentOf,
+} from './model.ts';
+import { referencesIn, Refusal, same, textAt, type Inventory, type Json, type Resource } from './model.ts';
 import { checkBasics, disksOf, RULES } from './rules.ts';
 
 const IN_USE: Partial<Record<string, string>> = {
@@ -13,12 +24,9 @@ const IN_USE: Partial<Record<string, string>> = {
   networkinterfaces: 'NicInUse',
 };
 
-export const isGroup = (id: string): boolean => same(id, groupOf(id)) && kindOf(id) === 'resourcegroups';
-
 /** The resources of all subscriptions, and the rules between them. Every change here is immediate. */
-export class Store {
-  /** For each subscription. */
-  coreQuota = Infinity;
+export class Store implements Inventory {
+  coreQuota: Inventory['coreQuota'] = () => Infinity;
   readonly #resources = new Map<string, Resource>();
   #counter = 0;
 
@@ -57,8 +65,9 @@ export class Store {
     if (isGroup(id) || !/\/resourceGroups\//i.test(id)) return;
     if (!this.find(groupOf(id))) throw new Refusal(404, 'ResourceGroupNotFound', `${groupOf(id)} could not be found.`);
     const nested = id.split('/').length === 11;
-    if (nested && !this.find(parentOf(id)))
-      throw new Refusal(404, 'ResourceNotFound', `${parentOf(id)} was not found.`);
+    // Recorded: Network names the parent itself for the children that it lists in it.
+    const code = listOf(id) ? 'ResourceNotFound' : 'ParentResourceNotFound';
+    if (nested && !this.find(parentOf(id))) throw new Refusal(404, code, `${parentOf(id)} was not found.`);
   }
 
   /** Replaces the resource whole: children and tags that the body lacks are gone. */
@@ -113,23 +122,6 @@ export class Store {
       if (kindOf(resource.id) !== 'virtualmachines') continue;
       for (const disk of disksOf(resource)) delete this.find(disk)?.managedBy;
     }
-  }
-
-  /** What a GET shows: no secrets, and what follows from other resources. */
-  view(resource: Resource): Resource {
-    const copy = structuredClone(resource);
-    const { properties } = copy;
-    if (isObject(properties.osProfile))
-      Object.assign(properties.osProfile, { customData: undefined, adminPassword: undefined });
-    delete properties.protectedSettings;
-    if (properties.provisioningState === 'Updating') delete properties.ipAddress;
-    if (kindOf(copy.id) === 'availabilitysets') {
-      const members = this.under(groupOf(copy.id)).filter((vm) =>
-        same(textAt(vm, 'properties.availabilitySet.id'), copy.id),
-      );
-      properties.virtualMachines = members.map(({ id }) => ({ id }));
-    }
-    return copy;
   }
 
   #pointedTo(old: Resource | undefined, target: string): boolean {
