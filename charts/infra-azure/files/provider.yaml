@@ -155,6 +155,142 @@ webhook:
             - CREATE
             - UPDATE
 convertedResources: []
+webhookVersions:
+  azureclusters.infrastructure.cluster.x-k8s.io:
+    name: v1alpha5
+    labels:
+      cluster.x-k8s.io/v1beta2: v1alpha5
+      clusterctl.cluster.x-k8s.io: ""
+    status:
+      type: object
+      properties:
+        ready:
+          description: Whether provisioning has finished once.
+          type: boolean
+        initialization:
+          description: What Cluster API waits for.
+          type: object
+          properties:
+            provisioned:
+              description: Whether provisioning has finished once. It is never cleared.
+              type: boolean
+        conditions:
+          type: array
+          items:
+            type: object
+            properties:
+              type:
+                type: string
+                minLength: 1
+                maxLength: 256
+                description: What the condition is about.
+              status:
+                type: string
+                description: True, False or Unknown.
+              severity:
+                description: Error, Warning or Info, when the status is False.
+                type: string
+                maxLength: 32
+              reason:
+                description: Why, as one CamelCase word.
+                type: string
+                minLength: 1
+                maxLength: 256
+              message:
+                description: Why, in full, and what to do about it.
+                type: string
+                minLength: 1
+                maxLength: 10240
+              lastTransitionTime:
+                type: string
+                format: date-time
+                description: When the status last changed.
+            required:
+              - type
+              - status
+              - lastTransitionTime
+          description: The state of the object, in the form of Cluster API's v1beta1 contract.
+        longRunningOperationStates:
+          description: The operations that Azure is still working on.
+          type: array
+          items:
+            type: object
+            properties:
+              type:
+                type: string
+                description: PUT, PATCH or DELETE.
+              serviceName:
+                type: string
+                description: The kind of resource.
+              name:
+                type: string
+                description: The name of the resource.
+              resourceGroup:
+                description: The resource group of the resource.
+                type: string
+              data:
+                type: string
+                description: Where to ask for the outcome, encoded.
+            required:
+              - type
+              - serviceName
+              - name
+              - data
+        failureDomains:
+          description: The region's availability zones.
+          type: array
+          items:
+            type: object
+            properties:
+              controlPlane:
+                description: Whether control plane machines may go there.
+                type: boolean
+              attributes:
+                description: Free-form facts about it.
+                type: object
+                additionalProperties:
+                  type: string
+              name:
+                type: string
+                description: The name of the zone.
+            required:
+              - name
+          x-kubernetes-list-type: map
+          x-kubernetes-list-map-keys:
+            - name
+      description: How far it has come.
+policies:
+  - name: identity-credentials
+    spec:
+      failurePolicy: Fail
+      matchConstraints:
+        resourceRules:
+          - apiGroups:
+              - infrastructure.cluster.x-k8s.io
+            apiVersions:
+              - "*"
+            resources:
+              - azureclusteridentities
+            operations:
+              - CREATE
+              - UPDATE
+      matchConditions:
+        - name: spec-changes
+          expression: has(object.spec) && (oldObject == null || !has(oldObject.spec) || object.spec != oldObject.spec)
+      variables:
+        - name: secretNamespace
+          expression: object.spec.?clientSecret.?namespace.orValue('')
+        - name: secretName
+          expression: object.spec.?clientSecret.?name.orValue('')
+        - name: usesSecret
+          expression: object.spec.type in ['ServicePrincipal', 'ManualServicePrincipal'] || (object.spec.type == 'ServicePrincipalCertificate' && object.spec.?certPath.orValue('') == '')
+      validations:
+        - expression: "!variables.usesSecret || variables.secretNamespace in ['', request.namespace] || authorizer.group('').resource('secrets').namespace(variables.secretNamespace).name(variables.secretName).check('get').allowed()"
+          messageExpression: "'spec.clientSecret names the Secret ' + variables.secretNamespace + '/' + variables.secretName + ', which you may not read'"
+          reason: Forbidden
+        - expression: variables.usesSecret || authorizer.group('infrastructure.cluster.x-k8s.io').resource('azureclusteridentities').check('use-controller-identity').allowed()
+          message: "this identity signs in with the controller's own token, files or node, which needs the verb use-controller-identity on azureclusteridentities in all namespaces: ask an administrator to create it"
+          reason: Forbidden
 clusterRules:
   - apiGroups:
       - infrastructure.cluster.x-k8s.io
@@ -367,6 +503,14 @@ clusterRules:
       - list
       - patch
   - apiGroups:
+      - network.azure.com
+    resources:
+      - privatelinkservices
+    verbs:
+      - get
+      - list
+      - patch
+  - apiGroups:
       - apiextensions.k8s.io
     resources:
       - customresourcedefinitions
@@ -379,6 +523,7 @@ clusterRules:
       - natgateways.network.azure.com
       - privateendpoints.network.azure.com
       - bastionhosts.network.azure.com
+      - privatelinkservices.network.azure.com
   - apiGroups:
       - ""
     resources:

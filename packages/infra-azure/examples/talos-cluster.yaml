@@ -3,6 +3,8 @@ apiVersion: v1
 kind: Secret
 metadata:
   name: azure-password
+  labels:
+    clusterctl.cluster.x-k8s.io/move: ''
 stringData:
   clientSecret: replace-me
 ---

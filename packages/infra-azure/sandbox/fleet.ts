@@ -14,7 +14,8 @@ export const PASSWORD = 'the-password-of-the-fleet';
 export const BOOTSTRAP_DATA = 'the-join-token-of-the-fleet';
 export const LOCATION = 'westeurope';
 const SSH_KEY = btoa(`ssh-ed25519 AAAAC3NzaC1lZDI1NTE5AAAAI${'A'.repeat(43)}`);
-const SHARED = 'fleet';
+/** The name of the identity, and of the Secret with its password and the bootstrap data. */
+export const SHARED = 'fleet';
 
 /** Clusters and machines in one namespace, for the soak and the benchmark. Each cluster has a subscription of its name. */
 export class Fleet {
@@ -23,6 +24,7 @@ export class Fleet {
 
   static async start(client: Client, namespace: string): Promise<Fleet> {
     const metadata = { namespace, name: SHARED };
+    if (await client.find(AzureClusterIdentity, metadata)) return new Fleet(client, namespace);
     await client.create(Secret, { metadata, stringData: { clientSecret: PASSWORD, value: BOOTSTRAP_DATA } });
     const login = { tenantID: 'tenant', clientID: 'client', clientSecret: { name: SHARED } };
     await client.create(AzureClusterIdentity, {
@@ -48,16 +50,19 @@ export class Fleet {
   }
 
   /** The first of a cluster is its control plane. */
-  async addMachine(clusterName: string, index: number): Promise<void> {
-    const metadata = { namespace: this.#namespace, name: machineName(clusterName, index) };
+  async addMachine(
+    clusterName: string,
+    index: number,
+    own: { name?: string; spec?: Partial<AzureMachine['spec']> } = {},
+  ): Promise<void> {
+    const metadata = { namespace: this.#namespace, name: own.name ?? machineName(clusterName, index) };
     await this.#client.create(AzureMachine, {
       metadata,
-      spec: { vmSize: 'Standard_D2s_v3', osDisk: { osType: 'Linux' }, sshPublicKey: SSH_KEY },
+      spec: { vmSize: 'Standard_D2s_v3', osDisk: { osType: 'Linux' }, sshPublicKey: SSH_KEY, ...own.spec },
     });
-    const infrastructureRef = referenceTo(AzureMachine, metadata.name);
     await createHeld(this.#client, Machine, {
       metadata: { ...metadata, labels: index === 0 ? { [CONTROL_PLANE_LABEL]: '' } : undefined },
-      spec: { clusterName, version: 'v1.34.3', bootstrap: { dataSecretName: SHARED }, infrastructureRef },
+      spec: machineSpecFor(clusterName, metadata.name),
     });
   }
 }
@@ -66,6 +71,11 @@ export function machineName(clusterName: string, index: number): string {
   return `${clusterName}-m${index}`;
 }
 
-function referenceTo({ group, kind }: Kind, name: string): ContractReference {
+export function machineSpecFor(clusterName: string, name: string): Machine['spec'] {
+  const infrastructureRef = referenceTo(AzureMachine, name);
+  return { clusterName, version: 'v1.34.3', bootstrap: { dataSecretName: SHARED }, infrastructureRef };
+}
+
+export function referenceTo({ group, kind }: Kind, name: string): ContractReference {
   return { apiGroup: group, kind, name };
 }

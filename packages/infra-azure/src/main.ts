@@ -2,6 +2,8 @@ import { preflightCommand, runProvider } from '@pentad/shared-runtime';
 import { azureClusterReconciler } from './azurecluster/reconciler.ts';
 import { machineSecretReconciler, machineTemplateReconciler } from './azurejson/reconcilers.ts';
 import { azureMachineReconciler } from './azuremachine/reconciler.ts';
+import { openCertificate } from './identity/certificate.ts';
+import { identityRelease, secretHold } from './identity/holds.ts';
 import { preflight } from './preflight.ts';
 import { provider } from './provider.ts';
 import { Services } from './services.ts';
@@ -23,7 +25,10 @@ await runProvider(provider, {
     if (!flags['disable-controllers-or-webhooks'].includes('DisableAzureJSONMachineController')) {
       manager.control(machineSecretReconciler(services, concurrency));
     }
+    manager.control(identityRelease(services));
+    manager.control(secretHold(services));
     for (const kind of UNSUPPORTED_KINDS) manager.control(unsupportedReconciler(manager, kind));
   },
+  jobs: [openCertificate],
   commands: { preflight: preflightCommand(provider, preflight) },
 });

@@ -1,5 +1,10 @@
 import {
   BLOCK_MOVE_ANNOTATION,
+  cloneJson,
+  Cluster,
+  isControlPlaneMachine,
+  isInherited,
+  Secret,
   finding,
   findOwner,
   hasAnnotation,
@@ -9,9 +14,17 @@ import {
   type Finding,
   type Survey,
 } from '@pentad/shared-runtime';
-import { AzureCluster, AzureClusterIdentity, AzureMachine } from './api/resources.ts';
+import { defaultCluster } from './api/cluster-defaults.ts';
+import { clusterSizeProblems } from './api/limits.ts';
+import { LEDGER_ANNOTATION } from './api/names.ts';
+import { AzureCluster, AzureClusterIdentity, AzureMachine, AzureMachineTemplate } from './api/resources.ts';
+import { withDefaultRules } from './azurecluster/default-rules.ts';
+import { wasBuiltBefore } from './azurecluster/history.ts';
+import { apiPortOf } from './azurecluster/scope.ts';
 import { atStoredVersion, OPERATOR_KINDS, policyOf } from './azurecluster/service-operator.ts';
-import { clusterNameOf, isElderRival } from './services.ts';
+import { reasonToWithhold } from './azurejson/consent.ts';
+import { identityRefOf, secretRefOf } from './identity/access.ts';
+import { clusterNameOf, clusterRefOf, isOlderNamesake } from './services.ts';
 import { UNSUPPORTED_KINDS } from './unsupported.ts';
 
 export async function* preflight(survey: Survey): AsyncGenerator<Finding> {
@@ -19,6 +32,8 @@ export async function* preflight(survey: Survey): AsyncGenerator<Finding> {
   for (const namesakes of Map.groupBy(clusters, clusterNameOf).values()) {
     for (const cluster of namesakes) yield* aboutCluster(cluster, namesakes);
   }
+  for (const cluster of clusters) yield* aboutDefaults(survey, cluster);
+  for (const template of await survey.objects(AzureMachineTemplate)) yield* aboutTemplate(template);
   for (const machine of await survey.objects(AzureMachine)) yield* aboutMachine(machine);
   for (const identity of await survey.objects(AzureClusterIdentity)) {
     if (identity.spec.resourceID)
@@ -29,14 +44,14 @@ export async function* preflight(survey: Survey): AsyncGenerator<Finding> {
 }
 
 function* aboutCluster(cluster: AzureCluster, namesakes: AzureCluster[]): Generator<Finding> {
-  const rival = namesakes.find((other) => isElderRival(other, cluster));
+  const rival = namesakes.find((other) => isOlderNamesake(other, cluster));
   if (rival) {
     const other = `AzureCluster ${keyOf(rival.metadata)}`;
     yield finding('blocker', cluster, `Has the name and resource group of ${other}, which will be their only owner`);
   }
   if (isDeleting(cluster)) yield finding('hazard', cluster, 'Is being deleted; let that finish first');
   else if (hasAnnotation(cluster, BLOCK_MOVE_ANNOTATION)) {
-    yield finding('hazard', cluster, 'Is still being worked on; pause its Cluster before the swap');
+    yield finding('hazard', cluster, 'Pause its Cluster before the swap');
   }
   const { subnets = [], apiServerLB, nodeOutboundLB, controlPlaneOutboundLB } = cluster.spec.networkSpec ?? {};
   const parts = [
@@ -46,10 +61,43 @@ function* aboutCluster(cluster: AzureCluster, namesakes: AzureCluster[]): Genera
   for (const id of new Set(parts.map((part) => part?.id))) {
     if (id) yield finding('ignored', cluster, `The id ${id} is not used: the resource is found by its name`);
   }
-  if (subnets.some(({ securityGroup }) => securityGroup?.securityRules?.length)) {
-    const message = 'A rule of its spec that differs in Azure, in any field, will be set to what the spec says';
-    yield finding('change', cluster, message);
+  if (cluster.status?.ready && !cluster.spec.deleteWholeResourceGroup) {
+    const message = 'Its resource group will outlive it if that holds anything else, such as the disk of a volume';
+    yield finding('change', cluster, `${message}; set deleteWholeResourceGroup to delete that too`);
   }
+}
+
+/** Where a default has changed, and what runs would differ. */
+async function* aboutDefaults(survey: Survey, cluster: AzureCluster): AsyncGenerator<Finding> {
+  const { metadata } = cluster;
+  const [oversized] = clusterSizeProblems(cluster.spec, 'spec');
+  if (oversized) {
+    yield finding('blocker', cluster, `${oversized.field} ${oversized.message}`);
+    return;
+  }
+  const rules = withDefaultRules(defaultCluster(cloneJson(cluster.spec), metadata.name, {}), {
+    apiPort: apiPortOf(await survey.find(Cluster, clusterRefOf(cluster))),
+    live: [],
+    applied: [],
+    annotations: metadata.annotations ?? {},
+    inherited: isInherited(cluster) ?? wasBuiltBefore(cluster),
+  });
+  for (const note of rules?.notes ?? []) yield finding('hazard', cluster, note);
+
+  const identityRef = identityRefOf(cluster);
+  const identity = identityRef.name ? await survey.find(AzureClusterIdentity, identityRef) : undefined;
+  const secretRef = identity?.spec.type.endsWith('ServicePrincipal') ? secretRefOf(identity) : undefined;
+  const secret =
+    secretRef?.name && secretRef.namespace !== metadata.namespace && (await survey.find(Secret, secretRef));
+  const withheld = secret && reasonToWithhold(secret, metadata.namespace);
+  if (withheld) yield finding('hazard', cluster, `New templates and a new password will wait, since ${withheld}`);
+}
+
+function* aboutTemplate(template: AzureMachineTemplate): Generator<Finding> {
+  const { identity, systemAssignedIdentityRole: role } = template.spec.template.spec;
+  if (identity !== 'SystemAssigned' || role?.scope) return;
+  const message = "New machines will be Contributor of their cluster's resource groups, not of the subscription";
+  yield finding('change', template, `${message}; for more, use a template with systemAssignedIdentityRole.scope`);
 }
 
 function* aboutMachine(machine: AzureMachine): Generator<Finding> {
@@ -57,7 +105,12 @@ function* aboutMachine(machine: AzureMachine): Generator<Finding> {
   if (status?.vmState === 'Failed' && status.ready) {
     yield finding('change', machine, 'Its VM is in the state Failed, and will no longer count as Ready');
   }
-  if (spec.identity === 'SystemAssigned') {
+  if (spec.allocatePublicIP && isControlPlaneMachine(machine)) {
+    const message =
+      'A control plane machine gets its public IP, unless others share its outbound pool; NeedsAttention then says so';
+    yield finding('change', machine, message);
+  }
+  if (spec.identity === 'SystemAssigned' && !hasAnnotation(machine, LEDGER_ANNOTATION)) {
     yield finding('change', machine, 'Its role assignment will be deleted with it');
   }
 }

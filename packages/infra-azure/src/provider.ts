@@ -14,6 +14,7 @@ import {
   type Flag,
 } from '@pentad/shared-runtime';
 import manifest from '../package.json' with { type: 'json' };
+import { policies } from './api/policies.ts';
 import {
   AzureCluster,
   AzureClusterIdentity,
@@ -47,8 +48,8 @@ export const provider = defineProvider({
   clusterctl: {
     type: 'InfrastructureProvider',
     name: 'azure',
-    contract: 'v1beta1',
-    predecessorSeries: Array.from({ length: 28 }, (_, minor) => ({ major: 1, minor, contract: 'v1beta1' })),
+    contract: 'v1beta2',
+    predecessorSeries: Array.from({ length: 29 }, (_, minor) => ({ major: 1, minor, contract: 'v1beta1' })),
   },
   install: {
     namespace: 'capz-system',
@@ -81,11 +82,13 @@ export const provider = defineProvider({
   },
   resources: [AzureCluster, AzureClusterTemplate, AzureClusterIdentity, AzureMachine, AzureMachineTemplate],
   webhooks,
+  policies,
   rules: [
     ...[AzureCluster, AzureMachine, AzureMachineTemplate].flatMap(allowReconciling),
     allow(AzureClusterIdentity, [...READ, 'patch']),
     ...[Cluster, Machine, Namespace, ...UNSUPPORTED_KINDS].map((kind) => allow(kind, READ)),
-    allow(Secret, [...READ, 'create', 'patch']),
+    // Some API servers let only those who may delete an object change its owners.
+    allow(Secret, [...READ, 'create', 'patch', 'delete']),
     ...OPERATOR_KINDS.map((kind) => allow(kind, ['get', 'list', 'patch'])),
     { ...allow(CustomResourceDefinition, ['get']), resourceNames: OPERATOR_KINDS.map(resourceName) },
   ],
@@ -94,7 +97,10 @@ export const provider = defineProvider({
     'azuremachine-concurrency': flag.integer(10, 'How many AzureMachines are reconciled at once.', { min: 1 }),
     'debouncing-timer': flag.duration('10s', 'How long what was read from Azure is reused once an object has settled.'),
     'reconcile-timeout': flag.duration('90m', 'The longest that one reconcile may take.'),
-    'reconciler-requeue': flag.duration('15s', 'The longest wait before a busy resource is looked at again.'),
+    'reconciler-requeue': flag.duration(
+      '15s',
+      'The longest wait before a busy resource, or an operation, is looked at again.',
+    ),
     'disable-controllers-or-webhooks': flag.list(
       'DisableAzureJSONMachineController writes no azure.json for machines.',
     ),

@@ -5,8 +5,11 @@ import {
   CLUSTER_NAME_LABEL,
   findOwner,
   generationChanged,
+  hasAnnotation,
+  indexByCluster,
   indexByNamespace,
   indexByReference,
+  isInherited,
   labelsChanged,
   Machine,
   referenced,
@@ -16,11 +19,12 @@ import {
   type Manager,
   type Mapper,
   type ObjectRef,
+  type Run,
   type Watch,
 } from '@pentad/shared-runtime';
 import { defaultCluster, type FullClusterSpec } from './api/cluster-defaults.ts';
 import { NAMESPACED_TAGS_ANNOTATION, type Gates } from './api/names.ts';
-import { AzureCluster } from './api/resources.ts';
+import { AzureCluster, AzureMachine } from './api/resources.ts';
 import type { Arm } from './arm/arm.ts';
 import { sameText } from './arm/id.ts';
 import { loadRegion, type Region } from './arm/skus.ts';
@@ -37,7 +41,7 @@ export interface Settings {
   timeoutMs: number;
 }
 
-/** For errors that nothing but time will mend. Azure counts every request, so the runtime's 5 ms would be too eager. */
+/** For errors that nothing but time will fix. Azure counts every request, so the runtime's 5 ms would be too eager. */
 export const BACKOFF = { baseMs: 250, maxMs: 300_000 };
 
 const DAY_MS = 86_400_000;
@@ -51,6 +55,9 @@ export class Services {
   readonly clusters: Informer<Cluster>;
   readonly machines: Informer<Machine>;
   readonly azureClusters: Informer<AzureCluster>;
+  readonly azureMachines: Informer<AzureMachine>;
+  /** The AzureMachines of a Cluster. */
+  readonly membersOf: (cluster: ObjectRef) => AzureMachine[];
   readonly #regions: TimedCache<Region>;
   readonly #named: (clusterName: string) => AzureCluster[];
 
@@ -62,6 +69,8 @@ export class Services {
     this.clusters = manager.informer(Cluster);
     this.machines = manager.informer(Machine);
     this.azureClusters = manager.informer(AzureCluster);
+    this.azureMachines = manager.informer(AzureMachine);
+    this.membersOf = indexByCluster(this.azureMachines);
     this.#regions = new TimedCache(manager.clock, DAY_MS);
     this.#named = this.azureClusters.index('clusterName', (each) => [clusterNameOf(each)]);
   }
@@ -75,19 +84,35 @@ export class Services {
     return ref && this.azureClusters.get(ref);
   }
 
+  /** For a Cluster that may be gone. */
+  azureClusterNamed(ref: ObjectRef): AzureCluster | undefined {
+    const cluster = this.clusters.get(ref);
+    if (cluster) return this.azureClusterOf(cluster);
+    return this.#named(ref.name).find(({ metadata }) => metadata.namespace === ref.namespace);
+  }
+
   /** A copy of the spec with its defaults, which the stored one lacks when the webhooks are off. */
   specOf({ spec, metadata }: AzureCluster): FullClusterSpec {
     return defaultCluster(cloneJson(spec), metadata.name, this.settings.gates);
   }
 
-  ownerFor(azureCluster: AzureCluster): Owner {
-    const { metadata } = azureCluster;
+  /** The owner of what a run builds: the cluster itself, or one of its machines. */
+  ownerFor(azureCluster: AzureCluster, { mark, inherited, adopting }: Run<KubeObject>['ownership']): Owner {
     const cluster = clusterNameOf(azureCluster);
-    // Tags that name no namespace cannot tell namesakes apart, so they go to the eldest.
-    const heir =
-      metadata.annotations?.[NAMESPACED_TAGS_ANNOTATION] === undefined &&
-      !this.#named(cluster).some((other) => isElderRival(other, azureCluster));
-    return { cluster, namespace: metadata.namespace ?? '', heir };
+    // Tags that name no namespace cannot tell namesakes apart, so they go to the oldest.
+    const fromGoProvider =
+      inherited &&
+      !hasAnnotation(azureCluster, NAMESPACED_TAGS_ANNOTATION) &&
+      !this.#named(cluster).some((other) => isOlderNamesake(other, azureCluster));
+    const namespace = azureCluster.metadata.namespace ?? '';
+    return {
+      cluster,
+      namespace,
+      mark,
+      adopting,
+      acceptsUnmarked: inherited,
+      acceptsLegacyTags: fromGoProvider || adopting,
+    };
   }
 
   /** Wakes what `map` names for each cluster whose identity, its Secret or the namespace's labels change. */
@@ -115,11 +140,12 @@ export function clusterRefOf(azureCluster: AzureCluster): ObjectRef {
   return beside(azureCluster, clusterNameOf(azureCluster));
 }
 
-export function isElderRival(other: AzureCluster, than: AzureCluster): boolean {
+/** Whether `other` has the better claim to a resource group whose tags name no namespace. */
+export function isOlderNamesake(other: AzureCluster, than: AzureCluster): boolean {
   const age = ({ metadata }: AzureCluster): string => `${metadata.creationTimestamp ?? ''} ${metadata.uid}`;
   return (
-    other.metadata.annotations?.[NAMESPACED_TAGS_ANNOTATION] === undefined &&
-    other.metadata.finalizers !== undefined &&
+    !hasAnnotation(other, NAMESPACED_TAGS_ANNOTATION) &&
+    (isInherited(other) ?? other.metadata.finalizers !== undefined) &&
     age(other) < age(than) &&
     sameText(other.spec.subscriptionID, than.spec.subscriptionID) &&
     sameText(other.spec.resourceGroup, than.spec.resourceGroup)

@@ -51,6 +51,18 @@ spec:
       type: Internal
     controlPlaneOutboundLB:
       frontendIPsCount: 1
+    subnets:
+      - name: ${CLUSTER_NAME}-controlplane-subnet
+        role: control-plane
+        securityGroup:
+          securityRules:
+            # Takes the place of the default rule, which allows any source.
+            - name: allow_ssh
+              description: Allow SSH from the given range
+              protocol: Tcp
+              priority: 2200
+              source: ${AZURE_SSH_SOURCE:=VirtualNetwork}
+              destinationPorts: '22'
 ---
 apiVersion: controlplane.cluster.x-k8s.io/v1beta2
 kind: KubeadmControlPlane

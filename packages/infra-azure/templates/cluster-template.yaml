@@ -39,6 +39,19 @@ spec:
   identityRef:
     kind: AzureClusterIdentity
     name: ${CLUSTER_IDENTITY_NAME:=cluster-identity}
+  networkSpec:
+    subnets:
+      - name: ${CLUSTER_NAME}-controlplane-subnet
+        role: control-plane
+        securityGroup:
+          securityRules:
+            # Takes the place of the default rule, which allows any source.
+            - name: allow_ssh
+              description: Allow SSH from the given range
+              protocol: Tcp
+              priority: 2200
+              source: ${AZURE_SSH_SOURCE:=VirtualNetwork}
+              destinationPorts: '22'
 ---
 apiVersion: controlplane.cluster.x-k8s.io/v1beta2
 kind: KubeadmControlPlane

@@ -1,6 +1,12 @@
 import { expect, test } from '@jest/globals';
 import { useSandbox } from '@pentad/sandbox/testing';
-import { AzureCluster, AzureClusterIdentity, AzureMachine, AzureMachineTemplate } from '../src/api/resources.ts';
+import {
+  AzureCluster,
+  AzureClusterIdentity,
+  AzureClusterTemplate,
+  AzureMachine,
+  AzureMachineTemplate,
+} from '../src/api/resources.ts';
 import { isEncodedKey } from '../src/api/ssh-key.ts';
 import { cluster, KEY, object } from './world.ts';
 
@@ -16,6 +22,7 @@ const createMachine = (spec, name = 'demo') =>
   );
 const inNetwork = (networkSpec) => ({ networkSpec });
 const inSubnet = (fields) => inNetwork({ subnets: [{ name: 'nodes', role: 'node', ...fields }] });
+const rule = (name) => ({ name, description: name, protocol: '*', priority: 100 });
 const disk = { nameSuffix: 'a', diskSizeGB: 4 };
 
 test.each([
@@ -35,7 +42,26 @@ test.each([
     'control plane subnet',
   ],
   [{ bastionSpec: { azureBastion: { enableTunneling: true } } }, 'sku Standard'],
-])('the cluster %j is refused', (spec, words) => expect(createCluster(spec)).rejects.toThrow(words));
+  [inSubnet({ cidrBlocks: ['10.0.1.0/24'] }), 'overlaps 10.0.1.0/24 of nodes'],
+  [inSubnet({ cidrBlocks: ['10.1.0.0/30'] }), 'a /29 or larger'],
+  [
+    inSubnet({ securityGroup: { securityRules: ['a', 'b'].map(rule) } }),
+    'a and b of demo-node-nsg have the same priority',
+  ],
+  [
+    inNetwork({ additionalAPIServerLBPorts: ['a', 'b'].map((name) => ({ name, port: 80 })) }),
+    '80 is there more than once',
+  ],
+  [
+    inNetwork({ apiServerLB: { type: 'Internal', frontendIPs: [{ name: 'a', privateIP: '10.0.0.3' }] } }),
+    'first four addresses',
+  ],
+  [inNetwork({ apiServerLB: { privateLinks: [{ name: 'a' }] } }), 'needs an Internal apiServerLB'],
+  [
+    inNetwork({ subnets: Array.from({ length: 201 }, (_, index) => ({ name: `s${index}`, role: 'node' })) }),
+    'the limit is 1000',
+  ],
+])('cluster %# is refused', (spec, words) => expect(createCluster(spec)).rejects.toThrow(words));
 
 test.each([
   [{ image: {} }, 'exactly one of'],
@@ -45,8 +71,13 @@ test.each([
   [{ identity: 'UserAssigned' }, 'userAssignedIdentities'],
   [{ subnetName: 'a', networkInterfaces: [{}] }, 'together with subnetName'],
   [{ diagnostics: { boot: { storageAccountType: 'UserManaged' } } }, 'userManaged'],
-  [{ osDisk: undefined }, 'osDisk'],
-])('the machine %j is refused', (spec, words) => expect(createMachine(spec)).rejects.toThrow(words));
+  [{ osDisk: 'large' }, 'osDisk'],
+  [
+    { osDisk: { diffDiskSettings: { option: 'Local' } }, spotVMOptions: { evictionPolicy: 'Deallocate' } },
+    'must be Delete',
+  ],
+  [{ dataDisks: Array(65).fill(disk) }, 'at most 64'],
+])('machine %# is refused', (spec, words) => expect(createMachine(spec)).rejects.toThrow(words));
 
 test("a region's display name is admitted, with a warning", async () => {
   const [manifest] = cluster({ location: 'West Europe' }, 'displayed', { namespace });
@@ -166,4 +197,36 @@ test('what cannot change is refused, and what was drawn at random survives the s
   expect(isEncodedKey(spec.template.spec.sshPublicKey)).toBe(true);
   expect((await client.apply(AzureMachineTemplate, template('a'))).spec).toEqual(spec);
   await expect(client.apply(AzureMachineTemplate, template('b'))).rejects.toThrow('create a new template');
+});
+
+test("the API server's public IP cannot be renamed", async () => {
+  const { metadata } = await createCluster({}, 'endpoint');
+  const patch = [{ op: 'replace', path: '/spec/networkSpec/apiServerLB/frontendIPs/0/publicIP/name', value: 'other' }];
+  await expect(client.patch(AzureCluster, metadata, patch)).rejects.toThrow(
+    'cannot be changed from "pip-endpoint-apiserver"',
+  );
+});
+
+test('templates may leave out the required fields that their ClusterClass patches in', async () => {
+  const create = (kind, spec) =>
+    client.create(kind, { metadata: { namespace, name: 'bare' }, spec: { template: { spec } } });
+  const securityRules = [{ name: 'a', protocol: 'Tcp', priority: 100 }];
+  expect(
+    (await create(AzureClusterTemplate, inSubnet({ securityGroup: { securityRules } }))).spec.template.spec.location,
+  ).toBe('');
+  expect((await create(AzureMachineTemplate, { sshPublicKey: KEY })).spec.template.spec).toMatchObject({
+    vmSize: '',
+    osDisk: {},
+  });
+});
+
+test('Cluster API reads the failure domains as a list, through a version that kubectl does not prefer', async () => {
+  const { metadata } = await createCluster({}, 'zoned');
+  const failureDomains = { 2: { controlPlane: false, attributes: { a: 'b' } }, 1: { controlPlane: true } };
+  await client.patch(AzureCluster, { ...metadata, subresource: 'status' }, { status: { failureDomains } });
+  const listed = { ...AzureCluster, version: 'v1alpha5', apiVersion: `${AzureCluster.group}/v1alpha5` };
+  const { status } = await client.patch(listed, metadata, { metadata: { labels: { written: 'there' } } });
+  expect(status.failureDomains).toEqual(['1', '2'].map((name) => ({ name, ...failureDomains[name] })));
+  const { stdout } = await sandbox.kubectl(['get', 'azurecluster', 'zoned', '-n', namespace, '-o', 'json']);
+  expect(JSON.parse(stdout).status.failureDomains).toEqual(failureDomains);
 });

@@ -3,9 +3,10 @@ import { useSandbox } from '@pentad/sandbox/testing';
 import { Machine } from '@pentad/shared-runtime';
 import { kindOf, REGION_WITHOUT_ZONES } from '@pentad/simulator-azure';
 import { AzureCluster, AzureMachine } from '../src/api/resources.ts';
-import { bringHub, cluster, createWorld, EVERYTHING, FULL_MACHINE, machine } from './world.ts';
+import { cluster, useWorlds, EVERYTHING, FULL_MACHINE, machine } from './world.ts';
 
 const sandbox = await useSandbox({ providers: ['infra-azure'] });
+const createWorld = await useWorlds(sandbox, { args: [] });
 
 const EVERY_WRITE = Boolean(process.env.PENTAD_KILL_AT_EVERY_WRITE);
 const KILLED_WHILE_DELETED = ['disks', 'routetables', 'privateendpoints', 'virtualnetworklinks', 'availabilitysets'];
@@ -19,10 +20,10 @@ function occasionOf({ method, id }) {
 }
 
 test('a kill at a write of any kind of resource gives no duplicate and no leak', async () => {
-  const world = await createWorld(sandbox);
+  const world = await createWorld();
   const { azure, namespace } = world;
-  bringHub(azure);
-  const brought = world.snapshot();
+  world.addHub();
+  const before = world.snapshot();
   const killedAt = new Set();
   let restart = Promise.resolve();
   azure.inject(
@@ -35,7 +36,7 @@ test('a kill at a write of any kind of resource gives no duplicate and no leak',
         const victim = world.controller;
         await victim.kill();
         restart = restart.then(async () => {
-          if (world.controller === victim) await world.launch([], { wait: false });
+          if (world.controller === victim) await world.launch({ wait: false });
         });
       },
     },
@@ -54,15 +55,17 @@ test('a kill at a write of any kind of resource gives no duplicate and no leak',
   await world.delete(AzureCluster);
   await gone(AzureCluster, 'demo');
   await restart;
+  await world.controller.kill();
 
-  expect(world.snapshot()).toEqual(brought);
+  expect(world.snapshot()).toEqual(before);
   const accepted = azure.writes.filter(({ status }) => status < 300).map(({ method, id }) => `${method} ${id}`);
   expect(accepted).toEqual([...new Set(accepted)]);
-  expect(killedAt.size).toBeGreaterThanOrEqual(EVERY_WRITE ? 50 : 22);
+  expect(killedAt.size).toBeGreaterThanOrEqual(EVERY_WRITE ? 50 : 23);
 }, 600_000);
 
 test('an operation is resumed from the status after a restart', async () => {
-  const world = await createWorld(sandbox);
+  const world = await createWorld({ operationMs: 1 });
+  await world.launch();
   const { azure } = world;
   const lift = azure.inject(
     { id: /\/operations\// },

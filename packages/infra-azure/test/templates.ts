@@ -1,3 +1,4 @@
+import { readFile } from 'node:fs/promises';
 import { expect } from '@jest/globals';
 import { Cluster } from '@pentad/shared-runtime';
 import { parseAllDocuments } from 'yaml';
@@ -5,12 +6,28 @@ import { AzureCluster, AzureMachine } from '../src/api/resources.ts';
 import { cluster, machine } from './world.ts';
 
 /** Fills in clusterctl's variables, the innermost first. */
-export function render(text, variables) {
+function render(text, variables) {
   const filled = text.replace(/\$\{(\w+)(?::[=-]([^${}]*))?\}/g, (_, name, fallback) => {
-    expect([name, variables[name] ?? fallback]).toEqual([name, expect.anything()]);
+    expect({ name, value: variables[name] ?? fallback }).toEqual({ name, value: expect.anything() });
     return variables[name] ?? fallback;
   });
   return filled === text ? parseAllDocuments(text).map((document) => document.toJS()) : render(filled, variables);
+}
+
+export const FLAVORS = ['', '-private', '-talos'];
+
+export async function renderFlavor(flavor, world) {
+  return render(await readFile(new URL(`../templates/cluster-template${flavor}.yaml`, import.meta.url), 'utf8'), {
+    CLUSTER_NAME: 'demo',
+    NAMESPACE: world.namespace,
+    KUBERNETES_VERSION: 'v1.34.3',
+    AZURE_LOCATION: 'westeurope',
+    AZURE_SUBSCRIPTION_ID: world.subscription,
+    AZURE_TENANT_ID: 'tenant',
+    AZURE_CLIENT_ID: 'client',
+    AZURE_CLOUD_PROVIDER_IDENTITY_ID: `${world.group('ids')}/providers/Microsoft.ManagedIdentity/userAssignedIdentities/nodes`,
+    AZURE_TALOS_IMAGE_ID: '/CommunityGalleries/example/Images/talos-x64/Versions/1.12.0',
+  });
 }
 
 /** Applies a template's Azure objects, with one Machine for each machine template, as core would make them. */

@@ -1,15 +1,24 @@
+import { randomUUID } from 'node:crypto';
 import { expect } from '@jest/globals';
-import { Cluster, CONTROL_PLANE_LABEL, findCondition, Machine, Secret } from '@pentad/shared-runtime';
+import {
+  Cluster,
+  CONTROL_PLANE_LABEL,
+  Event,
+  findCondition,
+  Machine,
+  Secret,
+  WATCH_FILTER_LABEL,
+} from '@pentad/shared-runtime';
 import { setup } from '../sandbox/setup.ts';
 import { AzureCluster, AzureClusterIdentity, AzureMachine } from '../src/api/resources.ts';
 
+/** A world puts its own subscription in place of this one. */
 export const SUBSCRIPTION = '00000000-0000-0000-0000-000000000000';
 export const OWNER_TAG = 'sigs.k8s.io_cluster-api-provider-azure_cluster_demo';
-export const group = (name = 'demo') => `/subscriptions/${SUBSCRIPTION}/resourceGroups/${name}`;
-export const network = (path, holder = 'demo') => `${group(holder)}/providers/Microsoft.Network/${path}`;
-export const compute = (path, holder = 'demo') => `${group(holder)}/providers/Microsoft.Compute/${path}`;
+export const MARK_TAG = 'sigs.k8s.io_cluster-api-provider-azure_owner';
+export const ANNOTATION = 'sigs.k8s.io/cluster-api-provider-azure';
+export const containing = expect.stringContaining;
 export const KEY = Buffer.from(`ssh-ed25519 AAAAC3NzaC1lZDI1NTE5AAAAI${'A'.repeat(43)}`).toString('base64');
-export const RESYNC = ['--sync-period=500ms', '--debouncing-timer=100ms'];
 
 export const object = ({ apiVersion, kind }, name, spec, metadata = {}) => ({
   apiVersion,
@@ -64,29 +73,106 @@ export const machine = (name, spec = {}, { controlPlane = false, failureDomain =
   ),
 ];
 
-/** A namespace with an identity, a controller of its own, and an Azure that is empty unless it is shared. */
-export async function createWorld(sandbox, { args = [], services = undefined, operationMs = 0, launch = true } = {}) {
+/**
+ * One simulator and one controller for the tests of a file. Gives the function that makes each test its world: a
+ * namespace with an identity, and a subscription. The controller sees only the objects of these worlds.
+ */
+export async function useWorlds(sandbox, { args = ['--debouncing-timer=50ms'], env = () => ({}) } = {}) {
+  const services = await sandbox.startServices(setup);
+  const filter = randomUUID();
+  const settings = new Map();
+  const settingsOf = (id) => settings.get(id.split('/')[2]) ?? {};
+  services.azure.configure({
+    operationMs: ({ id }) => settingsOf(id).operationMs ?? 0,
+    coreQuota: (id) => settingsOf(id).coreQuota ?? Infinity,
+  });
+  const shared = { services, filter, settings, controller: undefined };
+  shared.launch = async (options = {}) => {
+    const all = [`--watch-filter=${filter}`, ...args];
+    shared.controller = await sandbox.launch('infra-azure', { services, args: all, env: env(services), ...options });
+  };
+  await shared.launch();
+  return (options) => createWorld(sandbox, shared, options);
+}
+
+/** The part of the simulator that concerns one subscription. */
+function viewOf({ services: { azure }, settings }, subscription) {
+  const root = `/subscriptions/${subscription}`;
+  const isHere = ({ id }) => id.startsWith(`${root}/`);
+  const matches = (match, request) =>
+    typeof match === 'function'
+      ? match(request)
+      : (match.method ?? request.method) === request.method && (match.id?.test(request.id) ?? true);
+  return {
+    all: azure,
+    get requests() {
+      return azure.requests.filter(isHere);
+    },
+    get writes() {
+      return azure.writes.filter(isHere);
+    },
+    get operations() {
+      return azure.operations.filter(isHere);
+    },
+    resources: () => azure.resources(root),
+    get: (id) => azure.get(id),
+    put: (id, body) => azure.put(id, body),
+    delete: (id) => azure.delete(id),
+    /** Changes a resource as a person would. */
+    edit(id, change) {
+      const resource = azure.get(id);
+      change(resource.properties, resource);
+      azure.put(id, resource);
+    },
+    inject: (match, ...rest) => azure.inject((request) => isHere(request) && matches(match, request), ...rest),
+    configure: (more) => settings.set(subscription, { ...settings.get(subscription), ...more }),
+  };
+}
+
+/** With `watched: false`, the controller leaves the world's objects alone until `world.watch()`. */
+async function createWorld(sandbox, shared, { subscription = randomUUID(), operationMs = 0, watched = true } = {}) {
   const namespace = await sandbox.namespace();
-  services ??= await sandbox.startServices(setup, { namespace });
-  const { azure } = services;
   const { client } = sandbox;
+  const azure = viewOf(shared, subscription);
   azure.configure({ operationMs });
+  const group = (name = 'demo') => `/subscriptions/${subscription}/resourceGroups/${name}`;
+  const network = (path, holder = 'demo') => `${group(holder)}/providers/Microsoft.Network/${path}`;
+  const own = (object) => {
+    const copy = JSON.parse(JSON.stringify(object).replaceAll(SUBSCRIPTION, subscription));
+    if (watched && copy.kind.startsWith('Azure')) (copy.metadata.labels ??= {})[WATCH_FILTER_LABEL] = shared.filter;
+    return copy;
+  };
+  const label = async (labels, kinds = [AzureCluster, AzureMachine]) => {
+    for (const kind of kinds) {
+      for (const { metadata } of await client.list(kind, { namespace })) {
+        await client.patch(kind, metadata, { metadata: { labels } });
+      }
+    }
+  };
   const world = {
     namespace,
-    services,
+    subscription,
     azure,
-    controller: undefined,
-    async launch(more = [], options = {}) {
-      world.controller = await sandbox.launch('infra-azure', {
-        namespace,
-        services,
-        args: [...args, ...more],
-        ...options,
-      });
+    group,
+    network,
+    compute: (path) => `${group()}/providers/Microsoft.Compute/${path}`,
+    hub: network('virtualNetworks/hub', 'shared'),
+    get controller() {
+      return shared.controller;
     },
-    apply: (...objects) => sandbox.apply(objects.flat(), { namespace }),
+    launch: shared.launch,
+    watch(on = true, kinds = undefined) {
+      watched = on;
+      return label({ [WATCH_FILTER_LABEL]: on ? shared.filter : null }, kinds);
+    },
+    apply: (...objects) => sandbox.apply(objects.flat().map(own), { namespace }),
     get: (kind, name = 'demo') => client.get(kind, { namespace, name }),
     patch: (kind, name, patch) => client.patch(kind, { namespace, name }, patch),
+    setStatus: (kind, name, status) => client.patch(kind, { namespace, name, subresource: 'status' }, { status }),
+    annotate: (kind, name, annotations) => world.patch(kind, name, { metadata: { annotations } }),
+    async adopt(kind, name = 'demo') {
+      await world.annotate(kind, name, { 'pentad/adopt': (await world.get(kind, name)).metadata.uid });
+    },
     delete: (kind, name = 'demo') => client.delete(kind, { namespace, name }),
     gone: (kind, name = 'demo') =>
       sandbox.eventually(async () => expect(await client.find(kind, { namespace, name })).toBeUndefined()),
@@ -97,6 +183,12 @@ export async function createWorld(sandbox, { args = [], services = undefined, op
         return found;
       }),
     ready: (kind = AzureCluster, name = 'demo') => world.condition(kind, name, { status: 'True' }),
+    warning: (reason, words = '') =>
+      sandbox.eventually(async () =>
+        expect(await client.list(Event, { namespace })).toContainEqual(
+          expect.objectContaining({ type: 'Warning', reason, message: containing(words) }),
+        ),
+      ),
     async remove(kind = Cluster, name = 'demo') {
       await world.delete(kind, name);
       await world.gone(kind, name);
@@ -108,30 +200,52 @@ export async function createWorld(sandbox, { args = [], services = undefined, op
         .sort(),
     /** All that Azure holds, without what any write changes. */
     snapshot: () => JSON.parse(JSON.stringify(azure.resources(), (key, value) => (key === 'etag' ? undefined : value))),
-    /** Waits until each of these has been read twice more, which takes at least one whole resync. */
-    async resynced(...patterns) {
+    /** Wakes the objects, or one machine, four times a second until the check passes. */
+    poking(check, machineName = undefined) {
+      let last = -Infinity;
+      return sandbox.eventually(async () => {
+        if (performance.now() - last > 250) {
+          const labels = { poked: randomUUID() };
+          await (machineName ? world.patch(AzureMachine, machineName, { metadata: { labels } }) : label(labels));
+          last = performance.now();
+        }
+        return check();
+      });
+    },
+    /** Waits until each of these has been read twice more, which takes at least one whole pass. */
+    async reread(...patterns) {
       const from = azure.requests.length;
       const reads = (pattern) => azure.requests.slice(from).filter(({ id }) => pattern.test(id)).length;
-      await sandbox.eventually(() => patterns.every((pattern) => reads(pattern) >= 2));
+      await world.poking(() => patterns.every((pattern) => reads(pattern) >= 2));
+    },
+    /** A network of the user's, in a group of theirs. */
+    addHub() {
+      azure.put(group('shared'), { location: 'westeurope', tags: { team: 'network' } });
+      azure.put(world.hub, {
+        location: 'westeurope',
+        properties: { addressSpace: { addressPrefixes: ['172.16.0.0/16'] } },
+      });
     },
   };
-  await Promise.all([world.apply(identity()), launch && world.launch()]);
+  await world.apply(identity());
   return world;
 }
 
-export const HUB = network('virtualNetworks/hub', 'shared');
-
-export function bringHub(azure) {
-  azure.put(group('shared'), { location: 'westeurope', tags: { team: 'network' } });
-  azure.put(HUB, { location: 'westeurope', properties: { addressSpace: { addressPrefixes: ['172.16.0.0/16'] } } });
-}
-
-/** A cluster with one resource of every kind. It needs `bringHub`. */
+/** A cluster with one resource of every kind. It needs `addHub`. */
 export const EVERYTHING = {
   bastionSpec: { azureBastion: {} },
   networkSpec: {
     vnet: { peerings: [{ resourceGroup: 'shared', remoteVnetName: 'hub' }] },
-    apiServerLB: { type: 'Internal' },
+    apiServerLB: {
+      type: 'Internal',
+      privateLinks: [
+        {
+          name: 'api-link',
+          natIPConfigurations: [{ allocationMethod: 'Dynamic', subnet: 'nodes' }],
+          lbFrontendIPConfigNames: ['demo-internal-lb-frontEnd'],
+        },
+      ],
+    },
     controlPlaneOutboundLB: {},
     subnets: [
       { name: 'control', role: 'control-plane' },

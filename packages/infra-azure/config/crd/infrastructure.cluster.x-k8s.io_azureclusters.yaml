@@ -36,10 +36,6 @@ spec:
         - name: Message
           type: string
           jsonPath: .status.conditions[?(@.type=="Ready")].message
-        - name: Message
-          type: string
-          jsonPath: .status.conditions[?(@.type=="Ready")].message
-          priority: 1
         - name: Resource Group
           type: string
           jsonPath: .spec.resourceGroup
@@ -82,7 +78,7 @@ spec:
                   description: The subscription. The controller's AZURE_SUBSCRIPTION_ID by default.
                   type: string
                 azureEnvironment:
-                  description: AzurePublicCloud (the default), AzureChinaCloud or AzureUSGovernmentCloud.
+                  description: AzurePublicCloud (the default), AzureChinaCloud, AzureUSGovernmentCloud, or the name in the controller's cloud file.
                   type: string
                 identityRef:
                   description: The AzureClusterIdentity to act as.
@@ -233,6 +229,9 @@ spec:
                             - type: string
                           x-kubernetes-int-or-string: true
                           pattern: ^[+-]?([0-9]+(\.[0-9]*)?|\.[0-9]+)([KMGTPE]i|[numkMGTPE]|[eE][+-]?([0-9]+(\.[0-9]*)?|\.[0-9]+))?$
+                deleteWholeResourceGroup:
+                  description: Deletes a group that was made for the cluster with all that is in it, such as the disks of volumes.
+                  type: boolean
                 networkSpec:
                   description: The network.
                   type: object
@@ -251,7 +250,7 @@ spec:
                           description: Its resource group. The cluster's by default.
                           type: string
                         cidrBlocks:
-                          description: Its address ranges. Read from Azure if the network was brought.
+                          description: Its address ranges. Read from Azure if the network is not ours.
                           type: array
                           items:
                             type: string
@@ -572,6 +571,75 @@ spec:
                             name:
                               description: The name in Azure.
                               type: string
+                        privateLinks:
+                          description: Private link services in front of an Internal apiServerLB.
+                          type: array
+                          items:
+                            type: object
+                            properties:
+                              name:
+                                description: The name in Azure.
+                                type: string
+                              natIPConfigurations:
+                                description: "The addresses that its traffic comes from: 1 to 8, in one subnet."
+                                type: array
+                                items:
+                                  type: object
+                                  properties:
+                                    allocationMethod:
+                                      type: string
+                                      enum:
+                                        - Static
+                                        - Dynamic
+                                      description: Whether the address is given.
+                                    subnet:
+                                      type: string
+                                      description: The name of one of the cluster's subnets.
+                                    privateIPAddress:
+                                      description: The address, for Static.
+                                      type: string
+                                  required:
+                                    - allocationMethod
+                                    - subnet
+                              natIpConfigurations:
+                                description: Another spelling of natIPConfigurations.
+                                type: array
+                                items:
+                                  type: object
+                                  properties:
+                                    allocationMethod:
+                                      type: string
+                                      enum:
+                                        - Static
+                                        - Dynamic
+                                      description: Whether the address is given.
+                                    subnet:
+                                      type: string
+                                      description: The name of one of the cluster's subnets.
+                                    privateIPAddress:
+                                      description: The address, for Static.
+                                      type: string
+                                  required:
+                                    - allocationMethod
+                                    - subnet
+                              lbFrontendIPConfigNames:
+                                description: The frontends that it leads to.
+                                type: array
+                                items:
+                                  type: string
+                              allowedSubscriptions:
+                                description: The subscriptions that may ask to connect.
+                                type: array
+                                items:
+                                  type: string
+                              autoApprovedSubscriptions:
+                                description: The subscriptions whose connections need no approval.
+                                type: array
+                                items:
+                                  type: string
+                              enableProxyProtocol:
+                                description: Sends the TCP proxy header.
+                                type: boolean
                         frontendIPsCount:
                           description: How many addresses an outbound load balancer has, at most 16.
                           type: integer
@@ -651,6 +719,75 @@ spec:
                             name:
                               description: The name in Azure.
                               type: string
+                        privateLinks:
+                          description: Private link services in front of an Internal apiServerLB.
+                          type: array
+                          items:
+                            type: object
+                            properties:
+                              name:
+                                description: The name in Azure.
+                                type: string
+                              natIPConfigurations:
+                                description: "The addresses that its traffic comes from: 1 to 8, in one subnet."
+                                type: array
+                                items:
+                                  type: object
+                                  properties:
+                                    allocationMethod:
+                                      type: string
+                                      enum:
+                                        - Static
+                                        - Dynamic
+                                      description: Whether the address is given.
+                                    subnet:
+                                      type: string
+                                      description: The name of one of the cluster's subnets.
+                                    privateIPAddress:
+                                      description: The address, for Static.
+                                      type: string
+                                  required:
+                                    - allocationMethod
+                                    - subnet
+                              natIpConfigurations:
+                                description: Another spelling of natIPConfigurations.
+                                type: array
+                                items:
+                                  type: object
+                                  properties:
+                                    allocationMethod:
+                                      type: string
+                                      enum:
+                                        - Static
+                                        - Dynamic
+                                      description: Whether the address is given.
+                                    subnet:
+                                      type: string
+                                      description: The name of one of the cluster's subnets.
+                                    privateIPAddress:
+                                      description: The address, for Static.
+                                      type: string
+                                  required:
+                                    - allocationMethod
+                                    - subnet
+                              lbFrontendIPConfigNames:
+                                description: The frontends that it leads to.
+                                type: array
+                                items:
+                                  type: string
+                              allowedSubscriptions:
+                                description: The subscriptions that may ask to connect.
+                                type: array
+                                items:
+                                  type: string
+                              autoApprovedSubscriptions:
+                                description: The subscriptions whose connections need no approval.
+                                type: array
+                                items:
+                                  type: string
+                              enableProxyProtocol:
+                                description: Sends the TCP proxy header.
+                                type: boolean
                         frontendIPsCount:
                           description: How many addresses an outbound load balancer has, at most 16.
                           type: integer
@@ -730,6 +867,75 @@ spec:
                             name:
                               description: The name in Azure.
                               type: string
+                        privateLinks:
+                          description: Private link services in front of an Internal apiServerLB.
+                          type: array
+                          items:
+                            type: object
+                            properties:
+                              name:
+                                description: The name in Azure.
+                                type: string
+                              natIPConfigurations:
+                                description: "The addresses that its traffic comes from: 1 to 8, in one subnet."
+                                type: array
+                                items:
+                                  type: object
+                                  properties:
+                                    allocationMethod:
+                                      type: string
+                                      enum:
+                                        - Static
+                                        - Dynamic
+                                      description: Whether the address is given.
+                                    subnet:
+                                      type: string
+                                      description: The name of one of the cluster's subnets.
+                                    privateIPAddress:
+                                      description: The address, for Static.
+                                      type: string
+                                  required:
+                                    - allocationMethod
+                                    - subnet
+                              natIpConfigurations:
+                                description: Another spelling of natIPConfigurations.
+                                type: array
+                                items:
+                                  type: object
+                                  properties:
+                                    allocationMethod:
+                                      type: string
+                                      enum:
+                                        - Static
+                                        - Dynamic
+                                      description: Whether the address is given.
+                                    subnet:
+                                      type: string
+                                      description: The name of one of the cluster's subnets.
+                                    privateIPAddress:
+                                      description: The address, for Static.
+                                      type: string
+                                  required:
+                                    - allocationMethod
+                                    - subnet
+                              lbFrontendIPConfigNames:
+                                description: The frontends that it leads to.
+                                type: array
+                                items:
+                                  type: string
+                              allowedSubscriptions:
+                                description: The subscriptions that may ask to connect.
+                                type: array
+                                items:
+                                  type: string
+                              autoApprovedSubscriptions:
+                                description: The subscriptions whose connections need no approval.
+                                type: array
+                                items:
+                                  type: string
+                              enableProxyProtocol:
+                                description: Sends the TCP proxy header.
+                                type: boolean
                         frontendIPsCount:
                           description: How many addresses an outbound load balancer has, at most 16.
                           type: integer
@@ -809,7 +1015,7 @@ spec:
                       description: The resource group of that zone. The cluster's by default.
                       type: string
                     disableSSH:
-                      description: Adds no SSH security rule, and gives new control plane machines no SSH NAT rule.
+                      description: Removes the default SSH security rule, and gives new control plane machines no SSH NAT rule.
                       type: boolean
                 resourceGroup:
                   description: The resource group. One that exists without our tag is never changed or deleted.
@@ -1112,6 +1318,13 @@ spec:
                 ready:
                   description: Whether provisioning has finished once.
                   type: boolean
+                initialization:
+                  description: What Cluster API waits for.
+                  type: object
+                  properties:
+                    provisioned:
+                      description: Whether provisioning has finished once. It is never cleared.
+                      type: boolean
                 conditions:
                   type: array
                   items:

@@ -4,7 +4,7 @@ kind: CustomResourceDefinition
 metadata:
   name: azureclustertemplates.infrastructure.cluster.x-k8s.io
   labels:
-    cluster.x-k8s.io/v1beta1: v1beta1
+    cluster.x-k8s.io/v1beta2: v1beta1
     clusterctl.cluster.x-k8s.io: ""
 spec:
   group: infrastructure.cluster.x-k8s.io
@@ -61,7 +61,7 @@ spec:
                           description: The subscription. The controller's AZURE_SUBSCRIPTION_ID by default.
                           type: string
                         azureEnvironment:
-                          description: AzurePublicCloud (the default), AzureChinaCloud or AzureUSGovernmentCloud.
+                          description: AzurePublicCloud (the default), AzureChinaCloud, AzureUSGovernmentCloud, or the name in the controller's cloud file.
                           type: string
                         identityRef:
                           description: The AzureClusterIdentity to act as.
@@ -212,6 +212,9 @@ spec:
                                     - type: string
                                   x-kubernetes-int-or-string: true
                                   pattern: ^[+-]?([0-9]+(\.[0-9]*)?|\.[0-9]+)([KMGTPE]i|[numkMGTPE]|[eE][+-]?([0-9]+(\.[0-9]*)?|\.[0-9]+))?$
+                        deleteWholeResourceGroup:
+                          description: Deletes a group that was made for the cluster with all that is in it, such as the disks of volumes.
+                          type: boolean
                         networkSpec:
                           description: The network.
                           type: object
@@ -230,7 +233,7 @@ spec:
                                   description: Its resource group. The cluster's by default.
                                   type: string
                                 cidrBlocks:
-                                  description: Its address ranges. Read from Azure if the network was brought.
+                                  description: Its address ranges. Read from Azure if the network is not ours.
                                   type: array
                                   items:
                                     type: string
@@ -551,6 +554,75 @@ spec:
                                     name:
                                       description: The name in Azure.
                                       type: string
+                                privateLinks:
+                                  description: Private link services in front of an Internal apiServerLB.
+                                  type: array
+                                  items:
+                                    type: object
+                                    properties:
+                                      name:
+                                        description: The name in Azure.
+                                        type: string
+                                      natIPConfigurations:
+                                        description: "The addresses that its traffic comes from: 1 to 8, in one subnet."
+                                        type: array
+                                        items:
+                                          type: object
+                                          properties:
+                                            allocationMethod:
+                                              type: string
+                                              enum:
+                                                - Static
+                                                - Dynamic
+                                              description: Whether the address is given.
+                                            subnet:
+                                              type: string
+                                              description: The name of one of the cluster's subnets.
+                                            privateIPAddress:
+                                              description: The address, for Static.
+                                              type: string
+                                          required:
+                                            - allocationMethod
+                                            - subnet
+                                      natIpConfigurations:
+                                        description: Another spelling of natIPConfigurations.
+                                        type: array
+                                        items:
+                                          type: object
+                                          properties:
+                                            allocationMethod:
+                                              type: string
+                                              enum:
+                                                - Static
+                                                - Dynamic
+                                              description: Whether the address is given.
+                                            subnet:
+                                              type: string
+                                              description: The name of one of the cluster's subnets.
+                                            privateIPAddress:
+                                              description: The address, for Static.
+                                              type: string
+                                          required:
+                                            - allocationMethod
+                                            - subnet
+                                      lbFrontendIPConfigNames:
+                                        description: The frontends that it leads to.
+                                        type: array
+                                        items:
+                                          type: string
+                                      allowedSubscriptions:
+                                        description: The subscriptions that may ask to connect.
+                                        type: array
+                                        items:
+                                          type: string
+                                      autoApprovedSubscriptions:
+                                        description: The subscriptions whose connections need no approval.
+                                        type: array
+                                        items:
+                                          type: string
+                                      enableProxyProtocol:
+                                        description: Sends the TCP proxy header.
+                                        type: boolean
                                 frontendIPsCount:
                                   description: How many addresses an outbound load balancer has, at most 16.
                                   type: integer
@@ -630,6 +702,75 @@ spec:
                                     name:
                                       description: The name in Azure.
                                       type: string
+                                privateLinks:
+                                  description: Private link services in front of an Internal apiServerLB.
+                                  type: array
+                                  items:
+                                    type: object
+                                    properties:
+                                      name:
+                                        description: The name in Azure.
+                                        type: string
+                                      natIPConfigurations:
+                                        description: "The addresses that its traffic comes from: 1 to 8, in one subnet."
+                                        type: array
+                                        items:
+                                          type: object
+                                          properties:
+                                            allocationMethod:
+                                              type: string
+                                              enum:
+                                                - Static
+                                                - Dynamic
+                                              description: Whether the address is given.
+                                            subnet:
+                                              type: string
+                                              description: The name of one of the cluster's subnets.
+                                            privateIPAddress:
+                                              description: The address, for Static.
+                                              type: string
+                                          required:
+                                            - allocationMethod
+                                            - subnet
+                                      natIpConfigurations:
+                                        description: Another spelling of natIPConfigurations.
+                                        type: array
+                                        items:
+                                          type: object
+                                          properties:
+                                            allocationMethod:
+                                              type: string
+                                              enum:
+                                                - Static
+                                                - Dynamic
+                                              description: Whether the address is given.
+                                            subnet:
+                                              type: string
+                                              description: The name of one of the cluster's subnets.
+                                            privateIPAddress:
+                                              description: The address, for Static.
+                                              type: string
+                                          required:
+                                            - allocationMethod
+                                            - subnet
+                                      lbFrontendIPConfigNames:
+                                        description: The frontends that it leads to.
+                                        type: array
+                                        items:
+                                          type: string
+                                      allowedSubscriptions:
+                                        description: The subscriptions that may ask to connect.
+                                        type: array
+                                        items:
+                                          type: string
+                                      autoApprovedSubscriptions:
+                                        description: The subscriptions whose connections need no approval.
+                                        type: array
+                                        items:
+                                          type: string
+                                      enableProxyProtocol:
+                                        description: Sends the TCP proxy header.
+                                        type: boolean
                                 frontendIPsCount:
                                   description: How many addresses an outbound load balancer has, at most 16.
                                   type: integer
@@ -709,6 +850,75 @@ spec:
                                     name:
                                       description: The name in Azure.
                                       type: string
+                                privateLinks:
+                                  description: Private link services in front of an Internal apiServerLB.
+                                  type: array
+                                  items:
+                                    type: object
+                                    properties:
+                                      name:
+                                        description: The name in Azure.
+                                        type: string
+                                      natIPConfigurations:
+                                        description: "The addresses that its traffic comes from: 1 to 8, in one subnet."
+                                        type: array
+                                        items:
+                                          type: object
+                                          properties:
+                                            allocationMethod:
+                                              type: string
+                                              enum:
+                                                - Static
+                                                - Dynamic
+                                              description: Whether the address is given.
+                                            subnet:
+                                              type: string
+                                              description: The name of one of the cluster's subnets.
+                                            privateIPAddress:
+                                              description: The address, for Static.
+                                              type: string
+                                          required:
+                                            - allocationMethod
+                                            - subnet
+                                      natIpConfigurations:
+                                        description: Another spelling of natIPConfigurations.
+                                        type: array
+                                        items:
+                                          type: object
+                                          properties:
+                                            allocationMethod:
+                                              type: string
+                                              enum:
+                                                - Static
+                                                - Dynamic
+                                              description: Whether the address is given.
+                                            subnet:
+                                              type: string
+                                              description: The name of one of the cluster's subnets.
+                                            privateIPAddress:
+                                              description: The address, for Static.
+                                              type: string
+                                          required:
+                                            - allocationMethod
+                                            - subnet
+                                      lbFrontendIPConfigNames:
+                                        description: The frontends that it leads to.
+                                        type: array
+                                        items:
+                                          type: string
+                                      allowedSubscriptions:
+                                        description: The subscriptions that may ask to connect.
+                                        type: array
+                                        items:
+                                          type: string
+                                      autoApprovedSubscriptions:
+                                        description: The subscriptions whose connections need no approval.
+                                        type: array
+                                        items:
+                                          type: string
+                                      enableProxyProtocol:
+                                        description: Sends the TCP proxy header.
+                                        type: boolean
                                 frontendIPsCount:
                                   description: How many addresses an outbound load balancer has, at most 16.
                                   type: integer
@@ -788,7 +998,7 @@ spec:
                               description: The resource group of that zone. The cluster's by default.
                               type: string
                             disableSSH:
-                              description: Adds no SSH security rule, and gives new control plane machines no SSH NAT rule.
+                              description: Removes the default SSH security rule, and gives new control plane machines no SSH NAT rule.
                               type: boolean
                         bastionSpec:
                           description: A bastion host.

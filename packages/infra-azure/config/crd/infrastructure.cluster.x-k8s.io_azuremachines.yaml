@@ -4,7 +4,7 @@ kind: CustomResourceDefinition
 metadata:
   name: azuremachines.infrastructure.cluster.x-k8s.io
   labels:
-    cluster.x-k8s.io/v1beta1: v1beta1
+    cluster.x-k8s.io/v1beta2: v1beta1
     clusterctl.cluster.x-k8s.io: ""
 spec:
   group: infrastructure.cluster.x-k8s.io
@@ -28,15 +28,18 @@ spec:
         - name: Ready
           type: string
           jsonPath: .status.conditions[?(@.type=="Ready")].status
-        - name: Severity
+        - name: Paused
           type: string
-          jsonPath: .status.conditions[?(@.type=="Ready")].severity
+          jsonPath: .status.conditions[?(@.type=="Paused")].status
         - name: Reason
           type: string
           jsonPath: .status.conditions[?(@.type=="Ready")].reason
         - name: Message
           type: string
           jsonPath: .status.conditions[?(@.type=="Ready")].message
+        - name: Severity
+          type: string
+          jsonPath: .status.conditions[?(@.type=="Ready")].severity
           priority: 1
         - name: State
           type: string
@@ -77,7 +80,7 @@ spec:
                   type: string
                 vmSize:
                   type: string
-                  description: Such as Standard_D2s_v3. A change does not resize the VM.
+                  description: Such as Standard_D2s_v3. A change does not resize the VM, and shows in the Ready condition.
                 failureDomain:
                   description: The availability zone, unless the Machine names one.
                   type: string
@@ -86,7 +89,7 @@ spec:
                   type: object
                   properties:
                     id:
-                      description: The resource ID of an image.
+                      description: The resource ID of an image, or its path in a community or shared gallery.
                       type: string
                     marketplace:
                       description: An image from the Azure Marketplace.
@@ -374,7 +377,7 @@ spec:
                       description: The resource ID of the role. Contributor by default.
                       type: string
                     scope:
-                      description: What the role applies to. The subscription by default.
+                      description: What the role applies to. The cluster's resource groups by default.
                       type: string
                 roleAssignmentName:
                   description: The older form of systemAssignedIdentityRole.name.
@@ -530,6 +533,13 @@ spec:
                 ready:
                   description: Whether provisioning has finished once.
                   type: boolean
+                initialization:
+                  description: What Cluster API waits for.
+                  type: object
+                  properties:
+                    provisioned:
+                      description: Whether provisioning has finished once. It is never cleared.
+                      type: boolean
                 conditions:
                   type: array
                   items:
@@ -592,6 +602,9 @@ spec:
                       - serviceName
                       - name
                       - data
+                failureDomain:
+                  description: The availability zone of the VM.
+                  type: string
                 vmState:
                   description: The provisioning state of the VM.
                   type: string

@@ -4,7 +4,7 @@ kind: CustomResourceDefinition
 metadata:
   name: azuremachinetemplates.infrastructure.cluster.x-k8s.io
   labels:
-    cluster.x-k8s.io/v1beta1: v1beta1
+    cluster.x-k8s.io/v1beta2: v1beta1
     clusterctl.cluster.x-k8s.io: ""
 spec:
   group: infrastructure.cluster.x-k8s.io
@@ -61,7 +61,7 @@ spec:
                           type: string
                         vmSize:
                           type: string
-                          description: Such as Standard_D2s_v3. A change does not resize the VM.
+                          description: Such as Standard_D2s_v3. A change does not resize the VM, and shows in the Ready condition.
                         failureDomain:
                           description: The availability zone, unless the Machine names one.
                           type: string
@@ -70,7 +70,7 @@ spec:
                           type: object
                           properties:
                             id:
-                              description: The resource ID of an image.
+                              description: The resource ID of an image, or its path in a community or shared gallery.
                               type: string
                             marketplace:
                               description: An image from the Azure Marketplace.
@@ -358,7 +358,7 @@ spec:
                               description: The resource ID of the role. Contributor by default.
                               type: string
                             scope:
-                              description: What the role applies to. The subscription by default.
+                              description: What the role applies to. The cluster's resource groups by default.
                               type: string
                         roleAssignmentName:
                           description: The older form of systemAssignedIdentityRole.name.

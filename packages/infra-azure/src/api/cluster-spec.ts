@@ -1,3 +1,4 @@
+import { listMap } from '@pentad/shared-runtime';
 import * as z from 'zod';
 import { count, dictionary, optional, progressFields, quantity, required, text, toggle } from './fields.ts';
 import { bastionSchema, bastionTemplateSchema, networkSchema } from './network-spec.ts';
@@ -68,7 +69,9 @@ const identityRef = z
 const common = {
   location: required('The region, such as westeurope.'),
   subscriptionID: text("The subscription. The controller's AZURE_SUBSCRIPTION_ID by default."),
-  azureEnvironment: text('AzurePublicCloud (the default), AzureChinaCloud or AzureUSGovernmentCloud.'),
+  azureEnvironment: text(
+    "AzurePublicCloud (the default), AzureChinaCloud, AzureUSGovernmentCloud, or the name in the controller's cloud file.",
+  ),
   identityRef: optional(identityRef, 'The AzureClusterIdentity to act as.'),
   additionalTags: dictionary('Tags for everything that is made for the cluster.'),
   extendedLocation: optional(
@@ -77,6 +80,9 @@ const common = {
   ),
   failureDomains: optional(failureDomains, 'Zones to keep the control plane out of, with controlPlane: false.'),
   cloudProviderConfigOverrides: optional(overrides, 'Settings to add to azure.json.'),
+  deleteWholeResourceGroup: toggle(
+    'Deletes a group that was made for the cluster with all that is in it, such as the disks of volumes.',
+  ),
   networkSpec: optional(networkSchema, 'The network.'),
 };
 
@@ -98,6 +104,14 @@ export type ClusterSpec = z.output<typeof clusterSchema>;
 export const clusterStatusSchema = z.object({
   ...progressFields,
   failureDomains: optional(failureDomains, "The region's availability zones."),
+});
+
+/** As Cluster API's contract v1beta2 has them. */
+export const listedStatusSchema = clusterStatusSchema.extend({
+  failureDomains: optional(
+    listMap(failureDomains.valueType.extend({ name: required('The name of the zone.') }), 'name'),
+    "The region's availability zones.",
+  ),
 });
 
 export const clusterTemplateSchema = z.object({

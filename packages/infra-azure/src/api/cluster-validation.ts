@@ -1,5 +1,5 @@
 import { isIP } from 'node:net';
-import { CLOUDS } from '../arm/clouds.ts';
+import { CLOUD_FILE_VARIABLE, CLOUDS } from '../arm/clouds.ts';
 import { isCidr, isWithin } from './cidr.ts';
 import { MAX_FRONTENDS, subnetsFor } from './cluster-defaults.ts';
 import type { ClusterSpec } from './cluster-spec.ts';
@@ -28,11 +28,15 @@ export function* clusterNameProblems(name: string): Problems {
   yield* when(!/^[a-z0-9][a-z0-9-]{0,42}[a-z0-9]$/.test(name), 'metadata.name', message);
 }
 
-/** Not a refusal, so that whatever is stored today can still be moved or restored. */
-export function locationWarnings({ location }: ClusterSpec): string[] {
-  return /^\S+$/.test(location)
-    ? []
-    : ['spec.location should be the short name of a region, such as westeurope, and cannot be changed later'];
+/** Not refusals, so that whatever is stored today can still be moved or restored. */
+export function placeWarnings({ location, azureEnvironment: cloud }: ClusterSpec): string[] {
+  const warnings = [
+    !/^\S+$/.test(location) && 'spec.location should be the short name of a region, such as westeurope',
+    cloud &&
+      !CLOUDS.has(cloud) &&
+      `spec.azureEnvironment should be one of ${[...CLOUDS.keys()].join(', ')}, or the cloud of ${CLOUD_FILE_VARIABLE}`,
+  ];
+  return warnings.flatMap((warning) => (warning ? [`${warning}, and cannot be changed later`] : []));
 }
 
 export function* identityRefProblems({ identityRef }: ClusterSpec): Problems {
@@ -44,9 +48,7 @@ export function* identityRefProblems({ identityRef }: ClusterSpec): Problems {
 /** The rules that a cluster and its template share. */
 export function* clusterProblems(review: ClusterReview): Problems {
   const { spec, at, gates } = review;
-  const { azureEnvironment: cloud, networkSpec: network = {}, bastionSpec } = spec;
-  const clouds = [...CLOUDS.keys()].join(', ');
-  yield* when(cloud && !CLOUDS.has(cloud), `${at}.azureEnvironment`, `must be one of ${clouds}`);
+  const { networkSpec: network = {}, bastionSpec } = spec;
   yield* when(spec.extendedLocation && !gates.EdgeZone, `${at}.extendedLocation`, 'needs the feature gate EdgeZone');
   const bastion = bastionSpec?.azureBastion;
   const tunneling = `${at}.bastionSpec.azureBastion.enableTunneling`;
@@ -176,8 +178,18 @@ export function* clusterUpdateProblems(old: ClusterSpec, updated: ClusterSpec, c
   ]);
   yield* immutableOnceSet(update, [
     ...['controlPlaneEndpoint.host', 'controlPlaneEndpoint.port', 'bastionSpec.azureBastion'],
-    ...['name', 'sku', 'type', 'idleTimeoutInMinutes'].map((key) => `networkSpec.apiServerLB.${key}`),
+    ...['name', 'sku', 'type', 'idleTimeoutInMinutes', 'backendPool.name'].map(
+      (key) => `networkSpec.apiServerLB.${key}`,
+    ),
   ]);
+  // The endpoint and the machines' interfaces refer to these.
+  const [before, after] = [old, updated].map((spec) => spec.networkSpec?.apiServerLB?.frontendIPs ?? []);
+  for (const frontend of before ?? []) {
+    const twin = after?.find(({ publicIP }) => Boolean(publicIP?.name) === Boolean(frontend.publicIP?.name));
+    const change = { old: frontend, updated: twin, at: 'spec.networkSpec.apiServerLB.frontendIPs' };
+    if (!twin) continue;
+    yield* immutableOnceSet(change, ['name', 'publicIP.name', ...(twin.publicIP?.dnsName ? ['publicIP.dnsName'] : [])]);
+  }
   const ownsVnet = showsOwnership(old.networkSpec?.vnet?.tags, clusterName);
   for (const [index, subnet] of (updated.networkSpec?.subnets ?? []).entries()) {
     const stored = old.networkSpec?.subnets?.find(({ name }) => name === subnet.name);

@@ -42,6 +42,10 @@ export type StoredOperation = z.output<typeof operationSchema>;
 
 export const progressFields = {
   ready: toggle('Whether provisioning has finished once.'),
+  initialization: optional(
+    z.object({ provisioned: toggle('Whether provisioning has finished once. It is never cleared.') }),
+    'What Cluster API waits for.',
+  ),
   conditions: legacyConditionsSchema.optional(),
   longRunningOperationStates: optional(z.array(operationSchema), 'The operations that Azure is still working on.'),
 };

@@ -1,5 +1,7 @@
 import { randomUUID } from 'node:crypto';
+import { annotate, type KubeObject } from '@pentad/shared-runtime';
 import type { MachineSpec } from './machine-spec.ts';
+import { NETWORK_ROLE_ANNOTATION } from './names.ts';
 import { throwawayKey } from './ssh-key.ts';
 
 export const ULTRA_DISK = 'UltraSSD_LRS';
@@ -23,8 +25,8 @@ export function defaultMachineTemplate(spec: MachineSpec): void {
   for (const nic of spec.networkInterfaces) nic.privateIPConfigs ||= 1;
 }
 
-/** Fills the empty fields in place. The role's defaults wait until the subscription is known. */
-export function defaultMachine(spec: MachineSpec, subscription: string | undefined): void {
+/** Fills the empty fields in place, but for those of the role that depend on the cluster. */
+export function defaultMachine(spec: MachineSpec): void {
   defaultMachineTemplate(spec);
   spec.identity ??= 'None';
   spec.osDisk.osType ||= 'Linux';
@@ -37,8 +39,25 @@ export function defaultMachine(spec: MachineSpec, subscription: string | undefin
     role.name = spec.roleAssignmentName;
     delete spec.roleAssignmentName;
   }
-  if (!subscription) return;
-  role.scope ||= `/subscriptions/${subscription}/`;
+}
+
+/** Where a machine's cluster is. */
+export interface ClusterGroups {
+  subscription: string;
+  group: string;
+  networkGroup: string;
+}
+
+/** By default a system-assigned identity is Contributor of its cluster's groups, which is what the cloud provider needs. */
+export function defaultRole(
+  machine: KubeObject & { spec: MachineSpec },
+  { subscription, group, networkGroup }: ClusterGroups,
+): void {
+  const { identity, systemAssignedIdentityRole: role } = machine.spec;
+  if (identity !== 'SystemAssigned' || !role) return;
+  if (!role.scope && group.toLowerCase() !== networkGroup.toLowerCase())
+    annotate(machine, NETWORK_ROLE_ANNOTATION, 'true');
+  role.scope ||= `/subscriptions/${subscription}/resourceGroups/${group}`;
   role.definitionID ||= `/subscriptions/${subscription}/providers/Microsoft.Authorization/roleDefinitions/${CONTRIBUTOR}`;
 }
 

@@ -25,7 +25,7 @@ const galleryImage = {
 };
 
 const image = z.object({
-  id: text('The resource ID of an image.'),
+  id: text('The resource ID of an image, or its path in a community or shared gallery.'),
   marketplace: optional(
     z.object({
       ...offer,
@@ -135,7 +135,7 @@ export type ExtensionSpec = z.output<typeof extension>;
 
 export const machineSchema = z.object({
   providerID: text('The ID of the VM, filled in once it runs.'),
-  vmSize: required('Such as Standard_D2s_v3. A change does not resize the VM.'),
+  vmSize: required('Such as Standard_D2s_v3. A change does not resize the VM, and shows in the Ready condition.'),
   failureDomain: text('The availability zone, unless the Machine names one.'),
   image: optional(image, "The image. By default the Cluster API community image for the Machine's version."),
   osDisk: osDisk.describe('The disk that it boots from.'),
@@ -158,7 +158,7 @@ export const machineSchema = z.object({
     z.object({
       name: text('The name of the assignment, a UUID. A new one by default.'),
       definitionID: text('The resource ID of the role. Contributor by default.'),
-      scope: text('What the role applies to. The subscription by default.'),
+      scope: text("What the role applies to. The cluster's resource groups by default."),
     }),
     'The role of a SystemAssigned identity.',
   ),
@@ -188,6 +188,7 @@ export type MachineSpec = z.output<typeof machineSchema>;
 
 export const machineStatusSchema = z.object({
   ...progressFields,
+  failureDomain: text('The availability zone of the VM.'),
   vmState: text('The provisioning state of the VM.'),
   addresses: optional(
     z.array(z.object({ type: required('The kind of address.'), address: required('The address.') })),

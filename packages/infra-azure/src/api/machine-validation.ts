@@ -29,6 +29,9 @@ export function* machineProblems(spec: MachineSpec, at: string): Problems {
   for (const [index, nic] of (spec.networkInterfaces ?? []).entries()) {
     yield* outside(nic.privateIPConfigs, [1, 256], `${at}.networkInterfaces[${index}].privateIPConfigs`);
   }
+  const evicts = spec.osDisk.diffDiskSettings && spec.spotVMOptions?.evictionPolicy === 'Deallocate';
+  yield* when(evicts, `${at}.spotVMOptions.evictionPolicy`, 'must be Delete with an ephemeral OS disk');
+  yield* repeats(spec.vmExtensions?.map(({ name }) => name.toLowerCase()) ?? [], `${at}.vmExtensions`);
   const forbidden = spec.disableExtensionOperations && spec.vmExtensions?.length;
   yield* when(forbidden, `${at}.vmExtensions`, 'must be empty when disableExtensionOperations is set');
   const boot = spec.diagnostics?.boot;

@@ -1,6 +1,8 @@
 export const GROUP = 'infrastructure.cluster.x-k8s.io';
 export const CLUSTER_FINALIZER = `azurecluster.${GROUP}`;
 export const MACHINE_FINALIZER = `azuremachine.${GROUP}`;
+/** On the Secret of an identity that is in use. */
+export const HOLD_FINALIZER = 'infra-azure.pentad/clean-up';
 
 const ANNOTATION = 'sigs.k8s.io/cluster-api-provider-azure';
 export const VM_TAGS_ANNOTATION = `${ANNOTATION}-last-applied-tags-vm`;
@@ -11,20 +13,33 @@ export const SECURITY_RULES_ANNOTATION = `${ANNOTATION}-last-applied-security-ru
 export const PRE_PAUSE_POLICY_ANNOTATION = `${ANNOTATION}-pre-pause-reconcile-policy`;
 /** What was made for the object. */
 export const LEDGER_ANNOTATION = `${ANNOTATION}-resources`;
-/** On an AzureCluster that the Go provider never managed, so that all it owns has the namespace tag. */
+/** Release 2.0.0 put it on each AzureCluster that the Go provider never managed, and gave all its resources the namespace tag. */
 export const NAMESPACED_TAGS_ANNOTATION = `${ANNOTATION}-namespaced-tags`;
 /** On an AzureMachine whose NIC is kept out of the load balancers until Azure accepts its VM. */
 export const OUT_OF_POOLS_ANNOTATION = `${ANNOTATION}-out-of-pools`;
+/** The parts of resources that differed from the spec when we first saw them, each with a digest of what the spec said. */
+export const TOLERATED_ANNOTATION = `${ANNOTATION}-tolerated`;
+/** A digest of each of a machine's extensions, as it was last applied. */
+export const EXTENSIONS_ANNOTATION = `${ANNOTATION}-last-applied-extensions`;
+/** On an AzureMachine whose role has the default scope, in a cluster whose network lies in a group of its own. */
+export const NETWORK_ROLE_ANNOTATION = `${ANNOTATION}-network-group-role`;
+/** Followed by `allow_ssh` or `allow_apiserver`. `default` lets that rule follow our defaults, `keep` makes it the user's. */
+export const RULE_ANNOTATION_PREFIX = `${ANNOTATION}-rule-`;
+/** On an identity's Secret: the other namespaces whose `azure.json` may hold the password, or `*`. */
+export const SHARE_ANNOTATION = `${ANNOTATION}-share-with`;
 export const MACHINE_ANNOTATION = 'cluster-api-provider-azure';
 
 const TAG = 'sigs.k8s.io_cluster-api-provider-azure';
 export const OWNER_TAG_PREFIX = `${TAG}_cluster_`;
 export const NAMESPACE_TAG = `${TAG}_namespace`;
+/** The mark of the AzureCluster or AzureMachine that owns the resource. */
+export const MARK_TAG = `${TAG}_owner`;
 export const ROLE_TAG = `${TAG}_role`;
 export const CLOUD_PROVIDER_TAG_PREFIX = 'kubernetes.io_cluster_';
 export const OWNED = 'owned';
 
 export const NETWORK_READY = 'NetworkInfrastructureReady';
+export const OWNERSHIP_CONFIRMED = 'OwnershipConfirmed';
 export const VM_RUNNING = 'VMRunning';
 export const VM_IDENTITIES_READY = 'VMIdentitiesReady';
 

@@ -96,7 +96,7 @@ const vnet = z.object({
   name,
   id: text('The resource ID, filled in once the network exists.'),
   resourceGroup: text("Its resource group. The cluster's by default."),
-  cidrBlocks: texts('Its address ranges. Read from Azure if the network was brought.'),
+  cidrBlocks: texts('Its address ranges. Read from Azure if the network is not ours.'),
   tags: dictionary('More tags for a new network. Afterwards, its tags as Azure reports them.'),
   peerings: optional(
     z.array(
@@ -110,6 +110,29 @@ const vnet = z.object({
     'Networks to peer with, in both directions.',
   ),
 });
+
+const natAddresses = z.array(
+  z.object({
+    allocationMethod: z.enum(['Static', 'Dynamic']).describe('Whether the address is given.'),
+    subnet: required("The name of one of the cluster's subnets."),
+    privateIPAddress: text('The address, for Static.'),
+  }),
+);
+
+const privateLink = z.object({
+  name: text('The name in Azure.'),
+  natIPConfigurations: optional(natAddresses, 'The addresses that its traffic comes from: 1 to 8, in one subnet.'),
+  natIpConfigurations: optional(natAddresses, 'Another spelling of natIPConfigurations.'),
+  lbFrontendIPConfigNames: texts('The frontends that it leads to.'),
+  allowedSubscriptions: texts('The subscriptions that may ask to connect.'),
+  autoApprovedSubscriptions: texts('The subscriptions whose connections need no approval.'),
+  enableProxyProtocol: toggle('Sends the TCP proxy header.'),
+});
+export type PrivateLinkSpec = z.output<typeof privateLink>;
+
+export function natAddressesOf(link: PrivateLinkSpec): z.output<typeof natAddresses> {
+  return link.natIPConfigurations ?? link.natIpConfigurations ?? [];
+}
 
 const loadBalancer = z.object({
   id,
@@ -125,6 +148,7 @@ const loadBalancer = z.object({
     'The zones of its frontends.',
   ),
   backendPool: optional(z.object({ name }), 'The pool that machines join.'),
+  privateLinks: optional(z.array(privateLink), 'Private link services in front of an Internal apiServerLB.'),
   frontendIPsCount: count('How many addresses an outbound load balancer has, at most 16.'),
   frontendIPs: optional(
     z.array(
@@ -159,7 +183,7 @@ export const networkSchema = z.object({
   privateDNSZone: optional(z.enum(['System', 'None']), 'None gives a private cluster no DNS zone.'),
   privateDNSZoneName: text("The name of a private cluster's DNS zone."),
   privateDNSZoneResourceGroup: text("The resource group of that zone. The cluster's by default."),
-  disableSSH: toggle('Adds no SSH security rule, and gives new control plane machines no SSH NAT rule.'),
+  disableSSH: toggle('Removes the default SSH security rule, and gives new control plane machines no SSH NAT rule.'),
 });
 export type NetworkSpec = z.output<typeof networkSchema>;
 

@@ -12,7 +12,8 @@ export function* outside(value: number | undefined, [low, high]: [number, number
 }
 
 export function* repeats(values: readonly (string | number | undefined)[], field: string): Problems {
-  const repeated = values.filter((value, index) => value !== undefined && values.indexOf(value) !== index);
+  const seen = new Set<unknown>();
+  const repeated = values.filter((value) => value !== undefined && seen.size === seen.add(value).size);
   for (const value of new Set(repeated)) yield { field, message: `${value ?? ''} is there more than once` };
 }
 

@@ -33,6 +33,10 @@ export function keepStoredMachine(spec: MachineSpec, old: MachineSpec): void {
     (spec.systemAssignedIdentityRole ??= {}).name ||= drawn;
     delete spec.roleAssignmentName;
   }
+  for (const key of ['scope', 'definitionID'] as const) {
+    const stored = old.systemAssignedIdentityRole?.[key];
+    if (stored) (spec.systemAssignedIdentityRole ??= {})[key] ||= stored;
+  }
   const [primary] = spec.networkInterfaces ?? [];
   if (primary) primary.subnetName ||= old.networkInterfaces?.[0]?.subnetName;
   keepStoredTemplate(spec, old);

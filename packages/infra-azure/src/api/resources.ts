@@ -14,6 +14,7 @@ import {
   type ObjectOf,
 } from '@pentad/shared-runtime';
 import * as z from 'zod';
+import { LIST_VERSION } from './cluster-conversion.ts';
 import { clusterSchema, clusterStatusSchema, clusterTemplateSchema } from './cluster-spec.ts';
 import { identitySchema } from './identity-spec.ts';
 import { machineSchema, machineStatusSchema, machineTemplateStatusSchema } from './machine-spec.ts';
@@ -23,14 +24,16 @@ const common = {
   group: GROUP,
   version: 'v1beta1',
   categories: ['cluster-api'],
-  labels: contractLabels({ v1beta1: 'v1beta1' }),
+  labels: contractLabels({ v1beta2: 'v1beta1' }),
 };
 
 const IMMUTABLE = 'The template. Its spec cannot be changed.';
-const messageColumn = wide(conditionColumn('Message', READY, 'message'));
 
 export const AzureCluster = defineResource({
   ...common,
+  // Without the conversion webhook, core would find a map where the newer contract has a list.
+  labels: contractLabels({ v1beta1: 'v1beta1' }),
+  withWebhook: LIST_VERSION,
   kind: 'AzureCluster',
   plural: 'azureclusters',
   description: 'The resource group, network and API endpoint of one Cluster on Azure.',
@@ -39,7 +42,6 @@ export const AzureCluster = defineResource({
   columns: [
     CLUSTER_COLUMN,
     ...READY_COLUMNS,
-    messageColumn,
     wide(textColumn('Resource Group', '.spec.resourceGroup')),
     wide(textColumn('SubscriptionID', '.spec.subscriptionID')),
     wide(textColumn('Location', '.spec.location')),
@@ -67,10 +69,8 @@ export const AzureMachine = defineResource({
   status: machineStatusSchema.describe('How far it has come.'),
   columns: [
     wide(CLUSTER_COLUMN),
-    conditionColumn('Ready', READY, 'status'),
-    conditionColumn('Severity', READY, 'severity'),
-    conditionColumn('Reason', READY, 'reason'),
-    messageColumn,
+    ...READY_COLUMNS,
+    wide(conditionColumn('Severity', READY, 'severity')),
     textColumn('State', '.status.vmState'),
     wide(ownerColumn('Machine')),
     wide(textColumn('VM ID', '.spec.providerID')),

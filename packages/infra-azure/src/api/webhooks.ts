@@ -10,18 +10,28 @@ import {
   type AdmissionRequest,
   type AdmissionWebhook,
   type Client,
+  type FieldError,
   type Kind,
+  type Resource,
   type KubeObject,
 } from '@pentad/shared-runtime';
+import { clashes } from './cluster-clashes.ts';
 import { defaultCluster, defaultClusterTemplate } from './cluster-defaults.ts';
 import {
   clusterNameProblems,
   clusterProblems,
   clusterUpdateProblems,
   identityRefProblems,
-  locationWarnings,
+  placeWarnings,
 } from './cluster-validation.ts';
-import { defaultMachine, defaultMachineTemplate, drawRandomDefaults } from './machine-defaults.ts';
+import { clusterSizeProblems, machineSizeProblems } from './limits.ts';
+import {
+  defaultMachine,
+  defaultMachineTemplate,
+  defaultRole,
+  drawRandomDefaults,
+  type ClusterGroups,
+} from './machine-defaults.ts';
 import { machineProblems, machineUpdateProblems } from './machine-validation.ts';
 import { GROUP } from './names.ts';
 import { immutable, isSame, when, type Problems } from './problems.ts';
@@ -34,19 +44,32 @@ import {
   AzureMachineTemplate,
 } from './resources.ts';
 import { throwawayKey } from './ssh-key.ts';
+import { fillZeroValues } from './zero-values.ts';
 
 const TEMPLATE = 'spec.template.spec';
 
+function sizeProblems(object: KubeObject): FieldError[] {
+  const { kind } = object;
+  if (kind === AzureCluster.kind) return clusterSizeProblems((object as AzureCluster).spec, 'spec');
+  if (kind === AzureMachine.kind) return machineSizeProblems((object as AzureMachine).spec, 'spec');
+  if (kind === AzureClusterTemplate.kind)
+    return clusterSizeProblems((object as AzureClusterTemplate).spec.template.spec, TEMPLATE);
+  return kind === AzureMachineTemplate.kind
+    ? machineSizeProblems((object as AzureMachineTemplate).spec.template.spec, TEMPLATE)
+    : [];
+}
+
 /** Defaulting comes before the schema's check, which names what is wrong with an object too broken to default. */
-function defaults<T extends KubeObject>(
-  kind: Kind<T>,
+function defaults<T extends KubeObject & { spec: unknown }>(
+  kind: Resource<T>,
   mutate: (request: AdmissionRequest<T>) => void | Promise<void>,
 ): AdmissionWebhook {
   return mutating(kind, {
     name: `default.${kind.kind.toLowerCase()}.${GROUP}`,
     async mutate(request) {
       try {
-        await mutate(request);
+        fillZeroValues(request.object.spec, kind.definition.spec);
+        if (sizeProblems(request.object).length === 0) await mutate(request);
       } catch (error) {
         if (kind.schema?.safeParse(request.object).success) throw error;
       }
@@ -65,9 +88,15 @@ function rules<T extends KubeObject & { spec?: unknown }>(
     validate(request) {
       const { object, oldObject } = request;
       if (!object.spec) return { errors: [{ field: 'spec', message: 'is required' }] };
-      const stored = oldObject?.spec ? [...problems({ ...request, object: oldObject, oldObject: undefined })] : [];
+      const oversized = sizeProblems(object);
+      if (oversized.length > 0) return { errors: isSame(oldObject?.spec, object.spec) ? [] : oversized };
+      const stored =
+        oldObject?.spec && sizeProblems(oldObject).length === 0
+          ? [...problems({ ...request, object: oldObject, oldObject: undefined })]
+          : [];
+      const known = new Set(stored.map(({ field, message }) => `${field} ${message}`));
       return {
-        errors: [...problems(request)].filter((error) => !stored.some((known) => isSame(known, error))),
+        errors: [...problems(request)].filter((error) => !known.has(`${error.field} ${error.message}`)),
         warnings: oldObject ? [] : warnings?.(object),
       };
     },
@@ -80,11 +109,18 @@ function* templateChanges(request: AdmissionRequest<AzureClusterTemplate | Azure
   yield* when(changed && !isTopologyDryRun(request), TEMPLATE, 'cannot be changed; create a new template');
 }
 
-async function subscriptionOf(machine: AzureMachine, client: Client): Promise<string | undefined> {
+async function groupsOf(machine: AzureMachine, client: Client): Promise<ClusterGroups | undefined> {
   const name = machine.metadata.labels?.[CLUSTER_NAME_LABEL];
   const cluster = name ? await client.find(Cluster, beside(machine, name)) : undefined;
   const [ref] = cluster ? referenced(cluster, cluster.spec?.infrastructureRef, AzureCluster) : [];
-  return ref && (await client.find(AzureCluster, ref))?.spec.subscriptionID;
+  const {
+    subscriptionID: subscription,
+    resourceGroup: group,
+    networkSpec,
+  } = (ref && (await client.find(AzureCluster, ref)))?.spec ?? {};
+  return subscription && group
+    ? { subscription, group, networkGroup: networkSpec?.vnet?.resourceGroup || group }
+    : undefined;
 }
 
 export const webhooks: AdmissionWebhook[] = [
@@ -102,10 +138,11 @@ export const webhooks: AdmissionWebhook[] = [
       yield* clusterNameProblems(metadata.name);
       yield* identityRefProblems(spec);
       yield* clusterProblems({ spec, old: oldObject?.spec, at: 'spec', gates });
+      yield* clashes(spec);
       const clusterName = metadata.labels?.[CLUSTER_NAME_LABEL] ?? metadata.name;
       if (oldObject) yield* clusterUpdateProblems(oldObject.spec, spec, clusterName);
     },
-    ({ spec }) => locationWarnings(spec),
+    ({ spec }) => placeWarnings(spec),
   ),
 
   defaults(AzureClusterTemplate, ({ object }) => defaultClusterTemplate(object.spec.template.spec)),
@@ -118,8 +155,10 @@ export const webhooks: AdmissionWebhook[] = [
     const { spec } = object;
     if (oldObject) keepStoredMachine(spec, oldObject.spec);
     const { scope, definitionID } = spec.systemAssignedIdentityRole ?? {};
-    const needsSubscription = spec.identity === 'SystemAssigned' && !(scope && definitionID);
-    defaultMachine(spec, needsSubscription ? await subscriptionOf(object, client) : undefined);
+    defaultMachine(spec);
+    const needsCluster = spec.identity === 'SystemAssigned' && !(scope && definitionID);
+    const groups = needsCluster ? await groupsOf(object, client) : undefined;
+    if (groups) defaultRole(object, groups);
     if (!oldObject) await drawRandomDefaults(spec);
   }),
   rules(AzureMachine, function* ({ object, oldObject }) {

@@ -1,14 +1,15 @@
 import { createComputeManagement, type ComputeManagementContext } from '@azure/arm-compute/api';
 import { createNetworkManagement, type NetworkManagementContext } from '@azure/arm-network/api';
 import { createPrivateDnsManagement, type PrivateDnsManagementContext } from '@azure/arm-privatedns/api';
-import { createResourceManagement, type ResourceManagementContext } from '@azure/arm-resources/api';
-import type { TokenCredential } from '@azure/core-auth';
 import {
-  bearerTokenAuthenticationPolicy,
-  createEmptyPipeline,
-  type HttpClient as Transport,
-} from '@azure/core-rest-pipeline';
+  createResourceManagement,
+  type ResourceManagementClientOptionalParams,
+  type ResourceManagementContext,
+} from '@azure/arm-resources/api';
+import type { TokenCredential } from '@azure/core-auth';
+import type { HttpClient as Transport } from '@azure/core-rest-pipeline';
 import type { Cloud } from './clouds.ts';
+import { pipelineFor } from './pipeline.ts';
 
 /** The SDKs' clients for one principal in one subscription. */
 export interface Arm {
@@ -20,6 +21,8 @@ export interface Arm {
   network: NetworkManagementContext;
   dns: PrivateDnsManagementContext;
   resources: ResourceManagementContext;
+  /** For the URLs that Azure hands out to follow an operation. */
+  polling: ResourceManagementContext;
 }
 
 export interface ArmOptions extends Pick<Arm, 'subscription' | 'cloud' | 'origin'> {
@@ -28,10 +31,12 @@ export interface ArmOptions extends Pick<Arm, 'subscription' | 'cloud' | 'origin
 }
 
 export function createArm({ subscription, cloud, origin, credential, transport }: ArmOptions): Arm {
-  // The default pipeline would retry inside the call, holding a worker and repeating writes of unknown outcome.
-  const pipeline = createEmptyPipeline();
-  pipeline.addPolicy(bearerTokenAuthenticationPolicy({ credential, scopes: `${cloud.manager}/.default` }));
-  const options = { endpoint: origin, pipeline, httpClient: transport };
+  const optionsFor = (pinsVersions: boolean): ResourceManagementClientOptionalParams => ({
+    endpoint: origin,
+    pipeline: pipelineFor(credential, cloud.audience, { pinsVersions }),
+    httpClient: transport,
+  });
+  const options = optionsFor(true);
   return {
     subscription,
     cloud,
@@ -40,5 +45,6 @@ export function createArm({ subscription, cloud, origin, credential, transport }
     network: createNetworkManagement(credential, subscription, options),
     dns: createPrivateDnsManagement(credential, subscription, options),
     resources: createResourceManagement(credential, subscription, options),
+    polling: createResourceManagement(credential, subscription, optionsFor(false)),
   };
 }

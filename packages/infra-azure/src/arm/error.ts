@@ -1,4 +1,5 @@
-import { truncate } from '@pentad/shared-runtime';
+import type { HttpHeaders, PipelineResponse } from '@azure/core-rest-pipeline';
+import { truncate, tryParseJson } from '@pentad/shared-runtime';
 import * as z from 'zod';
 
 const detail = z.object({ code: z.string().optional(), message: z.string().optional() });
@@ -7,6 +8,9 @@ export const errorSchema = detail.extend({ details: z.array(detail).nullish() })
 /** A 404 that is about the way to the resource, and says nothing of the resource itself. */
 const NOT_ABOUT_THE_RESOURCE = /^$|Subscription|NoRegisteredProvider|InvalidResource(Type|Namespace)/;
 const BUSY = /AnotherOperation|^RetryableError|^Canceled|^ReferencedResourceNotProvisioned$|^NicReservedForAnotherVm$/;
+
+export const UNREGISTERED = 'MissingSubscriptionRegistration';
+const MAX_RETRY_AFTER_MS = 600_000;
 
 const RECREATE = 'cannot be changed, so if it is wrong, create the AzureCluster again';
 /** By error code, what to do here about the usual mistakes. */
@@ -38,6 +42,19 @@ export class ArmError extends Error {
   }
 }
 
+export function retryAfterMs(headers: Pick<HttpHeaders, 'get'>): number | undefined {
+  const delayMs = Number(headers.get('retry-after-ms') ?? Number(headers.get('retry-after') ?? NaN) * 1000);
+  return delayMs >= 0 ? Math.min(delayMs, MAX_RETRY_AFTER_MS) : undefined;
+}
+
+const errorReply = z.union([z.object({ error: errorSchema }).transform(({ error }) => error), errorSchema]);
+
+export function errorOf({ status, headers, bodyAsText }: PipelineResponse): ArmError {
+  const said = errorReply.safeParse(tryParseJson(bodyAsText ?? '')).data;
+  const error = said ?? { message: 'The reply is not one of Azure Resource Manager.' };
+  return new ArmError(error, { status, retryAfterMs: retryAfterMs(headers) });
+}
+
 /** The only error that means "gone". */
 export function isAbsent(error: unknown): boolean {
   return error instanceof ArmError && error.status === 404 && !NOT_ABOUT_THE_RESOURCE.test(error.code);
@@ -45,7 +62,10 @@ export function isAbsent(error: unknown): boolean {
 
 /** Nothing is wrong with the request: it came at a bad moment. */
 export function isBusy(error: unknown): error is ArmError {
-  return error instanceof ArmError && (error.status === 429 || error.status === 412 || BUSY.test(error.code));
+  return (
+    error instanceof ArmError &&
+    (error.status === 429 || error.status === 412 || error.code === UNREGISTERED || BUSY.test(error.code))
+  );
 }
 
 /** The request certainly had no effect. */

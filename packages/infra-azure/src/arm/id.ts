@@ -36,6 +36,11 @@ export function addressOf(id: string): Address {
   return { subscription, group, type, parent: rest.at(-3) ?? '', name: steps.at(-1) ?? '' };
 }
 
+/** Such as `Microsoft.Network`. A resource group has none. */
+export function providerOf(path: string): string | undefined {
+  return /.*\/providers\/([^/]+)/i.exec(path)?.[1];
+}
+
 export function parentOf(id: string): string {
   return id.split('/').slice(0, -2).join('/');
 }

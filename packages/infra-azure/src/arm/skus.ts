@@ -2,6 +2,7 @@ import type { ResourceSku } from '@azure/arm-compute';
 import { list } from '@azure/arm-compute/api/resourceSkus';
 import type { Arm } from './arm.ts';
 import { sameText } from './id.ts';
+import { itemsOf } from './pages.ts';
 
 /** What a subscription may do with one VM size in one region. */
 export interface Size {
@@ -38,7 +39,7 @@ const can = (sku: Capable, name: string): boolean => sameText(capability(sku, na
 
 export async function loadRegion(arm: Arm, location: string): Promise<Region> {
   const region: Region = { sizes: new Map(), zones: [], faultDomains: 2 };
-  for await (const sku of list(arm.compute, { filter: `location eq '${location.replaceAll("'", "''")}'` })) {
+  for await (const sku of itemsOf(list(arm.compute, { filter: `location eq '${location.replaceAll("'", "''")}'` }))) {
     if (sku.resourceType === 'virtualMachines') {
       const size = sizeOf(sku, location);
       region.sizes.set(size.name.toLowerCase(), size);

@@ -3,40 +3,99 @@ import { createPipelineRequest } from '@azure/core-rest-pipeline';
 import { afterAll, expect, test } from '@jest/globals';
 import { listen } from '@pentad/sandbox';
 import { ManualClock } from '@pentad/sandbox/clock';
-import { HttpClient, systemClock } from '@pentad/shared-runtime';
-import { isAbsent } from './error.ts';
-import { Allowance, limited, transportOver } from './transport.ts';
+import { HttpClient, MIB, systemClock } from '@pentad/shared-runtime';
+import { Allowance } from './allowance.ts';
+import { errorOf, isAbsent } from './error.ts';
+import { pollDelayMs } from './operation.ts';
+import { listAll } from './pages.ts';
+import { transportOver } from './transport.ts';
 
+const BODIES = { long: `"${'a'.repeat(4 * MIB)}"`, dense: `[${'{},'.repeat(MIB / 2)}{}]` };
 let served = 0;
 const server = createServer(({ url }, response) => {
+  const { status = 200, code, left = '', body } = Object.fromEntries(new URL(url, origin).searchParams);
   served++;
-  response.writeHead(Number(url.slice(1)), { 'retry-after': '7' }).end('<html>');
+  response.writeHead(Number(status), { 'retry-after': '7', 'x-ms-ratelimit-remaining-resource': left });
+  response.end(code ? JSON.stringify({ error: { code } }) : (BODIES[body] ?? '<html>'));
 });
 await listen(server);
 const origin = `http://127.0.0.1:${server.address().port}`;
 const http = new HttpClient({ clock: systemClock, env: {}, userAgent: 'test' });
 afterAll(() => http.close().then(() => server.close()));
 
-const get = (transport, status) => transport.sendRequest(createPipelineRequest({ url: `${origin}/${status}` }));
+const plain = transportOver(http, 'a test');
+const get = (transport, path, query) =>
+  transport.sendRequest(createPipelineRequest({ url: `${origin}${path}?${new URLSearchParams(query)}` }));
 
-test('after a 429 nothing is sent, and nobody waits, until Retry-After has passed', async () => {
-  const clock = new ManualClock();
-  const transport = limited(transportOver(http, 'a test'), new Allowance(clock));
-  await expect(get(transport, 429)).rejects.toMatchObject({ retryAfterMs: 7000 });
-  const before = served;
-  await expect(get(transport, 200)).rejects.toMatchObject({ status: 429 });
-  expect(served).toBe(before);
-  await clock.advance(7000);
-  expect((await get(transport, 200)).status).toBe(200);
-});
+const PATHS = {
+  vm: '/providers/Microsoft.Compute/virtualMachines/a',
+  otherVm: '/providers/Microsoft.Compute/virtualMachines/b',
+  nic: '/providers/Microsoft.Network/networkInterfaces/a',
+  otherNic: '/providers/Microsoft.Network/networkInterfaces/b',
+};
+
+test.each([
+  ['vm', { code: 'SubscriptionRequestsThrottled' }, ['vm', 'otherVm', 'nic', 'otherNic']],
+  [
+    'vm',
+    {
+      code: 'OperationNotAllowed',
+      left: 'Microsoft.Compute/LowCostGetSubscriptionMaximum;90,Microsoft.Compute/LowCostGetResource;0',
+    },
+    ['vm'],
+  ],
+  ['vm', { code: 'OperationNotAllowed', left: 'Microsoft.Compute/LowCostGetSubscriptionMaximum;0' }, ['vm', 'otherVm']],
+  ['nic', { code: 'TooManyRequests' }, ['nic', 'otherNic']],
+  ['nic', { code: 'RetryableError' }, []],
+])(
+  'a 429 for the %s with %j keeps requests for %j from being sent, until Retry-After has passed',
+  async (name, answer, expected) => {
+    const clock = new ManualClock();
+    const transport = new Allowance(clock).over(plain);
+    expect(errorOf(await get(transport, PATHS[name], { status: 429, ...answer })).retryAfterMs).toBe(7000);
+    const held = async () => {
+      const before = served;
+      const outcomes = await Promise.allSettled(Object.values(PATHS).map((path) => get(transport, path)));
+      const names = Object.keys(PATHS).filter((_, index) => outcomes[index].reason?.status === 429);
+      expect(served - before).toBe(outcomes.length - names.length);
+      return names;
+    };
+    expect(await held()).toEqual(expected);
+    await clock.advance(7000);
+    expect(await held()).toEqual([]);
+  },
+);
+
+test.each([15_000, 1])(
+  "with --reconciler-requeue at %i ms, an hour of polls never empties Compute's bucket",
+  (longestMs) => {
+    for (let polls = 0, elapsedMs = 0; elapsedMs < 3_600_000; polls++) {
+      elapsedMs += pollDelayMs(polls, longestMs);
+      expect(polls + 1).toBeLessThanOrEqual(45 + (15 * elapsedMs) / 60_000);
+    }
+  },
+);
 
 test("a 404 that is not Azure's does not mean gone", async () => {
-  const transport = limited(transportOver(http, 'a test'), new Allowance(systemClock));
-  expect(await get(transport, 404).catch(isAbsent)).toBe(false);
+  expect(isAbsent(errorOf(await get(plain, '/', { status: 404 })))).toBe(false);
 });
 
 test('a token goes to no other origin', async () => {
   const before = served;
-  await expect(get(transportOver(http, 'a test', origin.replace('http', 'https')), 200)).rejects.toThrow('refusing');
+  await expect(get(transportOver(http, 'a test', origin.replace('http', 'https')), '/')).rejects.toThrow('refusing');
   expect(served).toBe(before);
+});
+
+test.each([
+  ['long', '4 MiB'],
+  ['dense', '262144 values'],
+])('a reply that is too %s is refused', (body, limit) => expect(get(plain, '/', { body })).rejects.toThrow(limit));
+
+test('a list that never ends is refused', async () => {
+  const endless = {
+    async *byPage() {
+      for (;;) yield await Promise.resolve([]);
+    },
+  };
+  await expect(listAll(endless)).rejects.toThrow('more than 1000 pages');
 });

@@ -1,4 +1,4 @@
-import { READY, stringMap, validEndpoint, Waiting, type Run } from '@pentad/shared-runtime';
+import { READY, requireUnprotected, stringMap, validEndpoint, Waiting, type Run } from '@pentad/shared-runtime';
 import { hostsNodes } from '../api/cluster-defaults.ts';
 import { showsOwnership } from '../api/cluster-validation.ts';
 import { GROUP_TAGS_ANNOTATION, NETWORK_READY, SECURITY_RULES_ANNOTATION } from '../api/names.ts';
@@ -8,8 +8,8 @@ import { readJson, writeJson } from '../engine/annotations.ts';
 import type { Ledger } from '../engine/ledger.ts';
 import { leftovers } from '../engine/leftovers.ts';
 import type { Pass } from '../engine/pass.ts';
-import { requireDone, showSteps } from '../engine/report.ts';
-import type { Wanted } from '../engine/resource.ts';
+import { listed, markProvisioned, requireDone, showSteps } from '../engine/report.ts';
+import { describe, type Wanted } from '../engine/resource.ts';
 import { Group } from '../resources/group.ts';
 import { NatGateway } from '../resources/nat-gateway.ts';
 import { rangesOf, Subnet } from '../resources/subnet.ts';
@@ -24,8 +24,8 @@ export interface Building {
   blueprint: Blueprint;
 }
 
-/** Takes the cluster's resources as far as they can go. Throws a wait unless they are all there. */
-export async function buildCluster(building: Building): Promise<void> {
+/** Takes the cluster's resources as far as they can go. Throws unless they are all there, and gives any notes. */
+export async function buildCluster(building: Building): Promise<string[]> {
   const { run, pass, blueprint } = building;
   const plan = clusterPlan(blueprint);
   const wanted = blueprint.site.tags;
@@ -38,15 +38,16 @@ export async function buildCluster(building: Building): Promise<void> {
 
   writeJson(run.object, GROUP_TAGS_ANNOTATION, wanted);
   recordRules(building);
-  await recordNetwork(building);
+  const notes = [...pass.notes, ...(await recordNetwork(building))];
   publishEndpoint(building);
   await prune(building, plan);
   pass.live.dropAll();
+  return notes;
 }
 
 /** The Go provider's record of its own rules, kept up for those who go back to it. */
 function recordRules({ run, blueprint }: Building): void {
-  if (blueprint.brought) return;
+  if (blueprint.unmanaged) return;
   const record: Record<string, Record<string, string>> = {};
   for (const { securityGroup: { name, securityRules = [] } = {} } of blueprint.layout.spec.networkSpec.subnets) {
     const rules = securityRules.map((rule) => [rule.name, rule.description] as const);
@@ -55,7 +56,10 @@ function recordRules({ run, blueprint }: Building): void {
   writeJson(run.object, SECURITY_RULES_ANNOTATION, record);
 }
 
-async function recordNetwork({ pass, blueprint: { layout, site } }: Building): Promise<void> {
+/** Writes what Azure says of the network into the spec. Gives a note for each range that is the spec's alone. */
+async function recordNetwork({ run, pass, blueprint: { layout, site } }: Building): Promise<string[]> {
+  const notes: string[] = [];
+  const overruled: string[] = [];
   const { vnet, subnets } = layout.spec.networkSpec;
   const rangesAreFixed = showsOwnership(vnet.tags, site.owner.cluster);
   const [liveVnet, liveSubnets] = await Promise.all([
@@ -64,15 +68,35 @@ async function recordNetwork({ pass, blueprint: { layout, site } }: Building): P
   ]);
   for (const [index, subnet] of subnets.entries()) {
     const live = liveSubnets[index];
-    if (live && !(rangesAreFixed && subnet.id)) subnet.cidrBlocks = rangesOf(live);
+    if (live && !sameRanges(subnet.cidrBlocks, rangesOf(live))) {
+      const fact = `The subnet ${subnet.name} has the ranges ${rangesOf(live).join(', ')}`;
+      if (rangesAreFixed && subnet.id) notes.push(`${fact}, and keeps them: change them in Azure`);
+      else subnet.cidrBlocks = rangesOf(live);
+      if (!rangesAreFixed && subnet.id) overruled.push(fact);
+    }
     if (!sameText(subnet.id, layout.subnet(subnet.name))) subnet.id = layout.subnet(subnet.name);
     if (!subnet.natGateway?.name || !hostsNodes(subnet)) continue;
     const gateway = layout.id(NatGateway, subnet.natGateway.name);
     if (pass.live.last(gateway)) subnet.natGateway.id ||= gateway;
   }
+  const ranges = liveVnet?.addressSpace?.addressPrefixes ?? vnet.cidrBlocks;
+  if (vnet.id && !sameRanges(vnet.cidrBlocks, ranges))
+    overruled.push(`The network has the ranges ${ranges?.join(', ') ?? ''}`);
+  if (overruled.length > 0) {
+    run.event({
+      type: 'Warning',
+      reason: 'RangesNotApplied',
+      message: `${listed(overruled, '. ')}. The spec was set to that`,
+    });
+  }
   if (!sameText(vnet.id, layout.vnet)) vnet.id = layout.vnet;
   vnet.tags = Object.keys(liveVnet?.tags ?? {}).length > 0 ? liveVnet?.tags : undefined;
-  vnet.cidrBlocks = liveVnet?.addressSpace?.addressPrefixes ?? vnet.cidrBlocks;
+  vnet.cidrBlocks = ranges;
+  return notes;
+}
+
+function sameRanges(a: readonly string[] = [], b: readonly string[] = []): boolean {
+  return sameText(String(a.toSorted()), String(b.toSorted()));
 }
 
 function publishEndpoint({ run, blueprint: { layout, site, apiPort } }: Building): void {
@@ -86,7 +110,7 @@ function publishEndpoint({ run, blueprint: { layout, site, apiPort } }: Building
     const message = 'Waiting for the control plane provider to set spec.controlPlaneEndpoint';
     throw new Waiting('ExternallyManagedControlPlane', message, { conditions: [READY, NETWORK_READY] });
   }
-  (run.object.status ??= {}).ready = true;
+  markProvisioned(run.object);
   run.conditions.setTrue(NETWORK_READY);
 }
 
@@ -95,6 +119,7 @@ async function prune({ run, pass, ledger }: Building, plan: readonly Wanted[]): 
   const dropped = leftovers(plan, ledger, CLUSTER_TYPES).filter(
     ({ type }) => type !== Group && type !== VirtualNetwork,
   );
+  if (dropped.length > 0) requireUnprotected(run.object, `delete the ${listed(dropped.map(describe))}`);
   const progress = await pass.remove(dropped);
   requireDone(run, progress, 'remove');
   ledger.remove(dropped.map(({ id }) => id));

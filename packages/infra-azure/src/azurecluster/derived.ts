@@ -1,6 +1,5 @@
 import type { AzureCluster } from '../api/resources.ts';
-import { subnetsFor, type FullClusterSpec } from '../api/cluster-defaults.ts';
-import type { SecurityRuleSpec } from '../api/network-spec.ts';
+import type { FullClusterSpec } from '../api/cluster-defaults.ts';
 import type { Cloud } from '../arm/clouds.ts';
 import { API_RECORD } from '../resources/private-dns.ts';
 import type { Layout } from './layout.ts';
@@ -16,25 +15,6 @@ export function nameApiAddress({ spec, subscription }: Layout, clusterName: stri
   if (!ip?.name) return;
   const hash = fnv1a(`${subscription}/${spec.resourceGroup}/${ip.name}`);
   ip.dnsName ||= `${clusterName}-${hash}.${spec.location}.${cloud.dnsSuffix}`.toLowerCase();
-}
-
-/** Opens SSH and the API server's port on the control plane, unless a rule already speaks of that port. */
-export function openControlPlane(
-  { networkSpec: network, controlPlaneEnabled }: FullClusterSpec,
-  apiPort: number,
-): void {
-  const group = subnetsFor(network.subnets, 'control-plane')[0]?.securityGroup;
-  if (!group || !controlPlaneEnabled) return;
-  const open = (name: string, description: string, { port, from }: { port: number; from: number }): void => {
-    const rules: SecurityRuleSpec[] = (group.securityRules ??= []);
-    if (rules.some((rule) => rule.destinationPorts === String(port) || rule.name === name)) return;
-    let priority = from;
-    while (rules.some((rule) => rule.priority === priority)) priority++;
-    const anywhere = { source: '*', sourcePorts: '*', destination: '*', destinationPorts: String(port) };
-    rules.push({ name, description, priority, protocol: 'Tcp', direction: 'Inbound', action: 'Allow', ...anywhere });
-  };
-  if (!network.disableSSH) open('allow_ssh', 'Allow SSH', { port: 22, from: 2200 });
-  open('allow_apiserver', 'Allow K8s API Server', { port: apiPort, from: 2201 });
 }
 
 export function apiHost(layout: Layout, clusterName: string): string | undefined {

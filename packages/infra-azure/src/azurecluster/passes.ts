@@ -29,14 +29,14 @@ export class ClusterPasses {
   ): Promise<void> {
     const { object: azureCluster } = run;
     const { gates } = this.#services.settings;
-    const owner = this.#services.ownerFor(azureCluster);
+    const owner = this.#services.ownerFor(azureCluster, run.ownership);
     return this.#engine.pass(run, { arm, owner }, async (pass, ledger) => {
       const spec = isDeleting(azureCluster)
         ? this.#services.specOf(azureCluster)
         : defaultCluster(azureCluster.spec, azureCluster.metadata.name, gates);
       const layout = new Layout(spec, arm.subscription);
       if (!this.#takenOver.has(keyOf(azureCluster.metadata))) {
-        await takeOver(run, { layout, ledger, heir: owner.heir });
+        await takeOver(run, { layout, ledger, fromGoProvider: owner.acceptsLegacyTags });
         await run.flush();
         this.#takenOver.add(keyOf(azureCluster.metadata));
       }

@@ -7,7 +7,7 @@ import { siteOf } from './scope.ts';
 
 function planFor(spec, gates = {}) {
   const layout = new Layout(defaultCluster({ location: 'westeurope', ...spec }, 'demo', gates), 'sub');
-  const site = siteOf(layout, { cluster: 'demo', namespace: 'default', heir: false }, new Set());
+  const site = siteOf(layout, { cluster: 'demo', namespace: 'default', mark: 'mark' }, new Set());
   return clusterPlan({ name: 'demo', layout, site, apiPort: 6443, zones: [], inheritedRules: {}, exists: () => true });
 }
 

@@ -1,7 +1,6 @@
 import { subnetsFor, hostsNodes, type Balancer } from '../api/cluster-defaults.ts';
-import { showsOwnership } from '../api/cluster-validation.ts';
-import type { PublicIpSpec, SubnetSpec } from '../api/network-spec.ts';
-import { groupId, idIn, sameText } from '../arm/id.ts';
+import { natAddressesOf, type PublicIpSpec, type SubnetSpec } from '../api/network-spec.ts';
+import { addressOf, groupId, idIn, sameText } from '../arm/id.ts';
 import type { Wanted } from '../engine/resource.ts';
 import { Bastion, bastion } from '../resources/bastion.ts';
 import { Group, group } from '../resources/group.ts';
@@ -10,10 +9,11 @@ import { NatGateway, natGateway } from '../resources/nat-gateway.ts';
 import { Peering, peering } from '../resources/peering.ts';
 import { apiRecord, DnsLink, dnsLink, DnsRecord, DnsZone, dnsZone } from '../resources/private-dns.ts';
 import { PrivateEndpoint, privateEndpoint } from '../resources/private-endpoint.ts';
+import { PrivateLink, privateLink } from '../resources/private-link.ts';
 import { PublicIp, publicIp } from '../resources/public-ip.ts';
 import { RouteTable, routeTable } from '../resources/route-table.ts';
 import { SecurityGroup, securityGroup } from '../resources/security-group.ts';
-import { present, type Site } from '../resources/site.ts';
+import { isUntaggedLegacy, present, type Site } from '../resources/site.ts';
 import { Subnet, subnet } from '../resources/subnet.ts';
 import { VirtualNetwork, virtualNetwork } from '../resources/virtual-network.ts';
 import type { Layout } from './layout.ts';
@@ -21,7 +21,7 @@ import type { Layout } from './layout.ts';
 /** In the order of creation. */
 export const CLUSTER_TYPES = [
   ...[Group, VirtualNetwork, SecurityGroup, RouteTable, PublicIp, NatGateway, Subnet, Peering, LoadBalancer],
-  ...[DnsZone, DnsLink, DnsRecord, PrivateEndpoint, Bastion],
+  ...[DnsZone, DnsLink, DnsRecord, PrivateLink, PrivateEndpoint, Bastion],
 ];
 
 /** All that a cluster's plan follows from. */
@@ -35,7 +35,7 @@ export interface Blueprint {
   /** By security group, the rules that were last applied. */
   inheritedRules: Record<string, Record<string, string>>;
   /** Set if the virtual network is not ours, with the names of the subnets that it has. */
-  brought?: { subnets: string[] };
+  unmanaged?: { subnets: string[] };
   exists(id: string): boolean;
 }
 
@@ -53,10 +53,24 @@ export function clusterPlan(blueprint: Blueprint): Wanted[] {
     ...peerings(blueprint),
     ...balancers(blueprint),
     ...privateDns(blueprint),
+    ...privateLinks(blueprint),
     ...bastionPlan(blueprint),
   ];
   const unique = Map.groupBy(all, ({ id }) => id.toLowerCase()).values();
-  return [...unique].flatMap((same) => present<Wanted>(same.find((each) => 'create' in each) ?? same[0]));
+  return [...unique]
+    .flatMap((same) => present<Wanted>(same.find((each) => 'create' in each) ?? same[0]))
+    .map((wanted) =>
+      isOnceUntagged(blueprint, wanted) ? { ...wanted, owns: (live) => isUntaggedLegacy(site, live) } : wanted,
+    );
+}
+
+/** The Go provider tags these only since a later release, and never afterwards. Its default names tell them apart. */
+function isOnceUntagged({ name, site, unmanaged }: Blueprint, { type, id }: Wanted): boolean {
+  if (unmanaged) return false;
+  const address = addressOf(id);
+  if (type === SecurityGroup || type === RouteTable) return address.name.startsWith(`${name}-`);
+  const zone = type === DnsZone ? address.name : type === DnsLink ? address.parent : undefined;
+  return zone === `${site.owner.cluster}.capz.io`;
 }
 
 /** Looked for, so that one that is ours is still deleted in the end, but never made or changed. */
@@ -73,7 +87,7 @@ function address(blueprint: Blueprint, spec: PublicIpSpec | undefined, zones?: s
 }
 
 function subnetPlan(blueprint: Blueprint, spec: SubnetSpec): Wanted[] {
-  const { layout, site, brought } = blueprint;
+  const { layout, site, unmanaged } = blueprint;
   const id = layout.subnet(spec.name);
   const needs = [layout.group, layout.vnetGroup];
   const [firewall, routes] = [
@@ -81,10 +95,10 @@ function subnetPlan(blueprint: Blueprint, spec: SubnetSpec): Wanted[] {
     spec.routeTable?.name
       ? routeTable(site, { id: idIn(layout.vnetGroup, RouteTable, spec.routeTable.name), needs })
       : undefined,
-  ].map((wanted) => (wanted && brought ? unneeded(wanted) : wanted));
-  // A brought subnet is never changed, so a gateway for it would only cost money.
-  const isBrought = brought?.subnets.some((name) => sameText(name, spec.name)) && !site.ledger.has(id);
-  const egress = egressOf(blueprint, spec).map((wanted) => (isBrought ? unneeded(wanted) : wanted));
+  ].map((wanted) => (wanted && unmanaged ? unneeded(wanted) : wanted));
+  // An unmanaged subnet is never changed, so a gateway for it would only cost money.
+  const isUnmanaged = unmanaged?.subnets.some((name) => sameText(name, spec.name)) && !site.ledger.has(id);
+  const egress = egressOf(blueprint, spec).map((wanted) => (isUnmanaged ? unneeded(wanted) : wanted));
   const linked = (wanted: Wanted | undefined): string | undefined =>
     wanted && blueprint.exists(wanted.id) ? wanted.id : undefined;
   const attachments = present(firewall, routes, egress[0]).map((wanted) => wanted.id);
@@ -95,7 +109,10 @@ function subnetPlan(blueprint: Blueprint, spec: SubnetSpec): Wanted[] {
       id,
       spec,
       needs: [layout.vnet, ...attachments],
-      inOurNetwork: !brought,
+      inOurNetwork: !unmanaged,
+      hostsPrivateLink: (layout.spec.networkSpec.apiServerLB?.privateLinks ?? [])
+        .flatMap(natAddressesOf)
+        .some((each) => each.subnet === spec.name),
       needsDefaultOutbound: hostsNodes(spec) && egress.length === 0 && !layout.spec.networkSpec.nodeOutboundLB,
       links: () => ({ networkSecurityGroup: linked(firewall), routeTable: linked(routes), natGateway: egress[0]?.id }),
     }),
@@ -107,19 +124,17 @@ function subnetPlan(blueprint: Blueprint, spec: SubnetSpec): Wanted[] {
 
 function securityGroupOf(blueprint: Blueprint, { securityGroup: own }: SubnetSpec): Wanted | undefined {
   const { layout, site } = blueprint;
-  const { subnets, vnet } = layout.spec.networkSpec;
+  const { subnets } = layout.spec.networkSpec;
   if (!own?.name) return undefined;
   const { name } = own;
   const sharing = subnets.flatMap((each) => (sameText(each.securityGroup?.name, name) ? [each.securityGroup] : []));
   const rules = [own, ...sharing].flatMap((each) => each?.securityRules ?? []);
-  const inOurVnet = showsOwnership(vnet.tags, site.owner.cluster);
   return securityGroup(site, {
     id: idIn(layout.vnetGroup, SecurityGroup, name),
     needs: [layout.group, layout.vnetGroup],
     rules: [...new Map(rules.map((rule) => [rule.name.toLowerCase(), rule])).values()],
-    inheritedRules: site.owner.heir ? Object.keys(blueprint.inheritedRules[name] ?? {}) : [],
+    inheritedRules: site.owner.acceptsLegacyTags ? Object.keys(blueprint.inheritedRules[name] ?? {}) : [],
     tags: own.tags,
-    oursIfUntagged: site.owner.heir && inOurVnet && name.startsWith(`${blueprint.name}-`),
   });
 }
 
@@ -198,6 +213,18 @@ function privateDns(blueprint: Blueprint): Wanted[] {
     ...[layout.vnet, ...peers(blueprint)].map((vnet) => dnsLink(site, zone, vnet)),
     apiRecord(site, zone, apiAddress),
   ];
+}
+
+function privateLinks({ layout, site }: Blueprint): Wanted[] {
+  const { name, privateLinks: links = [] } = layout.spec.networkSpec.apiServerLB ?? {};
+  return links.map((spec) =>
+    privateLink(site, {
+      id: layout.id(PrivateLink, spec.name ?? ''),
+      balancer: layout.id(LoadBalancer, name ?? ''),
+      spec,
+      addresses: natAddressesOf(spec).map((each) => ({ ...each, subnet: layout.subnet(each.subnet) })),
+    }),
+  );
 }
 
 function bastionPlan(blueprint: Blueprint): Wanted[] {

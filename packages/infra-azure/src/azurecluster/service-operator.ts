@@ -35,7 +35,9 @@ const kindOf = (apiVersion: string, kind: string): Kind =>
 export const OPERATOR_KINDS = [
   kindOf('resources.azure.com/v1api20200601', 'ResourceGroup'),
   ...['VirtualNetwork', 'VirtualNetworksSubnet'].map((kind) => kindOf('network.azure.com/v1api20201101', kind)),
-  ...['NatGateway', 'PrivateEndpoint', 'BastionHost'].map((kind) => kindOf('network.azure.com/v1api20220701', kind)),
+  ...['NatGateway', 'PrivateEndpoint', 'BastionHost', 'PrivateLinkService'].map((kind) =>
+    kindOf('network.azure.com/v1api20220701', kind),
+  ),
 ];
 
 /** Any other version would need a conversion webhook, which may have gone with the Go provider. */
@@ -67,12 +69,12 @@ function azureNameOf(object: KubeObject): string {
   return typeof name === 'string' && name ? name : object.metadata.name;
 }
 
-/** Stops the operator's objects. The heir to their resources takes from them what nothing else records. */
+/** Stops the operator's objects. A cluster that comes from the Go provider takes from them what nothing else records. */
 export async function takeOver(
   run: Run<AzureCluster>,
-  { layout, ledger, heir }: { layout: Layout; ledger: Ledger; heir: boolean },
+  { layout, ledger, fromGoProvider }: { layout: Layout; ledger: Ledger; fromGoProvider: boolean },
 ): Promise<void> {
-  const inherits = heir && run.object.metadata.annotations?.[LEDGER_ANNOTATION] === undefined;
+  const inherits = fromGoProvider && run.object.metadata.annotations?.[LEDGER_ANNOTATION] === undefined;
   for (const found of await operatorObjects(run)) {
     const { kind, object } = found;
     const policy = policyOf(object);

@@ -1,80 +1,111 @@
 import { listByResourceGroup } from '@azure/arm-resources/api/resources';
-import { hasAnnotation, type Run } from '@pentad/shared-runtime';
-import { NAMESPACED_TAGS_ANNOTATION } from '../api/names.ts';
+import type { Run } from '@pentad/shared-runtime';
 import type { AzureCluster } from '../api/resources.ts';
 import type { Arm } from '../arm/arm.ts';
-import { unlessAbsent } from '../arm/error.ts';
 import { addressOf, isInside, sameText } from '../arm/id.ts';
-import { Ledger } from '../engine/ledger.ts';
+import { listAll } from '../arm/pages.ts';
+import type { Ledger } from '../engine/ledger.ts';
 import { withLeftovers } from '../engine/leftovers.ts';
 import type { Pass } from '../engine/pass.ts';
-import { requireDone, showSteps } from '../engine/report.ts';
-import type { Wanted } from '../engine/resource.ts';
-import { hasAnyOwner } from '../engine/tags.ts';
+import { listed, requireDone, showSteps } from '../engine/report.ts';
+import { describe, type Model, type Tags, type Wanted } from '../engine/resource.ts';
+import { AvailabilitySet, hasVms } from '../resources/availability-set.ts';
 import { Group } from '../resources/group.ts';
+import { LoadBalancer, type BalancerModel } from '../resources/load-balancer.ts';
 import { Peering } from '../resources/peering.ts';
+import { PublicIp } from '../resources/public-ip.ts';
 import { present } from '../resources/site.ts';
+import { Subnet } from '../resources/subnet.ts';
+import { sortContents, type GroupContents } from './group-contents.ts';
 import { CLUSTER_TYPES, clusterPlan, type Blueprint } from './plan.ts';
+import { foundationsOf } from './scope.ts';
 
 export interface Teardown {
+  run: Run<AzureCluster>;
   arm: Arm;
   pass: Pass;
-  /** The cluster's own. */
   ledger: Ledger;
   blueprint: Blueprint;
+  clusterIsDeleting: boolean;
 }
 
-/** Only for a cluster that was ours from the start does an empty ledger prove that nothing was made. */
-export function mayHaveBuilt(cluster: AzureCluster): boolean {
-  return !hasAnnotation(cluster, NAMESPACED_TAGS_ANNOTATION) || new Ledger(cluster).ids.length > 0;
-}
-
-interface Demolition {
-  plan: Wanted[];
-  /** Our groups that hold something that is not ours, and so must stay. */
-  kept: Map<Wanted, string>;
-  /** Whether deleting the groups takes all that is in them, the machines too. */
-  whole: boolean;
-}
-
-export async function planDemolition({ arm, pass, ledger, blueprint }: Teardown): Promise<Demolition> {
-  const plan = withLeftovers(clusterPlan(blueprint), ledger, CLUSTER_TYPES);
-  const kept = new Map<Wanted, string>();
-  let whole = true;
-  for (const wanted of plan.filter(({ type }) => type === Group)) {
-    const live = await pass.live.read(Group, wanted.id);
-    if (!live) continue;
-    const ours = pass.ownership(wanted, live) === 'ours';
-    const going = sameText(live.provisioningState, 'Deleting') || pass.live.operations.find(wanted) !== undefined;
-    const guest = ours && !going ? await findGuest({ arm, pass, plan }, wanted.id) : undefined;
-    if (guest) kept.set(wanted, guest);
-    whole &&= ours && !guest;
-  }
-  return { plan, kept, whole };
-}
-
-/** Something in our group that the user brought, or another cluster owns. What the cloud provider made is no guest. */
-async function findGuest(scope: { arm: Arm; pass: Pass; plan: Wanted[] }, group: string): Promise<string | undefined> {
-  const { arm, pass, plan } = scope;
-  const inside = await unlessAbsent(Array.fromAsync(listByResourceGroup(arm.resources, addressOf(group).name)));
-  return inside?.find(({ id = '', tags }) => {
-    const planned = plan.find((wanted) => sameText(wanted.id, id));
-    if (!planned && !hasAnyOwner(tags)) return false;
-    return pass.ownership(planned ?? { type: Group, id, needs: [] }, { tags }) !== 'ours';
-  })?.id;
-}
-
-/** Deletes what is ours. Throws a wait unless it is all gone. */
-export async function demolish(run: Run<AzureCluster>, teardown: Teardown, clusterIsDeleting: boolean): Promise<void> {
-  const { plan, kept, whole } = await planDemolition(teardown);
-  const steps = whole && clusterIsDeleting ? shortcut(plan) : plan.filter((wanted) => !kept.has(wanted));
-  const progress = await teardown.pass.remove(steps);
+/** Deletes what is ours. Throws unless it is all gone, or left for a reason that an Event gives. */
+export async function deleteCluster(teardown: Teardown): Promise<void> {
+  const { run, pass, ledger, blueprint, clusterIsDeleting } = teardown;
+  const all = withLeftovers(clusterPlan(blueprint), ledger, CLUSTER_TYPES);
+  const foreign = await pass.findForeign(foundationsOf(blueprint.layout));
+  // The ledger of a copy, or of a former owner, lists another's things. Only a mark still proves anything.
+  const plan = foreign
+    ? all.filter(({ type }) => type.tagged).map(({ type, id, needs }) => ({ type, id, needs }))
+    : all;
+  const { kept, disposable, allOurs } = await inspectGroups(teardown, plan);
+  const atOnce = allOurs && kept.size === 0 && (clusterIsDeleting || run.object.spec.deleteWholeResourceGroup);
+  const steps = atOnce
+    ? shortcut(plan)
+    : oneByOne(
+        plan.filter((wanted) => !kept.has(wanted)),
+        disposable,
+      );
+  const progress = await pass.remove(steps);
   showSteps(run, progress, 'remove');
   requireDone(run, progress, 'remove');
-  for (const [{ id }, guest] of kept) {
-    const message = `The resource group ${addressOf(id).name} is kept, because ${guest} is not this cluster's`;
+
+  if (foreign) run.event(run.ownership.leftBehind(`the ${describe(foreign)} and what belongs to it`));
+  for (const [{ id }, contents] of kept) {
+    const names = contents.map((each) => each.replace(/.*\/providers\//i, ''));
+    const message = `The resource group ${addressOf(id).name} is kept, because it holds what this cluster did not make: ${listed(names)}`;
     run.event({ type: 'Warning', reason: 'ResourceGroupKept', message });
   }
+  const inUse = [...progress].flatMap(([wanted, state]) => ('kept' in state ? [describe(wanted)] : []));
+  if (inUse.length > 0)
+    run.event({ type: 'Warning', reason: 'LeftInUse', message: `Left what others still use: ${listed(inUse)}` });
+}
+
+interface Groups {
+  /** Ours, with the IDs of what makes each stay. */
+  kept: Map<Wanted, string[]>;
+  disposable: GroupContents['disposable'];
+  allOurs: boolean;
+}
+
+async function inspectGroups({ run, arm, pass, blueprint }: Teardown, plan: Wanted[]): Promise<Groups> {
+  const groups: Groups = { kept: new Map(), disposable: [], allOurs: true };
+  const isOurs = (wanted: Wanted, tags?: Tags): boolean => pass.ownership(wanted, { tags }) === 'ours';
+  for (const group of plan.filter(({ type }) => type === Group)) {
+    const live = await pass.live.read(Group, group.id);
+    if (!live) continue;
+    groups.allOurs &&= isOurs(group, live.tags);
+    const going = sameText(live.provisioningState, 'Deleting') || pass.live.operations.find(group) !== undefined;
+    if (going || !isOurs(group, live.tags)) continue;
+    const inside = await listAll(listByResourceGroup(arm.resources, addressOf(group.id).name));
+    const { disposable, data, reserved } = sortContents(inside, { plan, owner: blueprint.site.owner, isOurs });
+    const staying = [...reserved, ...(run.object.spec.deleteWholeResourceGroup ? [] : data)];
+    if (staying.length > 0) groups.kept.set(group, staying);
+    groups.disposable.push(...disposable);
+  }
+  return groups;
+}
+
+/** The plan, after the cloud provider's things. A subnet or a load balancer stays while someone's interface is in it. */
+function oneByOne(plan: readonly Wanted[], disposable: Groups['disposable']): Wanted[] {
+  const holders = plan.filter(({ type }) => type === Group || type === Subnet).map(({ id }) => id);
+  const addresses = disposable.filter(({ type }) => type === PublicIp).map(({ id }) => id);
+  const extras = disposable.map(({ type, id }): Wanted => {
+    return { type, id, needs: type === LoadBalancer ? [...holders, ...addresses] : holders, owns: () => true };
+  });
+  return [...plan, ...extras].map((wanted) => {
+    if (wanted.type === Subnet) return { ...wanted, inUse: hasInterfaces };
+    if (wanted.type === AvailabilitySet) return { ...wanted, inUse: hasVms };
+    return wanted.type === LoadBalancer ? { ...wanted, inUse: hasMembers } : wanted;
+  });
+}
+
+function hasInterfaces({ ipConfigurations = [] }: Model & { ipConfigurations?: unknown[] }): boolean {
+  return ipConfigurations.length > 0;
+}
+
+function hasMembers({ backendAddressPools = [] }: BalancerModel): boolean {
+  return backendAddressPools.some(({ backendIPConfigurations = [] }) => backendIPConfigurations.length > 0);
 }
 
 /** Only what the groups would not take with them, and then the groups. */

@@ -1,5 +1,6 @@
-import { changed, isDeleting, referenced, watch, type Watch } from '@pentad/shared-runtime';
+import { beside, changed, CLUSTER_NAME_LABEL, isDeleting, referenced, watch, type Watch } from '@pentad/shared-runtime';
 import { AzureCluster } from '../api/resources.ts';
+import { needsAttention } from '../engine/report.ts';
 import type { Services } from '../services.ts';
 import { apiPortOf } from './scope.ts';
 
@@ -9,6 +10,17 @@ export function watchesOf(services: Services): Watch[] {
       services.clusters,
       (cluster) => referenced(cluster, cluster.spec?.infrastructureRef, AzureCluster),
       changed((cluster) => [cluster.spec?.paused, apiPortOf(cluster), isDeleting(cluster)]),
+    ),
+    // A deletion waits for the machines, and a note may be about one that was missing.
+    watch(
+      services.azureMachines,
+      (machine) => {
+        const azureCluster = services.azureClusterNamed(
+          beside(machine, machine.metadata.labels?.[CLUSTER_NAME_LABEL] ?? ''),
+        );
+        return azureCluster && (isDeleting(azureCluster) || needsAttention(azureCluster)) ? [azureCluster] : [];
+      },
+      changed(({ metadata }) => [metadata.finalizers, metadata.labels]),
     ),
     ...services.watchCredentials((azureCluster) => [azureCluster]),
   ];

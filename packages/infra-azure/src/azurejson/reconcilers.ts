@@ -5,7 +5,6 @@ import {
   Cluster,
   findOwner,
   generationChanged,
-  indexByCluster,
   indexByReference,
   labelledCluster,
   ownerOf,
@@ -20,7 +19,7 @@ import {
   type Watch,
 } from '@pentad/shared-runtime';
 import { GROUP } from '../api/names.ts';
-import { AzureMachine, AzureMachineTemplate, type AzureCluster } from '../api/resources.ts';
+import { AzureMachineTemplate, type AzureCluster, type AzureMachine } from '../api/resources.ts';
 import { isWindows } from '../azuremachine/names.ts';
 import { BACKOFF, clusterRefOf, type Services } from '../services.ts';
 import { ConfigSecrets, SECRET_SUFFIX } from './secret.ts';
@@ -60,8 +59,13 @@ export function machineTemplateReconciler(services: Services, concurrency: numbe
       const cluster = ownerOf(run.object, clusters);
       const azureCluster = cluster && services.azureClusterOf(cluster);
       if (!azureCluster) return;
-      await secrets.ensure(run, { spec: run.object.spec.template.spec, cluster, azureCluster });
-      await step({ reason: 'CapacityUnknown' }, () => publishCapacity(services, run, azureCluster));
+      const { spec } = run.object.spec.template;
+      // Neither needs the other. A ClusterClass may leave the size to its patches.
+      const results = await Promise.allSettled([
+        secrets.ensure(run, { spec, cluster, azureCluster }),
+        spec.vmSize && step({ reason: 'CapacityUnknown' }, () => publishCapacity(services, run, azureCluster)),
+      ]);
+      for (const result of results) if (result.status === 'rejected') throw result.reason;
     },
     concurrency,
     backoff: BACKOFF,
@@ -88,14 +92,13 @@ async function publishCapacity(
 
 /** Gives its own `azure.json` to each machine that has no template to get one from. */
 export function machineSecretReconciler(services: Services, concurrency: number): Reconciler<AzureMachine> {
-  const { manager, clusters } = services;
+  const { azureMachines, clusters } = services;
   const secrets = new ConfigSecrets(services);
-  const azureMachines = manager.informer(AzureMachine);
   return {
     for: azureMachines,
     name: 'azurejsonmachine',
     when: changed(({ metadata }) => [metadata.labels, metadata.annotations, metadata.ownerReferences]),
-    watches: watchesOf(services, indexByCluster(azureMachines)),
+    watches: watchesOf(services, services.membersOf),
     ignore: ({ metadata }) =>
       metadata.annotations?.[CLONED_FROM_GROUP_KIND_ANNOTATION] === `AzureMachineTemplate.${GROUP}`,
     paused: (machine) => pauseReason(machine, labelledCluster(machine, clusters)),

@@ -2,10 +2,15 @@ import { getById } from '@azure/arm-resources/api/resources';
 import {
   beside,
   CLUSTER_NAME_LABEL,
+  controllerOf,
   controllerReference,
   edit,
   encodeSecretData,
+  ensureOwner,
   Secret,
+  secretText,
+  Stalled,
+  tryParseJson,
   step,
   valueAt,
   type Cluster,
@@ -15,16 +20,17 @@ import {
 import type { MachineSpec } from '../api/machine-spec.ts';
 import { OWNED } from '../api/names.ts';
 import type { AzureCluster } from '../api/resources.ts';
+import { apiVersionOf } from '../arm/api-versions.ts';
 import type { Arm } from '../arm/arm.ts';
 import { pathOf } from '../arm/id.ts';
 import { TimedCache } from '../arm/timed-cache.ts';
 import { userIdentities } from '../azuremachine/vm-model.ts';
 import type { Services } from '../services.ts';
 import { cloudProviderConfig, type ConfigInput } from './config.ts';
+import { reasonToWithhold } from './consent.ts';
 
 export const SECRET_SUFFIX = '-azure-json';
 const KEYS = ['control-plane-azure.json', 'worker-node-azure.json', 'azure.json'];
-const IDENTITY_API_VERSION = '2023-01-31';
 
 export interface Subject {
   spec: MachineSpec;
@@ -50,8 +56,12 @@ export class ConfigSecrets {
     const existing = (await manager.secrets().find(ref)) ?? (await client.find(Secret, ref));
     // Without our label it is the user's own.
     if (existing && existing.metadata.labels?.[clusterName] !== OWNED) return;
+    // A restore strips the owner. A machine and a template of one name share the Secret, which stays the first one's.
+    if (existing && (controllerOf(existing)?.kind ?? object.kind) === object.kind) {
+      await ensureOwner(client, { kind: Secret, object: existing }, controllerReference(object));
+    }
 
-    const { arm, login } = await access.grant(azureCluster);
+    const { arm, login, secret: source } = await access.grant(azureCluster);
     const config = cloudProviderConfig({
       spec: this.#services.specOf(azureCluster),
       subscription: arm.subscription,
@@ -59,6 +69,11 @@ export class ConfigSecrets {
       gates: settings.gates,
       vmIdentity: await this.#vmIdentity(arm, spec),
     });
+    const shown = valueAt(tryParseJson((existing && secretText(existing, 'azure.json')) ?? ''), ['aadClientSecret']);
+    const isNewPassword = config.aadClientSecret !== undefined && config.aadClientSecret !== shown;
+    const withheld = source && isNewPassword ? reasonToWithhold(source, object.metadata.namespace) : undefined;
+    if (withheld) throw new Stalled('PasswordNotShared', withheld);
+
     const data = encodeSecretData(Object.fromEntries(KEYS.map((key) => [key, JSON.stringify(config, undefined, 4)])));
     if (existing) {
       await edit(client, { kind: Secret, object: existing }, (secret) => Object.assign((secret.data ??= {}), data));
@@ -73,10 +88,7 @@ export class ConfigSecrets {
     const [id] = userIdentities(spec);
     if (!id) return undefined;
     const read = async (): Promise<string> => {
-      const clientId = valueAt(await getById(arm.resources, pathOf(id), IDENTITY_API_VERSION), [
-        'properties',
-        'clientId',
-      ]);
+      const clientId = valueAt(await getById(arm.resources, pathOf(id), apiVersionOf(id)), ['properties', 'clientId']);
       if (typeof clientId !== 'string') throw new Error('it has no client ID');
       return clientId;
     };

@@ -22,23 +22,35 @@ import {
   VM_TAGS_ANNOTATION,
 } from '../api/names.ts';
 import type { AzureCluster, AzureMachine } from '../api/resources.ts';
-import { ArmError } from '../arm/error.ts';
+import { isRefusal } from '../arm/error.ts';
 import { sameText } from '../arm/id.ts';
 import { readJson, writeJson } from '../engine/annotations.ts';
 import type { Pass, Progress } from '../engine/pass.ts';
-import { requireDone, showSteps } from '../engine/report.ts';
+import { markProvisioned, requireDone, showNotes, showSteps } from '../engine/report.ts';
 import type { Wanted } from '../engine/resource.ts';
 import { Disk } from '../resources/disk.ts';
+import { installedExtension } from '../resources/extension.ts';
+import { LoadBalancer } from '../resources/load-balancer.ts';
 import { NetworkInterface } from '../resources/network-interface.ts';
 import { Subnet } from '../resources/subnet.ts';
 import { VirtualMachine, type VmModel } from '../resources/virtual-machine.ts';
 import type { Services } from '../services.ts';
 import { addressesOf } from './addresses.ts';
+import { extensionEdits, recordExtensions } from './extensions.ts';
 import { closure, misfit } from './fit.ts';
 import { defaultImage, imageOf } from './image.ts';
 import type { Listings } from './listings.ts';
 import { nicNames, providerIdOf, vmNameOf } from './names.ts';
-import { creationPlan, defaultSubnet, diskIdsOf, upkeepPlan, vmIdOf, type MachineScope } from './plan.ts';
+import {
+  checkDiskNames,
+  creationPlan,
+  defaultSubnet,
+  upkeepPlan,
+  vmIdOf,
+  type MachineScope,
+  type Placement,
+} from './plan.ts';
+import { publicApiBalancerOf, routingOf } from './pools.ts';
 import { userIdentities } from './vm-model.ts';
 
 type MachineRun = Run<AzureMachine>;
@@ -66,30 +78,33 @@ export async function buildMachine(building: Building): Promise<void> {
   const applied =
     readJson(object, VM_TAGS_ANNOTATION, stringMap()) ?? readJson(object, OLD_TAGS_ANNOTATION, stringMap()) ?? wanted;
   writeJson(object, VM_TAGS_ANNOTATION, applied);
+  recordExtensions(object, { applied: false });
 
   const progress = await pass.build(plan, { wanted, applied });
   showSteps(run, progress, 'build');
   const vmState = [...progress].find(([{ type }]) => type === VirtualMachine)?.[1];
   await showVm(building, vmState?.is);
   const outOfPools = hasAnnotation(object, OUT_OF_POOLS_ANNOTATION);
-  if (!hadRun && wasTurnedDown(progress)) annotate(object, OUT_OF_POOLS_ANNOTATION, 'true');
+  if (!hadRun && wasTurnedDown(progress) && !scope.vm()) annotate(object, OUT_OF_POOLS_ANNOTATION, 'true');
   requireDone(run, progress, 'build');
   if (outOfPools && !hadRun) throw new Waiting('Creating', 'Joining the load balancers', { retryAfterMs: 0 });
 
+  const dropped = extensionEdits(object).dropped.map((name) => installedExtension(vmIdOf(scope), name));
+  requireDone(run, await pass.remove(dropped), 'remove');
+
+  recordExtensions(object, { applied: true });
   annotate(object, OUT_OF_POOLS_ANNOTATION, undefined);
   writeJson(object, VM_TAGS_ANNOTATION, wanted);
   pass.live.dropAll();
-  (object.status ??= {}).ready = true;
+  markProvisioned(object);
+  run.ownership.adopted();
+  showNotes(run, pass.notes);
 }
 
 /** An interface in a pool with no VM behind it would swallow its share of the traffic. */
 function wasTurnedDown(progress: Progress): boolean {
   return [...progress].some(
-    ([{ type }, state]) =>
-      type === VirtualMachine &&
-      state.is === 'failed' &&
-      state.error instanceof ArmError &&
-      (state.error.status ?? 0) < 500,
+    ([{ type }, state]) => type === VirtualMachine && state.is === 'failed' && isRefusal(state.error),
   );
 }
 
@@ -118,15 +133,24 @@ async function planCreation(building: Building): Promise<Wanted[]> {
   const image = imageOf(spec.image ?? defaultImage(run.object, machine.spec.version));
   const [primary] = spec.networkInterfaces ?? [];
   if (primary) primary.subnetName ||= defaultSubnet(scope);
-  // A name that would stop the deletion must stop the machine before anything is made.
-  diskIdsOf(scope);
+  checkDiskNames(scope);
   await requireSubnets(pass, scope);
   await drawRandomDefaults(spec);
-  await refuseForeignVm(pass, vmIdOf(scope));
+  await refuseOthersVm(building);
 
   const clusterZones = Object.keys(azureCluster.status?.failureDomains ?? {}).sort();
   const order = { region, size, image, zone, clusterZones, bootstrapData: () => bootstrapData(run, machine) };
-  return creationPlan(scope, order, hasAnnotation(run.object, OUT_OF_POOLS_ANNOTATION) ? 'withdraw' : 'leave');
+  return creationPlan(scope, order, await placementOf(building));
+}
+
+/** An interface that was taken out of its pools goes back as soon as Azure has a VM for it, however slowly that boots. */
+async function placementOf({ run: { object }, pass, scope }: Building): Promise<Placement> {
+  const isOut = hasAnnotation(object, OUT_OF_POOLS_ANNOTATION);
+  const hasVm = isOut && (await pass.live.read(VirtualMachine, vmIdOf(scope))) !== undefined;
+  const balancer = isOut || !object.spec.providerID ? publicApiBalancerOf(scope) : undefined;
+  const live = balancer ? await pass.live.read(LoadBalancer, balancer) : undefined;
+  const routing = routingOf({ ...scope, owner: scope.site.owner, spec: object.spec }, live);
+  return { routing, poolChange: !isOut ? 'leave' : hasVm ? 'restore' : 'withdraw' };
 }
 
 /** A subnet that the AzureCluster does not list will do, if the network has it. */
@@ -143,12 +167,16 @@ async function requireSubnets(pass: Pass, { azureMachine, layout }: MachineScope
   }
 }
 
-async function refuseForeignVm(pass: Pass, id: string): Promise<void> {
+async function refuseOthersVm({ run, pass, scope }: Building): Promise<void> {
+  const id = vmIdOf(scope);
   const wanted = { type: VirtualMachine, id, needs: [] };
   if (pass.live.operations.find(wanted)) return;
   const vm = await pass.live.read(VirtualMachine, id);
-  if (!vm || pass.ownership(wanted, vm) === 'ours') return;
-  pass.refuseIfClaimed(wanted, vm);
+  const ownership = vm && pass.ownership(wanted, vm);
+  if (ownership === 'foreign') throw pass.refusal(wanted);
+  // A VM that has lost its tags since we or the Go provider saw it still serves its Machine.
+  const wasSeen = run.object.spec.providerID && (run.ownership.inherited || scope.site.ledger.has(id));
+  if (ownership !== 'unmanaged' || wasSeen) return;
   const message = `The VM ${id} exists and is not this cluster's: give the machine another name`;
   throw new Stalled('NameTaken', message, { conditions: VM_CONDITIONS });
 }
@@ -159,10 +187,11 @@ async function bootstrapData({ client }: MachineRun, machine: Machine): Promise<
   const data = secret && secretBytes(secret, 'value');
   if (data) return data;
   const fault = secret ? 'has no key value' : 'does not exist';
-  throw new Error(`The bootstrap Secret ${name} ${fault}: mend it, or correct the Machine's bootstrap.dataSecretName`);
+  throw new Error(`The bootstrap Secret ${name} ${fault}: fix it, or correct the Machine's bootstrap.dataSecretName`);
 }
 
-async function planUpkeep({ services, listings, run, pass, scope }: Building): Promise<Wanted[]> {
+async function planUpkeep(building: Building): Promise<Wanted[]> {
+  const { services, listings, run, pass, scope } = building;
   const { object } = run;
   const { arm, layout } = scope;
   const id = vmIdOf(scope);
@@ -172,21 +201,26 @@ async function planUpkeep({ services, listings, run, pass, scope }: Building): P
     object.status = { ...object.status, ready: false, vmState: 'Deleted' };
     throw failure(run, 'UpdateError', `The VM ${id} was deleted outside Cluster API: delete the Machine to replace it`);
   }
+  await refuseOthersVm(building);
   const needsSize = object.spec.disableVMBootstrapExtension === false;
   const region = needsSize ? await services.region(arm, scope.site.location) : undefined;
   const arm64 = region?.sizes.get(object.spec.vmSize.toLowerCase())?.arm64 ?? false;
-  return upkeepPlan(scope, { arm64, poolChange: hasAnnotation(object, OUT_OF_POOLS_ANNOTATION) ? 'restore' : 'leave' });
+  return upkeepPlan(scope, { arm64, ...(await placementOf(building)) });
 }
 
 async function showVm({ run, pass, scope }: Building, progress: string | undefined): Promise<void> {
   const { object, conditions } = run;
   const id = vmIdOf(scope);
   const status = (object.status ??= {});
+  // A repaired extension takes its VM out of the state Failed.
+  if (progress === 'done' && sameText(scope.vm()?.provisioningState, 'Failed')) pass.live.forget(id);
   // An operation that failed leaves a VM behind, or none.
-  const vm = progress === 'failed' ? await pass.live.read(VirtualMachine, id).catch(() => undefined) : scope.vm();
+  const isUnknown = progress === 'failed' || (progress === 'done' && !scope.vm());
+  const vm = isUnknown ? await pass.live.read(VirtualMachine, id).catch(() => undefined) : scope.vm();
   if (vm) status.vmState = vm.provisioningState;
   else if (progress === 'running') status.vmState ??= 'Creating';
   if (!vm || progress !== 'done') return;
+  status.failureDomain = vm.zones?.[0];
   status.addresses = await addressesOf(pass.live, id, vm);
   object.spec.providerID ||= providerIdOf(id);
   annotate(object, MACHINE_ANNOTATION, 'true');

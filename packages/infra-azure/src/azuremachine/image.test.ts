@@ -9,3 +9,9 @@ test.each([
   const machine = { metadata: {}, spec: { osDisk: { osType } } };
   expect(imageOf(defaultImage(machine, version)).imageReference).toMatchObject(reference);
 });
+
+test.each([
+  ['/CommunityGalleries/g/Images/i/Versions/1.0.0', 'communityGalleryImageId'],
+  ['/sharedGalleries/g/images/i/versions/latest', 'sharedGalleryImageId'],
+  ['/subscriptions/s/resourceGroups/g/providers/Microsoft.Compute/images/i', 'id'],
+])('the image %s is sent as %s', (id, field) => expect(imageOf({ id }).imageReference).toEqual({ [field]: id }));

@@ -18,13 +18,19 @@ function planOf({ publisher, offer, sku }: { publisher?: string; offer?: string;
   return publisher && offer && sku ? { publisher, product: offer, name: sku } : undefined;
 }
 
+/** Azure takes only a resource ID as `id`. The path of another gallery has a field of its own. */
+function referenceTo(id = ''): ImageReference {
+  if (/^\/CommunityGalleries\//i.test(id)) return { communityGalleryImageId: id };
+  return /^\/SharedGalleries\//i.test(id) ? { sharedGalleryImageId: id } : { id };
+}
+
 export function imageOf({ id, marketplace, computeGallery, sharedGallery }: ImageSpec): Image {
   if (marketplace) {
     const { publisher, offer, sku, version, thirdPartyImage } = marketplace;
     return { imageReference: { publisher, offer, sku, version }, plan: planOf(thirdPartyImage ? marketplace : {}) };
   }
   const inGallery = computeGallery ?? sharedGallery;
-  if (!inGallery) return { imageReference: { id } };
+  if (!inGallery) return { imageReference: referenceTo(id) };
   const { subscriptionID, resourceGroup, gallery, name, version } = inGallery;
   const plan = planOf(computeGallery ? computeGallery.plan : sharedGallery);
   if (!subscriptionID || !resourceGroup) {

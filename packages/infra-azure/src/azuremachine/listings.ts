@@ -2,7 +2,7 @@ import { list as listVms } from '@azure/arm-compute/api/virtualMachines';
 import { list as listNics } from '@azure/arm-network/api/networkInterfaces';
 import type { Clock } from '@pentad/shared-runtime';
 import type { Arm } from '../arm/arm.ts';
-import { unlessAbsent } from '../arm/error.ts';
+import { listAll } from '../arm/pages.ts';
 import { TimedCache } from '../arm/timed-cache.ts';
 import type { LiveResources } from '../engine/live-resources.ts';
 import type { Model } from '../engine/resource.ts';
@@ -29,8 +29,8 @@ export class Listings {
 
 async function load(arm: Arm, group: string): Promise<Map<string, Model>> {
   const lists = await Promise.all([
-    unlessAbsent(Array.fromAsync<Model>(listVms(arm.compute, group))),
-    unlessAbsent(Array.fromAsync<Model>(listNics(arm.network, group))),
+    listAll<Model>(listVms(arm.compute, group)),
+    listAll<Model>(listNics(arm.network, group)),
   ]);
-  return new Map(lists.flatMap((list) => list ?? []).map((model) => [model.id?.toLowerCase() ?? '', model]));
+  return new Map(lists.flat().map((model) => [model.id?.toLowerCase() ?? '', model]));
 }

@@ -9,8 +9,13 @@ export function isWindows({ osDisk }: MachineSpec): boolean {
   return osDisk.osType === 'Windows';
 }
 
-export function vmNameOf({ spec, metadata: { name } }: AzureMachine): string {
-  if (spec.providerID) return spec.providerID.slice(spec.providerID.lastIndexOf('/') + 1);
+export function vmNameOf(machine: AzureMachine): string {
+  const { providerID } = machine.spec;
+  return providerID ? providerID.slice(providerID.lastIndexOf('/') + 1) : derivedVmName(machine);
+}
+
+/** The name of the VM that would be made for it. */
+export function derivedVmName({ spec, metadata: { name } }: AzureMachine): string {
   if (!isWindows(spec) || name.length <= WINDOWS_NAME_LENGTH) return name;
   return `${name.slice(0, 9).replace(/-$/, '')}-${name.slice(-5)}`;
 }

@@ -1,25 +1,28 @@
-import { isControlPlaneMachine, Stalled, type KubeObject } from '@pentad/shared-runtime';
+import { hasAnnotation, isControlPlaneMachine, Stalled, type KubeObject } from '@pentad/shared-runtime';
 import { hasIpv6 } from '../api/cidr.ts';
 import { subnetsFor } from '../api/cluster-defaults.ts';
+import { NETWORK_ROLE_ANNOTATION } from '../api/names.ts';
 import type { AzureMachine } from '../api/resources.ts';
 import type { Arm } from '../arm/arm.ts';
 import { PUBLIC_CLOUD } from '../arm/clouds.ts';
-import { idIn, sameText } from '../arm/id.ts';
+import { checkedName, idIn, sameText } from '../arm/id.ts';
 import type { Region, Size } from '../arm/skus.ts';
 import type { Layout } from '../azurecluster/layout.ts';
-import type { Wanted } from '../engine/resource.ts';
+import type { Model, Wanted } from '../engine/resource.ts';
 import { AvailabilitySet, availabilitySet } from '../resources/availability-set.ts';
 import { Disk, disk } from '../resources/disk.ts';
-import { bootstrapExtension, extension } from '../resources/extension.ts';
+import { bootstrapExtension, Extension, extension } from '../resources/extension.ts';
 import { LoadBalancer } from '../resources/load-balancer.ts';
 import { NatRule, sshRule } from '../resources/nat-rule.ts';
-import { NetworkInterface, networkInterface, ownsInterface, type PoolChange } from '../resources/network-interface.ts';
+import { NetworkInterface, networkInterface, type PoolChange } from '../resources/network-interface.ts';
 import { PublicIp, publicIp } from '../resources/public-ip.ts';
-import { RoleAssignment, roleAssignment } from '../resources/role-assignment.ts';
-import { present, type Site } from '../resources/site.ts';
+import { RoleAssignment, roleAssignments } from '../resources/role-assignment.ts';
+import { isUntaggedLegacy, present, type Site } from '../resources/site.ts';
 import { VirtualMachine, type VmModel } from '../resources/virtual-machine.ts';
+import { extensionEdits } from './extensions.ts';
 import type { Image } from './image.ts';
 import { availabilitySetName, diskName, isWindows, nicNames, vmNameOf } from './names.ts';
+import type { Routing } from './pools.ts';
 import { vmModel } from './vm-model.ts';
 
 /** In the order of creation. Extensions come and go with the VM. */
@@ -62,7 +65,13 @@ export function vmIdOf({ layout, azureMachine }: Pick<MachineScope, 'layout' | '
   return layout.id(VirtualMachine, vmNameOf(azureMachine));
 }
 
-export function diskIdsOf({ layout, azureMachine }: MachineScope): string[] {
+/** A name that would stop the deletion must stop the machine before anything is made. */
+export function checkDiskNames({ azureMachine }: MachineScope): void {
+  for (const { nameSuffix } of azureMachine.spec.dataDisks ?? [])
+    checkedName(diskName(vmNameOf(azureMachine), nameSuffix));
+}
+
+function diskIdsOf({ layout, azureMachine }: MachineScope): string[] {
   const suffixes = [undefined, ...(azureMachine.spec.dataDisks ?? []).map(({ nameSuffix }) => nameSuffix)];
   return suffixes.map((suffix) => layout.id(Disk, diskName(vmNameOf(azureMachine), suffix)));
 }
@@ -80,12 +89,12 @@ function addressPlan({ layout, site, azureMachine }: MachineScope, zones: string
   return azureMachine.spec.allocatePublicIP ? publicIp(site, { id, needs: [], zones }) : undefined;
 }
 
-function sshPlan({ layout, site, arm, member, azureMachine }: MachineScope): Wanted | undefined {
+function sshPlan({ layout, site, arm, member, azureMachine }: MachineScope, hadOurVm = false): Wanted | undefined {
   const [balancer] = layout.apiBalancers;
   const frontend = balancer?.frontendIPs[0]?.name;
   if (!isControlPlaneMachine(member) || !balancer || !frontend) return undefined;
   const id = idIn(layout.id(LoadBalancer, balancer.name), NatRule, vmNameOf(azureMachine));
-  return sshRule(site, { id, frontend, arm });
+  return sshRule({ id, frontend, arm, ownsUnrecorded: hadOurVm || site.owner.acceptsLegacyTags });
 }
 
 function setPlan({ layout, site, member }: MachineScope, faultDomains?: number): Wanted | undefined {
@@ -93,18 +102,14 @@ function setPlan({ layout, site, member }: MachineScope, faultDomains?: number):
   return name ? availabilitySet(site, layout.id(AvailabilitySet, name), faultDomains) : undefined;
 }
 
-function poolsOf({ layout, member, azureMachine: { spec } }: MachineScope): string[] {
-  const { subnets, nodeOutboundLB, controlPlaneOutboundLB } = layout.spec.networkSpec;
-  const subnet = subnets.find(({ name }) => sameText(name, spec.networkInterfaces?.[0]?.subnetName));
-  const balancers = isControlPlaneMachine(member)
-    ? present(...layout.apiBalancers, layout.isPrivate && controlPlaneOutboundLB)
-    : present(!subnet?.natGateway?.name && !spec.allocatePublicIP && nodeOutboundLB);
-  return balancers.map((balancer) => layout.pool(balancer));
+/** Which pools the first interface belongs in, and whether it is to be there now. */
+export interface Placement {
+  routing: Routing;
+  poolChange: PoolChange;
 }
 
-interface Wiring {
+interface Wiring extends Placement {
   accelerated: boolean;
-  poolChange: PoolChange;
   natRule?: string;
   publicIp?: string;
 }
@@ -112,11 +117,18 @@ interface Wiring {
 function nicPlans(scope: MachineScope, wiring: Wiring): Wanted[] {
   const { layout, site, azureMachine } = scope;
   const { spec } = azureMachine;
+  const { pools, preparation } = wiring.routing;
   return nicNames(vmNameOf(azureMachine), spec).map((name, index) => {
     const nic = spec.networkInterfaces?.[index] ?? {};
     const subnetName = nic.subnetName || defaultSubnet(scope);
     const subnet = layout.spec.networkSpec.subnets.find((each) => sameText(each.name, subnetName));
-    const primary = { ...wiring, pools: poolsOf(scope), dnsServers: spec.dnsServers };
+    const primary = {
+      ...wiring,
+      pools,
+      needs: present(preparation?.id),
+      dnsServers: spec.dnsServers,
+      wantsPublicIp: spec.allocatePublicIP,
+    };
     return networkInterface(site, {
       ...(index === 0 ? primary : { pools: [], poolChange: 'leave' }),
       id: layout.id(NetworkInterface, name),
@@ -131,7 +143,8 @@ function nicPlans(scope: MachineScope, wiring: Wiring): Wanted[] {
 
 function rolePlan(scope: MachineScope): Wanted[] {
   const principal = (): string | undefined => scope.vm()?.identity?.principalId;
-  return roleAssignment(scope.azureMachine.spec, { vm: vmIdOf(scope), principal });
+  const networkGroup = hasAnnotation(scope.azureMachine, NETWORK_ROLE_ANNOTATION) ? scope.layout.vnetGroup : undefined;
+  return roleAssignments(scope.azureMachine.spec, { vm: vmIdOf(scope), principal, networkGroup });
 }
 
 /** What goes on a VM once it runs. */
@@ -143,21 +156,26 @@ function fittings(scope: MachineScope, arm64: boolean): Wanted[] {
     waits && bootstrapExtension({ windows: isWindows(spec), arm64 }),
   );
   const allowed = spec.disableExtensionOperations ? [] : extensions;
-  return [...rolePlan(scope), ...allowed.map((each) => extension(scope.site, vmIdOf(scope), each))];
+  const { changed } = extensionEdits(scope.azureMachine);
+  const vm = vmIdOf(scope);
+  return [
+    ...rolePlan(scope),
+    ...allowed.map((each) => extension(scope.site, { vm, spec: each, edit: changed.get(each.name) })),
+  ];
 }
 
 /** The plan for a machine that has no providerID yet. */
-export function creationPlan(scope: MachineScope, order: Order, poolChange: PoolChange): Wanted[] {
+export function creationPlan(scope: MachineScope, order: Order, placement: Placement): Wanted[] {
   const { layout, site, member, azureMachine } = scope;
   const { spec } = azureMachine;
   const { size, zone, image, clusterZones } = order;
   const placed =
     zone ?? clusterZones[0] ?? spec.spotVMOptions ?? site.extendedLocation ?? spec.virtualMachineScaleSetID;
   const set = placed ? undefined : setPlan(scope, order.region.faultDomains);
-  const ip = addressPlan(scope, clusterZones);
+  const ip = placement.routing.publicIp ? addressPlan(scope, clusterZones) : undefined;
   const ssh = layout.spec.networkSpec.disableSSH ? undefined : sshPlan(scope);
   const natRule = layout.isPrivate ? undefined : ssh?.id;
-  const nics = nicPlans(scope, { accelerated: size.acceleratedNetworking, poolChange, natRule, publicIp: ip?.id });
+  const nics = nicPlans(scope, { ...placement, accelerated: size.acceleratedNetworking, natRule, publicIp: ip?.id });
   const id = vmIdOf(scope);
   const plan = {
     id,
@@ -170,24 +188,54 @@ export function creationPlan(scope: MachineScope, order: Order, poolChange: Pool
   };
   const create = async (): Promise<VmModel> => vmModel(site, { ...plan, bootstrapData: await order.bootstrapData() });
   const needs = present(...plan.nics, set?.id);
-  const vm: Wanted<VmModel> = { type: VirtualMachine, id, needs, create, repair: create, restoresTags: true };
-  return [...present(ip, ssh, set), ...nics, vm, ...fittings(scope, size.arm64)];
+  const fitted = fittings(scope, size.arm64);
+  const vm: Wanted<VmModel> = { ...vmBasics(scope, fitted), needs, create, repair: create };
+  return [...present(ip, ssh, set, placement.routing.preparation), ...nics, vm, ...fitted];
 }
 
 /** The plan for a machine that has run: nothing of the VM is ever made again. */
-export function upkeepPlan(scope: MachineScope, facts: { arm64: boolean; poolChange: PoolChange }): Wanted[] {
-  const nics = nicPlans(scope, { accelerated: false, poolChange: facts.poolChange });
+export function upkeepPlan(scope: MachineScope, facts: { arm64: boolean } & Placement): Wanted[] {
+  const { site, azureMachine } = scope;
+  const nics = nicPlans(scope, { ...facts, accelerated: false }).map((nic) => ({
+    ...nic,
+    owns: (live: Model) => isUntaggedLegacy(site, live),
+  }));
+  const fitted = fittings(scope, facts.arm64);
   const vm: Wanted<VmModel> = {
-    type: VirtualMachine,
-    id: vmIdOf(scope),
+    ...vmBasics(scope, fitted),
     needs: [],
-    restoresTags: true,
     repair() {
-      throw new Error('It is in the state Failed: look at it in Azure, or delete the Machine to replace it');
+      const failed = failedExtensions(scope.vm());
+      const cause = failed.length > 0 ? `, as is its extension ${failed.join(' and ')}` : '';
+      throw new Error(`It is in the state Failed${cause}: look at it in Azure, or delete the Machine to replace it`);
+    },
+    unapplied({ hardwareProfile: { vmSize } = {} }) {
+      const wanted = azureMachine.spec.vmSize;
+      return (
+        !sameText(vmSize, wanted) &&
+        `has the size ${vmSize ?? ''}, not ${wanted}: replace the Machine, or resize the VM in Azure`
+      );
     },
   };
-  const existing = present(addressPlan(scope), ...nics).map((wanted) => ({ ...wanted, create: undefined }));
-  return [...existing, vm, ...fittings(scope, facts.arm64)];
+  const existing = present<Wanted>(addressPlan(scope), ...nics).map((wanted) => ({ ...wanted, create: undefined }));
+  return [...existing, vm, ...fitted];
+}
+
+function failedExtensions(vm: VmModel | undefined): string[] {
+  return (vm?.resources ?? [])
+    .filter((each) => sameText(each.provisioningState, 'Failed'))
+    .map(({ name = '' }) => name);
+}
+
+function vmBasics(scope: MachineScope, fitted: readonly Wanted[]): Omit<Wanted<VmModel>, 'needs'> {
+  const id = vmIdOf(scope);
+  const isOurs = (name: string): boolean => fitted.some((each) => sameText(each.id, idIn(id, Extension, name)));
+  return {
+    type: VirtualMachine,
+    id,
+    restoresTags: true,
+    failsThroughChild: (live) => failedExtensions(live).some(isOurs),
+  };
 }
 
 /** All that the machine may have. `hadOurVm` says that its VM is known to have existed, and to have been ours. */
@@ -195,12 +243,12 @@ export function removalPlan(scope: MachineScope, hadOurVm: boolean): Wanted[] {
   const { layout, site, azureMachine } = scope;
   const { spec } = azureMachine;
   const name = vmNameOf(azureMachine);
-  const attachments = present(addressPlan(scope), sshPlan(scope));
+  const attachments = present(addressPlan(scope), sshPlan(scope, hadOurVm));
   const nics = nicNames(name, spec).map((nic): Wanted => ({
     type: NetworkInterface,
     id: layout.id(NetworkInterface, nic),
     needs: attachments.map(({ id }) => id),
-    owns: (live) => hadOurVm && ownsInterface(site, live),
+    owns: (live) => hadOurVm && isUntaggedLegacy(site, live),
   }));
   const parts = [
     ...nics,
@@ -208,5 +256,5 @@ export function removalPlan(scope: MachineScope, hadOurVm: boolean): Wanted[] {
     ...present(setPlan(scope)),
   ];
   const vm: Wanted = { type: VirtualMachine, id: vmIdOf(scope), needs: parts.map(({ id }) => id) };
-  return [...attachments, ...parts, vm, ...rolePlan(scope)];
+  return [...attachments, ...parts, vm, ...(hadOurVm ? rolePlan(scope) : [])];
 }

@@ -1,15 +1,23 @@
 import {
   beside,
+  CLUSTER_NAME_LABEL,
+  findCondition,
+  isDeleting,
+  isNamespaceTerminating,
+  isProtected,
+  requireUnprotected,
   isInfrastructureProvisioned,
   labelledCluster,
   ownerOf,
   Stalled,
   Waiting,
-  type Cluster,
+  Cluster,
   type Machine,
+  type Run,
 } from '@pentad/shared-runtime';
+import { OWNERSHIP_CONFIRMED } from '../api/names.ts';
 import type { AzureCluster, AzureMachine } from '../api/resources.ts';
-import type { Services } from '../services.ts';
+import { clusterRefOf, type Services } from '../services.ts';
 import { VM_CONDITIONS } from './build.ts';
 
 export function clusterOf(object: AzureMachine, { machines, clusters }: Services): Cluster | undefined {
@@ -34,6 +42,10 @@ export function awaitPrerequisites({ spec }: AzureMachine, machine: Machine, ser
     const message = `Waiting for the AzureCluster of Cluster ${clusterName} to be ready`;
     throw new Waiting('WaitingForClusterInfrastructure', message, options);
   }
+  if (!spec.providerID && findCondition(azureCluster.status?.conditions, OWNERSHIP_CONFIRMED)?.status === 'False') {
+    const message = `Waiting for AzureCluster ${azureCluster.metadata.name}, which may not own its resources: see its condition ${OWNERSHIP_CONFIRMED}`;
+    throw new Waiting('WaitingForClusterInfrastructure', message, { ...options, severity: 'Warning' });
+  }
   if (!spec.providerID && !bootstrap.dataSecretName) {
     const message = `Waiting for Machine ${machine.metadata.name} to get its bootstrap data`;
     throw new Waiting('WaitingForBootstrapData', message, options);
@@ -41,13 +53,26 @@ export function awaitPrerequisites({ spec }: AzureMachine, machine: Machine, ser
   return azureCluster;
 }
 
-export function requireCluster(
-  object: AzureMachine,
-  services: Services,
-): { cluster: Cluster; azureCluster: AzureCluster } {
-  const cluster = clusterOf(object, services);
-  const azureCluster = cluster && services.azureClusterOf(cluster);
-  if (cluster && azureCluster) return { cluster, azureCluster };
-  const message = 'Cannot delete the VM without its Cluster and AzureCluster, which say where it is: restore them';
-  throw new Stalled('ClusterMissing', message);
+export function requireAzureCluster(object: AzureMachine, services: Services): AzureCluster {
+  const name = ownerOf(object, services.machines)?.spec.clusterName ?? object.metadata.labels?.[CLUSTER_NAME_LABEL];
+  const azureCluster = name === undefined ? undefined : services.azureClusterNamed(beside(object, name));
+  if (azureCluster) return azureCluster;
+  const advice = 'restore it, or delete the VM in Azure and remove the finalizer';
+  throw new Stalled(
+    'ClusterMissing',
+    `Cannot delete the VM without its AzureCluster, which says where it is: ${advice}`,
+  );
+}
+
+/** A protected cluster may still replace and remove machines, but does not lose them to its own deletion. */
+export async function requireClusterUnprotected(
+  { client }: Run<AzureMachine>,
+  azureCluster: AzureCluster,
+): Promise<void> {
+  if (!isProtected(azureCluster)) return;
+  // Asked of the server: when all is deleted at once, a cache may show the machine's deletion first.
+  const cluster = await client.find(Cluster, clusterRefOf(azureCluster));
+  const isEnding =
+    !cluster || isDeleting(cluster) || isDeleting(azureCluster) || (await isNamespaceTerminating(client, azureCluster));
+  if (isEnding) requireUnprotected(azureCluster, 'delete its machines');
 }

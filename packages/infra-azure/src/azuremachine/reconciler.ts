@@ -1,9 +1,5 @@
 import {
-  annotate,
-  BLOCK_MOVE_ANNOTATION,
-  hasAnnotation,
-  hasFinalizer,
-  legacyConditions,
+  isHandledByRuntime,
   Machine,
   ownerOf,
   PAUSED,
@@ -14,17 +10,26 @@ import {
   type Reconciler,
   type Run,
 } from '@pentad/shared-runtime';
+import { machineSizeProblems, requireNone } from '../api/limits.ts';
 import { MACHINE_FINALIZER, VM_IDENTITIES_READY, VM_RUNNING } from '../api/names.ts';
-import { AzureMachine } from '../api/resources.ts';
+import type { AzureMachine } from '../api/resources.ts';
 import { Engine } from '../engine/engine.ts';
-import { startLedger } from '../engine/ledger.ts';
+import { CONDITION_LIST } from '../engine/report.ts';
 import { Extension } from '../resources/extension.ts';
 import { BACKOFF, type Services } from '../services.ts';
 import { buildMachine } from './build.ts';
+import { forgetOriginal, mayHaveBuilt, wasBuiltBefore } from './history.ts';
+import { vmNameOf } from './names.ts';
 import { MachinePasses } from './passes.ts';
 import { MACHINE_TYPES } from './plan.ts';
-import { awaitPrerequisites, clusterOf, requireCluster, stopIfFailed } from './prerequisites.ts';
-import { demolish, mayHaveBuilt } from './teardown.ts';
+import {
+  awaitPrerequisites,
+  clusterOf,
+  requireAzureCluster,
+  requireClusterUnprotected,
+  stopIfFailed,
+} from './prerequisites.ts';
+import { deleteMachine } from './teardown.ts';
 import { watchesOf } from './watches.ts';
 
 const STEP_CONDITIONS = [...MACHINE_TYPES, Extension].map(({ condition }) => condition);
@@ -34,13 +39,13 @@ export function azureMachineReconciler(services: Services, concurrency: number):
   const engine = new Engine({ ...settings, clock: manager.clock, lanes });
   const passes = new MachinePasses(services, engine);
   return {
-    for: manager.informer(AzureMachine),
+    for: services.azureMachines,
     watches: [...watchesOf(services), engine.turns],
     paused: (object) => pauseReason(object, clusterOf(object, services)),
-    whilePaused: ({ object }) => annotate(object, BLOCK_MOVE_ANNOTATION, undefined),
+    ownership: { builtBefore: wasBuiltBefore, forget: forgetOriginal, movable: true },
     status: {
       owned: [READY, PAUSED, VM_IDENTITIES_READY, ...STEP_CONDITIONS],
-      lists: [legacyConditions()],
+      lists: [CONDITION_LIST],
       observedGeneration: false,
     },
     finalizer: { name: MACHINE_FINALIZER, deferred: true, cleanup: (run) => cleanUp(run, services, passes) },
@@ -54,11 +59,11 @@ export function azureMachineReconciler(services: Services, concurrency: number):
 
 async function reconcile(run: Run<AzureMachine>, services: Services, passes: MachinePasses): Promise<void> {
   const { object } = run;
-  stopIfFailed(object);
   const machine = ownerOf(object, services.machines);
+  await meetNewerContract(run, machine);
+  stopIfFailed(object);
+  requireNone(machineSizeProblems(object.spec, 'spec'));
   if (!machine) throw waitingForOwner(object, [Machine]);
-  if (!hasAnnotation(object, BLOCK_MOVE_ANNOTATION)) annotate(object, BLOCK_MOVE_ANNOTATION, 'true');
-  if (!hasFinalizer(object, MACHINE_FINALIZER)) startLedger(object);
   await run.addFinalizer();
   const azureCluster = awaitPrerequisites(object, machine, services);
   await passes.open(run, { azureCluster, member: machine }, (tools) =>
@@ -66,15 +71,30 @@ async function reconcile(run: Run<AzureMachine>, services: Services, passes: Mac
   );
 }
 
+/** Gives a machine that was provisioned under contract v1beta1 the fields of v1beta2, whatever has become of it since. */
+async function meetNewerContract(run: Run<AzureMachine>, machine: Machine | undefined): Promise<void> {
+  const { spec, status } = run.object;
+  const wasProvisioned = status?.ready === true || status?.vmState === 'Deleted';
+  if (!status || !wasProvisioned || status.initialization?.provisioned) return;
+  status.initialization = { provisioned: true };
+  status.failureDomain = machine?.spec.failureDomain || spec.failureDomain || undefined;
+  await run.flush();
+}
+
 async function cleanUp(run: Run<AzureMachine>, services: Services, passes: MachinePasses): Promise<void> {
-  const { object } = run;
-  run.conditions.set({ type: VM_RUNNING, status: 'False', reason: 'Deleting' });
+  const { object, ownership } = run;
+  if (!ownership.confirmed) {
+    run.event(ownership.leftBehind(`the virtual machine ${vmNameOf(object)}`));
+    return;
+  }
   try {
-    const { cluster, azureCluster } = requireCluster(object, services);
+    const azureCluster = requireAzureCluster(object, services);
+    await requireClusterUnprotected(run, azureCluster);
+    run.conditions.set({ type: VM_RUNNING, status: 'False', reason: 'Deleting' });
     const member = ownerOf(object, services.machines) ?? object;
-    await passes.open(run, { azureCluster, member }, (tools) => demolish({ ...tools, run, cluster, azureCluster }));
+    await passes.open(run, { azureCluster, member }, (tools) => deleteMachine({ ...tools, run }));
   } catch (error) {
-    if (run.signal.aborted || error instanceof Waiting || mayHaveBuilt(object)) throw error;
-    run.log.info({ error }, 'letting go of a machine for which nothing was ever made');
+    if (isHandledByRuntime(error, run.signal) || error instanceof Waiting || mayHaveBuilt(run)) throw error;
+    run.log.info({ error }, 'releasing a machine for which nothing was ever made');
   }
 }

@@ -1,14 +1,13 @@
-import { hasAnnotation, isDeleting, MANAGED_BY_ANNOTATION, type Cluster, type Run } from '@pentad/shared-runtime';
-import { LEDGER_ANNOTATION } from '../api/names.ts';
-import type { AzureCluster, AzureMachine } from '../api/resources.ts';
+import type { Run } from '@pentad/shared-runtime';
+import type { AzureMachine } from '../api/resources.ts';
 import { isBusy, isRefusal } from '../arm/error.ts';
-import { apiPortOf, siteOf, survey } from '../azurecluster/scope.ts';
-import { planDemolition } from '../azurecluster/teardown.ts';
-import { Ledger } from '../engine/ledger.ts';
+import type { Ledger } from '../engine/ledger.ts';
 import { withLeftovers } from '../engine/leftovers.ts';
 import type { Pass } from '../engine/pass.ts';
 import { requireDone, showSteps } from '../engine/report.ts';
-import type { Wanted } from '../engine/resource.ts';
+import { describe, type Wanted } from '../engine/resource.ts';
+import { AvailabilitySet } from '../resources/availability-set.ts';
+import { NetworkInterface } from '../resources/network-interface.ts';
 import { RoleAssignment } from '../resources/role-assignment.ts';
 import { VirtualMachine } from '../resources/virtual-machine.ts';
 import { MACHINE_TYPES, removalPlan, vmIdOf, type MachineScope } from './plan.ts';
@@ -18,38 +17,40 @@ export interface Teardown {
   pass: Pass;
   ledger: Ledger;
   scope: MachineScope;
-  cluster: Cluster;
-  azureCluster: AzureCluster;
 }
 
-/** With no ledger at all the Go provider came first, and a move may have taken the status that showed its work. */
-export function mayHaveBuilt({ metadata, spec }: AzureMachine): boolean {
-  return metadata.annotations?.[LEDGER_ANNOTATION] !== '[]' || Boolean(spec.providerID);
-}
-
-/** Deletes what is ours. Throws a wait unless it is all gone. */
-export async function demolish(teardown: Teardown): Promise<void> {
+/** Deletes what is ours. Throws unless it is all gone. */
+export async function deleteMachine(teardown: Teardown): Promise<void> {
   const { run, pass, ledger, scope } = teardown;
-  const possible = await withoutDeniedRole(teardown, removalPlan(scope, await hadOurVm(teardown)));
-  const plan = withLeftovers(possible, ledger, MACHINE_TYPES);
-  // A role assignment lies outside the group, and would outlive it.
-  const steps = (await goesWithGroup(teardown)) ? plan.filter(({ type }) => type === RoleAssignment) : plan;
+  const possible = removalPlan(scope, await hadOurVm(teardown));
+  const foreign = await pass.findForeign(
+    [VirtualMachine, NetworkInterface].flatMap((anchor) => possible.filter(({ type }) => type === anchor)),
+  );
+  // The ledger of a copy, or of a former owner, lists another's things. Only a mark still proves anything.
+  const plan = foreign
+    ? possible.filter(({ type }) => type.tagged === true).map(({ type, id, needs }) => ({ type, id, needs }))
+    : await withoutDeniedRoles(teardown, possible);
+  // All else is named after the VM, and so cannot drop out of the plan.
+  const steps = withLeftovers(plan, ledger, MACHINE_TYPES).filter(
+    ({ type, id }) => plan.some((wanted) => wanted.id === id) || (type === AvailabilitySet && !foreign),
+  );
   const progress = await pass.remove(steps);
   showSteps(run, progress, 'remove');
   requireDone(run, progress, 'remove');
+  if (foreign) run.event(run.ownership.leftBehind(`the ${describe(foreign)} and what belongs to it`));
 }
 
 /** A role's scope cannot be corrected. One that we never got into must not keep the VM running for ever. */
-async function withoutDeniedRole({ pass, ledger }: Teardown, plan: Wanted[]): Promise<Wanted[]> {
-  const role = plan.find(({ type, id }) => type === RoleAssignment && !ledger.has(id));
-  try {
-    if (role) await pass.live.read(RoleAssignment, role.id);
-    return plan;
-  } catch (error) {
-    const denied = isRefusal(error) && error.status !== 401;
-    if (!denied || isBusy(error)) throw error;
-    return plan.filter((wanted) => wanted !== role);
+async function withoutDeniedRoles({ pass, ledger }: Teardown, plan: Wanted[]): Promise<Wanted[]> {
+  const denied = new Set<Wanted>();
+  for (const role of plan.filter(({ type, id }) => type === RoleAssignment && !ledger.has(id))) {
+    await pass.live.read(RoleAssignment, role.id).catch((error: unknown) => {
+      const isDenial = isRefusal(error) && error.status !== 401;
+      if (!isDenial || isBusy(error)) throw error;
+      denied.add(role);
+    });
   }
+  return plan.filter((wanted) => !denied.has(wanted));
 }
 
 async function hadOurVm({ run: { object }, pass, ledger, scope }: Teardown): Promise<boolean> {
@@ -62,14 +63,5 @@ async function hadOurVm({ run: { object }, pass, ledger, scope }: Teardown): Pro
     (object.status ??= {}).vmState = 'Deleting';
   }
   const existed = Boolean(object.spec.providerID || object.status?.vmState);
-  return existed && (ledger.has(id) || scope.site.owner.heir);
-}
-
-async function goesWithGroup({ pass, scope, cluster, azureCluster }: Teardown): Promise<boolean> {
-  if (!isDeleting(cluster) || hasAnnotation(azureCluster, MANAGED_BY_ANNOTATION)) return false;
-  const { arm, layout, site } = scope;
-  const ledger = new Ledger(azureCluster);
-  const clusterScope = { azureCluster, layout, site: siteOf(layout, site.owner, ledger) };
-  const blueprint = await survey(pass, clusterScope, { apiPort: apiPortOf(cluster), zones: [] });
-  return (await planDemolition({ arm, pass, ledger, blueprint })).whole;
+  return existed && (ledger.has(id) || scope.site.owner.acceptsLegacyTags);
 }

@@ -3,12 +3,15 @@ import {
   indexByCluster,
   isDeleting,
   isInfrastructureProvisioned,
+  isProtected,
+  findCondition,
   referenced,
   watch,
   type Machine,
   type ObjectRef,
   type Watch,
 } from '@pentad/shared-runtime';
+import { OWNERSHIP_CONFIRMED } from '../api/names.ts';
 import { AzureMachine, type AzureCluster } from '../api/resources.ts';
 import { clusterRefOf, type Services } from '../services.ts';
 
@@ -17,7 +20,11 @@ export function watchesOf(services: Services): Watch[] {
   const machinesOf = indexByCluster(machines);
   const ofMachine = (machine: Machine): ObjectRef[] =>
     referenced(machine, machine.spec.infrastructureRef, AzureMachine);
-  const ofCluster = (cluster: ObjectRef): ObjectRef[] => machinesOf(cluster).flatMap(ofMachine);
+  // An AzureMachine has no label before core has seen it, and no Machine once that was removed by force.
+  const ofCluster = (cluster: ObjectRef): ObjectRef[] => [
+    ...machinesOf(cluster).flatMap(ofMachine),
+    ...services.membersOf(cluster).map(({ metadata }) => metadata),
+  ];
   const ofAzureCluster = (azureCluster: AzureCluster): ObjectRef[] => ofCluster(clusterRefOf(azureCluster));
   return [
     watch(
@@ -33,7 +40,12 @@ export function watchesOf(services: Services): Watch[] {
     watch(
       azureClusters,
       ofAzureCluster,
-      changed(({ metadata, status }) => [metadata.generation, status?.ready]),
+      changed((each) => [
+        each.metadata.generation,
+        each.status?.ready,
+        isProtected(each),
+        findCondition(each.status?.conditions, OWNERSHIP_CONFIRMED)?.status,
+      ]),
     ),
     ...services.watchCredentials(ofAzureCluster),
   ];

@@ -6,7 +6,7 @@ export function readJson<T>(object: KubeObject, name: string, schema: z.ZodType<
   try {
     return text ? schema.parse(JSON.parse(text)) : undefined;
   } catch {
-    const message = `The annotation ${name} of ${object.kind} ${object.metadata.name} is damaged: mend or remove it`;
+    const message = `The annotation ${name} of ${object.kind} ${object.metadata.name} is damaged: fix or remove it`;
     throw new Stalled('InvalidAnnotation', message);
   }
 }
@@ -15,4 +15,10 @@ export function readJson<T>(object: KubeObject, name: string, schema: z.ZodType<
 export function writeJson(object: KubeObject, name: string, value: unknown): void {
   const text = object.metadata.annotations?.[name];
   if (!text || !jsonEqual(JSON.parse(text), value)) annotate(object, name, JSON.stringify(value));
+}
+
+/** Leaves no annotation for a record that is empty. */
+export function writeRecord(object: KubeObject, name: string, record: Record<string, string>): void {
+  if (Object.keys(record).length > 0) writeJson(object, name, record);
+  else annotate(object, name, undefined);
 }

@@ -1,7 +1,7 @@
 import {
   describeError,
   Failure,
-  isConflict,
+  isHandledByRuntime,
   READY,
   ReconcileError,
   Waiting,
@@ -51,7 +51,7 @@ export class Engine {
     const { lanes, requeueMs } = this.#options;
     const { namespace, name } = run.object.metadata;
     const wake = this.#wake.bind(undefined, { namespace, name });
-    const [ledger, memory] = [new Ledger(run.object), this.#memories.of(run.object, arm)];
+    const [ledger, memory] = [new Ledger(run.object), this.#memories.of(run, arm)];
     try {
       return await work(new Pass({ run, arm, owner, ledger, memory, lanes, requeueMs, wake }), ledger);
     } catch (error) {
@@ -68,7 +68,8 @@ export class Engine {
 
 /** Gives a reason to an error from a read outside the plan. */
 function explained(error: unknown, run: Run<Tracked>, requeueMs: number): unknown {
-  if (error instanceof ReconcileError || error instanceof TypeError || isConflict(error)) return error;
+  if (error instanceof ReconcileError || error instanceof TypeError || isHandledByRuntime(error, run.signal))
+    return error;
   if (!isBusy(error)) {
     const denied = error instanceof ArmError && (error.status === 401 || error.status === 403);
     return new Failure(denied ? 'AccessDenied' : 'Failed', describeError(error), { cause: error });

@@ -40,8 +40,3 @@ export class Ledger {
     writeJson(this.#object, LEDGER_ANNOTATION, this.ids.sort());
   }
 }
-
-/** For an object that no provider has worked on, whose ledger therefore lists all that is ever made for it. */
-export function startLedger(object: KubeObject): void {
-  writeJson(object, LEDGER_ANNOTATION, new Ledger(object).ids);
-}

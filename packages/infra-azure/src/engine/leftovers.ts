@@ -4,9 +4,10 @@ import type { ResourceType, Wanted } from './resource.ts';
 
 /** What the ledger has and the plan no longer does. `types` is in the order of creation. */
 export function leftovers(plan: readonly Wanted[], ledger: Ledger, types: readonly ResourceType[]): Wanted[] {
+  const planned = new Set(plan.map(({ id }) => id.toLowerCase()));
   const found = ledger.ids.flatMap((id) => {
     const type = types.find(({ armType }) => sameText(armType, addressOf(id).type));
-    return type && !plan.some((wanted) => sameText(wanted.id, id)) ? [{ type, id }] : [];
+    return type && !planned.has(id.toLowerCase()) ? [{ type, id }] : [];
   });
   // Nothing says any more what they needed, so each is taken to need all that comes before its type.
   return found.map(({ type, id }) => ({ type, id, needs: earlier([...plan, ...found], type, types) }));

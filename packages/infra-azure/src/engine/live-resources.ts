@@ -3,19 +3,13 @@ import { KeyedLock, type Run } from '@pentad/shared-runtime';
 import type { Arm } from '../arm/arm.ts';
 import { ArmError, isAbsent, isRefusal, unlessAbsent } from '../arm/error.ts';
 import { addressOf, pathOf } from '../arm/id.ts';
-import { poll, submit, type CallOptions, type Submission } from '../arm/operation.ts';
+import { poll, pollDelayMs, submit, type CallOptions, type Running, type Submission } from '../arm/operation.ts';
+import type { Change } from './decide.ts';
 import type { Lanes } from './lanes.ts';
 import type { Ledger } from './ledger.ts';
 import type { Memory, State } from './memory.ts';
 import { Operations, type Tracked } from './operations.ts';
 import type { Call, Model, ResourceType, Wanted } from './resource.ts';
-import type { TagPatch } from './tags.ts';
-
-export type Change =
-  /** `adds` is what the write brings into being. */
-  | { method: 'PUT'; body: () => Model | Promise<Model>; etag?: string; adds: readonly string[] }
-  | { method: 'PATCH'; patch: TagPatch }
-  | { method: 'DELETE' };
 
 export interface LiveOptions {
   run: Run<Tracked>;
@@ -23,11 +17,15 @@ export interface LiveOptions {
   ledger: Ledger;
   memory: Memory;
   lanes: Lanes;
+  /** The longest wait for a resource that is busy, or between polls. */
+  requeueMs: number;
   /** Asks for another run of this object. */
   wake: () => void;
 }
 
 const LANE_RECHECK_MS = 5000;
+/** Each takes up to 5 KB of the status. */
+const MAX_OPERATIONS = 50;
 
 /** One run's reads and writes of single resources. It sends a write and returns; a later call follows it up. */
 export class LiveResources {
@@ -36,6 +34,7 @@ export class LiveResources {
   /** What was read in this run, and so is fit to base a write on. */
   readonly #fresh = new Set<string>();
   readonly #flushes = new KeyedLock();
+  #writing = 0;
 
   constructor(options: LiveOptions) {
     this.#options = options;
@@ -87,8 +86,8 @@ export class LiveResources {
     }
     if (pending && pending.pollAt > run.clock.now()) return { is: 'running', until: pending.pollAt };
     try {
-      const waitMs = await poll(arm, operation, run.signal);
-      if (waitMs !== undefined) return this.#await(wanted, waitMs, pending?.sent);
+      const running = await poll(arm, operation, run.signal);
+      if (running) return this.#await(wanted, running, { sent: pending?.sent, polls: (pending?.polls ?? 0) + 1 });
     } catch (error) {
       // An operation that failed, or cannot be asked about, is over. One that we could not reach is not.
       const over =
@@ -121,6 +120,9 @@ export class LiveResources {
   /** Gives a state if the write must wait for its turn. */
   awaitTurn(wanted: Wanted): State | undefined {
     const { run, lanes, wake } = this.#options;
+    if (this.operations.count + this.#writing >= MAX_OPERATIONS) {
+      return { is: 'busy', until: run.clock.now() + LANE_RECHECK_MS, why: 'Other writes go first' };
+    }
     const lane = wanted.type.lane?.(wanted.id);
     if (!lane || lanes.enter(lane, this.#holder(wanted))) return undefined;
     lanes.whenFree(lane, run.object.metadata.uid, wake);
@@ -131,6 +133,7 @@ export class LiveResources {
   async write(wanted: Wanted, change: Change): Promise<void> {
     const { run, ledger } = this.#options;
     const adds = change.method === 'PUT' ? change.adds.filter((id) => !ledger.has(id)) : [];
+    this.#writing++;
     try {
       const body = change.method === 'PUT' ? await change.body() : undefined;
       ledger.add(adds);
@@ -142,25 +145,28 @@ export class LiveResources {
       this.forget(wanted.id);
       if ('operation' in accepted) {
         this.operations.add(wanted, change.method, accepted.operation);
-        this.#await(wanted, accepted.pollAfterMs, body);
+        this.#await(wanted, accepted, { sent: body, polls: 0 });
         return;
       }
-      if (body && accepted.result) this.remember(wanted.id, accepted.result);
+      if (body && accepted.result && !wanted.type.reread) this.remember(wanted.id, accepted.result);
       this.#leaveLane(wanted);
     } catch (error) {
       // Someone else may yet make a namesake, which an entry left here would prove ours.
       if (isRefusal(error)) ledger.remove(adds);
       this.drop(wanted);
       if (change.method !== 'DELETE' || !isAbsent(error)) throw error;
+    } finally {
+      this.#writing--;
     }
   }
 
-  #await(wanted: Wanted, waitMs: number, sent: Model | undefined): State {
-    const { run, memory, lanes } = this.#options;
+  #await(wanted: Wanted, running: Running, progress: { sent: Model | undefined; polls: number }): State {
+    const { run, memory, lanes, requeueMs } = this.#options;
+    const waitMs = running.retryAfterMs ?? pollDelayMs(progress.polls, requeueMs);
     const lane = wanted.type.lane?.(wanted.id);
     if (lane) lanes.enter(lane, this.#holder(wanted), waitMs);
     const pollAt = run.clock.now() + waitMs;
-    memory.pending.set(wanted.id.toLowerCase(), { pollAt, sent });
+    memory.pending.set(wanted.id.toLowerCase(), { ...progress, pollAt });
     return { is: 'running', until: pollAt };
   }
 

@@ -1,14 +1,15 @@
-import { isDeleting, keyOf, type Clock, type KubeObject, type Timer } from '@pentad/shared-runtime';
+import { isDeleting, keyOf, type Clock, type KubeObject, type Run, type Timer } from '@pentad/shared-runtime';
 import type { Arm } from '../arm/arm.ts';
 import type { Model } from './resource.ts';
 
 /** Where one resource stands after a pass. */
 export type State =
-  | { is: 'done' }
+  /** `kept`: it was to be deleted, but it or something that needs it is still in use. */
+  | { is: 'done'; kept?: true }
   /** Something that it needs is not done. */
   | { is: 'blocked' }
-  /** Azure is working on a write of ours. */
-  | { is: 'running'; until: number }
+  /** Azure is working on a write of ours. `why` tells how the last one failed. */
+  | { is: 'running'; until: number; why?: string }
   /** Azure cannot take the request now, or is working for someone else. */
   | { is: 'busy'; until: number; why: string }
   | { is: 'failed'; until: number; why: string; error: unknown };
@@ -17,14 +18,15 @@ export type State =
 export class Memory {
   /** `undefined` was looked for and is not there. */
   readonly seen = new Map<string, Model | undefined>();
-  readonly pending = new Map<string, { pollAt: number; sent?: Model }>();
+  readonly pending = new Map<string, { pollAt: number; polls: number; sent?: Model }>();
   readonly setbacks = new Map<string, { state: State & { until: number }; count: number; generation?: number }>();
 }
 
 interface Entry {
   memory: Memory;
   arm: Arm;
-  era: string;
+  /** What was seen holds only while this stays the same. */
+  premises: string;
   expiry?: Timer;
 }
 
@@ -39,15 +41,21 @@ export class Memories {
     this.#lingerMs = lingerMs;
   }
 
-  /** New credentials, and the start of deletion, begin afresh. */
-  of(object: KubeObject, arm: Arm): Memory {
+  /** New credentials, an adoption and the start of deletion begin afresh. */
+  of({ object, ownership }: Run<KubeObject>, arm: Arm): Memory {
     const key = keyOf(object.metadata);
-    const era = `${object.metadata.uid} ${isDeleting(object)}`;
+    const premises = [
+      object.metadata.uid,
+      isDeleting(object),
+      ownership.mark,
+      ownership.adopting,
+      ownership.confirmed,
+    ].join();
     const known = this.#entries.get(key);
-    if (known?.arm === arm && known.era === era) return known.memory;
+    if (known?.arm === arm && known.premises === premises) return known.memory;
     this.forget(key);
     const memory = new Memory();
-    this.#entries.set(key, { memory, arm, era });
+    this.#entries.set(key, { memory, arm, premises });
     return memory;
   }
 

@@ -6,7 +6,13 @@ import type { Operation } from '../arm/operation.ts';
 import type { Wanted } from './resource.ts';
 
 export type Method = 'PUT' | 'PATCH' | 'DELETE';
-export type Tracked = KubeObject & { status?: { ready?: boolean; longRunningOperationStates?: StoredOperation[] } };
+export type Tracked = KubeObject & {
+  status?: {
+    ready?: boolean;
+    initialization?: { provisioned?: boolean };
+    longRunningOperationStates?: StoredOperation[];
+  };
+};
 
 const dataSchema = z.object({ token: z.object({ asyncURL: z.string().optional(), locURL: z.string().optional() }) });
 
@@ -40,6 +46,10 @@ export class Operations {
 
   remove(wanted: Wanted): void {
     this.#set(this.#all.filter((each) => !isFor(each, wanted)));
+  }
+
+  get count(): number {
+    return this.#all.length;
   }
 
   clear(): void {

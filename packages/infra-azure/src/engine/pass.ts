@@ -1,113 +1,101 @@
-import { describeError, isConflict, Stalled } from '@pentad/shared-runtime';
-import { NAMESPACE_TAG } from '../api/names.ts';
+import { backoffDelay, describeError, isHandledByRuntime, stringMap, type Stalled } from '@pentad/shared-runtime';
+import { NAMESPACE_TAG, TOLERATED_ANNOTATION } from '../api/names.ts';
 import { ArmError, isBusy } from '../arm/error.ts';
 import { isInside, sameText } from '../arm/id.ts';
-import { LiveResources, type Change, type LiveOptions } from './live-resources.ts';
+import { readJson, writeRecord } from './annotations.ts';
+import { decideBuild, decideRemoval, ownershipFor, type Decision, type Records } from './decide.ts';
+import { LiveResources, type LiveOptions } from './live-resources.ts';
 import type { State } from './memory.ts';
 import { describe, type Model, type Wanted } from './resource.ts';
-import { ownershipOf, tagPatch, tagValue, type Owner, type Ownership, type TagEdit } from './tags.ts';
+import { tagValue, type Owner, type Ownership, type TagEdit } from './tags.ts';
 
 export interface PassOptions extends LiveOptions {
   owner: Owner;
-  /** The longest wait for a resource that is busy. */
-  requeueMs: number;
 }
 
 export type Progress = ReadonlyMap<Wanted, State>;
 
-/** The next write that a resource needs, if any. */
-type Decide = (live: Model | undefined) => Change | 'wait' | undefined;
+type Decide = (live: Model | undefined) => Decision;
 
-const DONE: State = { is: 'done' };
-const IN_FLUX = /^(creating|updating|deleting|migrating|accepted)$/i;
 const MAX_STEPS = 8;
 const FIRST_RETRY_MS = 250;
 const LAST_RETRY_MS = 300_000;
+/** A VM that is slow to boot may still come up by itself. */
+const SLOW_BOOT_RETRY_MS = 60_000;
 
-/** Moves a plan as far as it can go now. Resources that do not need each other move side by side. */
+/** Carries out the decisions for a plan, as far as they can go now. Resources that do not need each other move side by side. */
 export class Pass {
   readonly live: LiveResources;
   readonly #options: PassOptions;
+  readonly #notes = new Map<string, string[]>();
+  #tolerated: Record<string, string>;
 
   constructor(options: PassOptions) {
     this.#options = options;
     this.live = new LiveResources(options);
+    this.#tolerated = readJson(options.run.object, TOLERATED_ANNOTATION, stringMap()) ?? {};
+  }
+
+  /** Where the resources that were built go on differing from the spec. */
+  get notes(): string[] {
+    return [...this.#notes.values()].flat().sort();
   }
 
   /** Builds each resource once those that it needs are there. */
   build(plan: readonly Wanted[], tags: TagEdit): Promise<Progress> {
+    const byId = new Map(plan.map((wanted) => [wanted.id.toLowerCase(), wanted]));
     return this.#walk(plan, {
-      waitsFor: (wanted, other) => wanted.needs.some((id) => sameText(id, other.id)),
+      first: ({ needs }) => needs.flatMap((id) => byId.get(id.toLowerCase()) ?? []),
       step: (wanted) => {
-        const settle = (): Promise<State> => this.#settle(wanted, (live) => this.#toBuild(wanted, live, tags));
-        return wanted.type.contested ? this.#options.lanes.lock.run(wanted.id.toLowerCase(), settle) : settle();
+        const decide: Decide = (live) => decideBuild(wanted, live, { ...this.#records, tags });
+        const settle = (): Promise<State> => this.#settle(wanted, decide);
+        if (!wanted.type.contested) return settle();
+        return this.#options.lanes.lock.run(wanted.id.toLowerCase(), () => {
+          // Whoever had the lock before may have made it.
+          if (!this.live.last(wanted.id)) this.live.forget(wanted.id);
+          return settle();
+        });
       },
     });
   }
 
   /** Deletes each resource that is ours once those that need it are gone. */
   remove(plan: readonly Wanted[]): Promise<Progress> {
+    const needs = new Map(plan.map((wanted) => [wanted, new Set(wanted.needs.map((id) => id.toLowerCase()))]));
     return this.#walk(plan, {
-      waitsFor: (wanted, other) => other.needs.some((id) => sameText(id, wanted.id)),
-      step: async (wanted) => {
+      first({ id }) {
+        const key = id.toLowerCase();
+        return plan.filter((other) => needs.get(other)?.has(key));
+      },
+      step: async (wanted, { afterKept }) => {
         // How its creation ends no longer matters.
         if (this.live.operations.find(wanted)?.method === 'PUT' && !wanted.release) this.live.drop(wanted);
-        return this.#settle(wanted, (live) => this.#toRemove(wanted, live));
+        const target = afterKept ? { ...wanted, inUse: () => true } : wanted;
+        return this.#settle(wanted, (live) => decideRemoval(target, live, this.#records));
       },
     });
   }
 
   ownership(wanted: Wanted, live: Model): Ownership {
+    return ownershipFor(wanted, live, this.#options);
+  }
+
+  /** The first of these that exists and is another object's. */
+  async findForeign(candidates: readonly Wanted[]): Promise<Wanted | undefined> {
+    const models = await Promise.all(candidates.map(({ type, id }) => this.live.read(type, id)));
+    return candidates.find((wanted, index) => models[index] && this.ownership(wanted, models[index]) === 'foreign');
+  }
+
+  /** The error for a resource that is another object's. */
+  refusal(wanted: Wanted): Stalled {
+    const theirs = tagValue(this.live.last(wanted.id)?.tags, NAMESPACE_TAG);
+    const tagged = theirs ? `, tagged for the namespace ${theirs},` : '';
+    return this.#options.run.ownership.refusal(`The ${describe(wanted)}${tagged}`, 'OwnedByAnotherCluster');
+  }
+
+  get #records(): Records {
     const { owner, ledger } = this.#options;
-    const recorded = ledger.has(wanted.id) ? 'ours' : 'brought';
-    const ownership = wanted.type.tagged ? ownershipOf(live.tags, owner) : recorded;
-    return ownership === 'brought' && wanted.owns?.(live) ? 'ours' : ownership;
-  }
-
-  /** Throws if the resource belongs to a cluster of the same name. */
-  refuseIfClaimed(wanted: Wanted, live: Model): void {
-    if (this.ownership(wanted, live) !== 'claimed') return;
-    const { cluster, namespace } = this.#options.owner;
-    const theirs = tagValue(live.tags, NAMESPACE_TAG);
-    const message =
-      `The ${describe(wanted)} belongs to another cluster called ${cluster}${theirs ? ` in the namespace ${theirs}` : ''}. ` +
-      `Use another name, or if it is this cluster's, tag it ${NAMESPACE_TAG}=${namespace}`;
-    throw new Stalled('OwnedByAnotherCluster', message);
-  }
-
-  #toBuild(wanted: Wanted, live: Model | undefined, tags: TagEdit): ReturnType<Decide> {
-    const { type, id, parts = [] } = wanted;
-    if (!live) return wanted.create && { method: 'PUT', body: wanted.create.bind(wanted), adds: [id, ...parts] };
-    this.refuseIfClaimed(wanted, live);
-    const ours = this.ownership(wanted, live) === 'ours';
-    const present = type.parts?.(id, live) ?? [];
-    const adds = parts.filter((part) => !present.some((other) => sameText(part, other)));
-    if (ours) this.#options.ledger.add([id, ...parts]);
-    if (IN_FLUX.test(live.provisioningState ?? '')) return 'wait';
-
-    const updated = wanted.update?.(live, ours);
-    if (updated) return { method: 'PUT', body: () => updated, etag: live.etag, adds };
-    if (sameText(live.provisioningState, 'Failed')) {
-      if (!ours) throw new Error('It is in the state Failed, and is not ours to repair');
-      return { method: 'PUT', body: () => wanted.repair?.(live) ?? live, etag: live.etag, adds };
-    }
-    if (type.parts) this.#forgetParts(wanted, parts);
-    const patch = ours && type.tagged ? tagPatch(live.tags, tags, wanted.restoresTags ?? false) : undefined;
-    return patch && { method: 'PATCH', patch };
-  }
-
-  #toRemove(wanted: Wanted, live: Model | undefined): ReturnType<Decide> {
-    const ownership = live && this.ownership(wanted, live);
-    if (live && ownership === 'ours' && !wanted.shared?.(live)) {
-      return sameText(live.provisioningState, 'Deleting') ? 'wait' : { method: 'DELETE' };
-    }
-    const released = live && ownership === 'brought' ? wanted.release?.(live) : undefined;
-    return released && { method: 'PUT', body: () => released, etag: live?.etag, adds: [] };
-  }
-
-  #forgetParts({ id }: Wanted, kept: readonly string[]): void {
-    const { ledger } = this.#options;
-    ledger.remove(ledger.ids.filter((each) => isInside(each, id) && !kept.some((part) => sameText(part, each))));
+    return { owner, ledger, tolerated: this.#tolerated };
   }
 
   async #settle(wanted: Wanted, decide: Decide): Promise<State> {
@@ -115,18 +103,35 @@ export class Pass {
       const running = await this.live.follow(wanted);
       if (running) return running;
       const live = await this.live.read(wanted.type, wanted.id);
-      const change = decide(live);
-      if (!change) return DONE;
-      if (!this.live.isFresh(wanted.id)) {
+      const decision = decide(live);
+      const { action } = decision;
+      if (action && !this.live.isFresh(wanted.id)) {
         this.live.forget(wanted.id);
         continue;
       }
-      if (change === 'wait') throw new InFlux(`It is in the state ${live?.provisioningState ?? ''}`);
+      this.#record(wanted, decision);
+      if (!action) return { is: 'done' };
+      if (action === 'keep') return { is: 'done', kept: true };
+      if (action === 'refuse') throw this.refusal(wanted);
+      if (action === 'wait') throw new InFlux(`It is in the state ${live?.provisioningState ?? ''}`);
+      const verb = action.method === 'DELETE' ? 'delete' : live ? 'update' : 'create';
+      this.#options.run.ownership.requireConfirmed(`${verb} the ${describe(wanted)}`);
       const queued = this.live.awaitTurn(wanted);
       if (queued) return queued;
-      await this.live.write(wanted, change);
+      await this.live.write(wanted, action);
     }
     throw new Error('Azure accepts each write, but it does not become what was written');
+  }
+
+  #record({ id }: Wanted, { record = [], unrecord = [], tolerated, notes = [] }: Decision): void {
+    const { run, ledger } = this.#options;
+    ledger.add(record);
+    ledger.remove(unrecord);
+    this.#notes.set(id, notes);
+    if (!tolerated) return;
+    const others = Object.entries(this.#tolerated).filter(([key]) => !sameText(key, id) && !isInside(key, id));
+    this.#tolerated = { ...Object.fromEntries(others), ...tolerated };
+    writeRecord(run.object, TOLERATED_ANNOTATION, this.#tolerated);
   }
 
   /** Keeps a resource's error from the others, and spaces its retries however often they bring a pass. */
@@ -139,19 +144,18 @@ export class Pass {
     try {
       const state = await step();
       if (state.is === 'done') memory.setbacks.delete(key);
-      return state;
+      return state.is === 'running' && last?.state.is === 'failed' ? { ...state, why: last.state.why } : state;
     } catch (error) {
-      if (run.signal.aborted || isConflict(error)) throw error;
+      if (isHandledByRuntime(error, run.signal) || error instanceof TypeError) throw error;
       const busy = error instanceof InFlux || isBusy(error);
       const count = last?.count ?? 0;
-      const backoffMs = Math.min(FIRST_RETRY_MS * 2 ** count, busy ? requeueMs : LAST_RETRY_MS);
-      const until = run.clock.now() + ((error instanceof ArmError ? error.retryAfterMs : 0) || backoffMs);
+      const backoffMs = backoffDelay({ baseMs: FIRST_RETRY_MS, maxMs: busy ? requeueMs : LAST_RETRY_MS }, count);
+      const until = run.clock.now() + delayAfter(error, backoffMs);
       const why = describeError(error);
       const state: State = busy ? { is: 'busy', until, why } : { is: 'failed', until, why, error };
       memory.setbacks.set(key, { state, count: count + 1, generation });
       // What was seen of it, or of what it needs, may be why.
       for (const id of busy ? [wanted.id] : [wanted.id, ...wanted.needs]) this.live.forget(id);
-      if (!busy) run.log.error({ error, resource: wanted.id }, 'work on an Azure resource failed');
       return state;
     }
   }
@@ -164,8 +168,9 @@ export class Pass {
       return started;
     };
     const advance = async (wanted: Wanted): Promise<State> => {
-      const first = await Promise.all(plan.filter((other) => order.waitsFor(wanted, other)).map(visit));
-      if (first.every(({ is }) => is === 'done')) return this.#guard(wanted, () => order.step(wanted));
+      const first = await Promise.all(order.first(wanted).map(visit));
+      const afterKept = first.some((state) => 'kept' in state);
+      if (first.every(({ is }) => is === 'done')) return this.#guard(wanted, () => order.step(wanted, { afterKept }));
       // An operation that is under way is still followed: it may hold the lane that the others wait for.
       if (!this.live.operations.find(wanted)) return { is: 'blocked' };
       return this.#guard(wanted, async () => (await this.live.follow(wanted)) ?? { is: 'blocked' });
@@ -177,8 +182,14 @@ export class Pass {
 }
 
 interface Order {
-  waitsFor(wanted: Wanted, other: Wanted): boolean;
-  step(wanted: Wanted): Promise<State>;
+  /** What must be done before it. */
+  first(wanted: Wanted): Wanted[];
+  step(wanted: Wanted, context: { afterKept: boolean }): Promise<State>;
 }
 
 class InFlux extends Error {}
+
+function delayAfter(error: unknown, backoffMs: number): number {
+  if (!(error instanceof ArmError)) return backoffMs;
+  return error.retryAfterMs || Math.max(backoffMs, error.code === 'OSProvisioningTimedOut' ? SLOW_BOOT_RETRY_MS : 0);
+}

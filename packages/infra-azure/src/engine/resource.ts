@@ -35,9 +35,11 @@ export interface ResourceType<M extends Model = Model> extends Calls<M> {
   serviceName: string;
   /** The condition that reports on it. */
   condition: string;
-  /** Its tags say whose it is. For the others, the ledger does. */
-  tagged?: boolean;
-  /** Azure adds something that is needed, so it is read again after a write. */
+  /** Its tags say whose it is: one object's, or that of all machines of a cluster. For the others, the ledger does. */
+  tagged?: true | 'shared';
+  /** Two clusters cannot use the same one. */
+  exclusive?: boolean;
+  /** It is read again after a write, for what Azure adds or a rival has written since. */
   reread?: boolean;
   /** Clusters may race to create it, and the second write would replace the tags of the first. */
   contested?: boolean;
@@ -45,6 +47,20 @@ export interface ResourceType<M extends Model = Model> extends Calls<M> {
   lane?(id: string): string;
   /** The IDs of the children that are written as part of it. */
   parts?(id: string, model: M): string[];
+}
+
+export interface Difference {
+  /** That of the part, or of the resource itself. */
+  id: string;
+  /** What the spec says of it, in any form that changes when the spec does. */
+  wanted: unknown;
+}
+
+/** What an update may touch. */
+export interface Standing {
+  ours: boolean;
+  /** Whether a part was found changed when we took it over, and the spec has not been edited since. */
+  tolerates(id: string): boolean;
 }
 
 /** One resource of a plan. */
@@ -55,16 +71,24 @@ export interface Wanted<M extends Model = Model> {
   needs: readonly string[];
   /** The IDs of the children that we want in it. */
   parts?: readonly string[];
+  /** The IDs of the children that the Go provider recorded as its own. */
+  inheritedParts?: readonly string[];
   /** Without this it is only looked for. */
   create?(): M | Promise<M>;
   /** What to write, if it is not as it should be. */
-  update?(live: M, ours: boolean): M | undefined;
+  update?(live: M, standing: Standing): M | undefined;
+  /** The parts that it has, but not as the spec says. `update` corrects them, unless they are tolerated. */
+  differences?(live: M): Difference[];
+  /** What the spec asks for and no write of ours will change, as the end of a sentence about the resource. */
+  unapplied?(live: M): string | undefined | false;
+  /** Whether it is in the state Failed only because of a child, which is repaired by itself. */
+  failsThroughChild?(live: M): boolean;
   /** What to write when it has failed. By default what it is, which makes Azure try again. */
   repair?(live: M): M | Promise<M>;
   /** Whether it is ours, when neither its tags nor the ledger say so. */
   owns?(live: M): boolean;
-  /** Whether it must stay for now, although it is ours. */
-  shared?(live: M): boolean;
+  /** Whether it must stay, although it is ours, because others use it. What it needs then stays too. */
+  inUse?(live: M): boolean;
   /** What to write to take our parts out of one that is not ours to delete. */
   release?(live: M): M | undefined;
   /** Tags that others changed are put back. On other resources, only edits of the spec are passed on. */

@@ -1,21 +1,26 @@
+import { X509Certificate } from 'node:crypto';
 import {
   Failure,
   HttpClient,
+  isDeleting,
   keyOf,
   LruMap,
   Namespace,
   Secret,
   sha256,
   Stalled,
+  step,
   type Informer,
   type Manager,
   type ObjectRef,
 } from '@pentad/shared-runtime';
 import { AzureClusterIdentity, type AzureCluster } from '../api/resources.ts';
+import { Allowance } from '../arm/allowance.ts';
 import { createArm, type Arm } from '../arm/arm.ts';
-import { CLOUDS, PUBLIC_CLOUD, type Cloud } from '../arm/clouds.ts';
-import { Allowance, limited, transportOver } from '../arm/transport.ts';
+import { CLOUDS, loadClouds, PUBLIC_CLOUD, type Cloud } from '../arm/clouds.ts';
+import { transportOver } from '../arm/transport.ts';
 import { allowsNamespace } from './allowed.ts';
+import { openCertificate } from './certificate.ts';
 import { credentialFor, explaining, loginOf, needsSecret, type Login } from './credentials.ts';
 
 /** Addresses to use instead of the cloud's own. */
@@ -27,8 +32,16 @@ export interface Endpoints {
 /** A cluster's way into Azure. */
 export interface Grant {
   identity: AzureClusterIdentity;
+  /** The identity's, if it has one. */
+  secret?: Secret;
   login: Login;
   arm: Arm;
+}
+
+interface Connection {
+  arm: Arm;
+  /** Of its certificate, in Unix time. */
+  expiry?: number;
 }
 
 const REMEMBERED = 512;
@@ -50,7 +63,8 @@ export class Access {
   readonly #endpoints: Endpoints;
   readonly #http: HttpClient;
   readonly #direct: HttpClient;
-  readonly #clients = new LruMap<string, Promise<Arm>>(REMEMBERED);
+  readonly #clients = new LruMap<string, Promise<Connection>>(REMEMBERED);
+  readonly #expiries = new LruMap<string, number | undefined>(REMEMBERED);
   readonly #allowances = new LruMap<string, Allowance>(REMEMBERED);
 
   constructor(manager: Manager, endpoints: Endpoints) {
@@ -72,6 +86,11 @@ export class Access {
     return this.identities.get(ref) ?? (await this.#manager.client.find(AzureClusterIdentity, ref));
   }
 
+  /** When the certificate that the cluster last signed in with expires, in Unix time. */
+  certificateExpiry(cluster: AzureCluster): number | undefined {
+    return this.#expiries.get(keyOf(identityRefOf(cluster)));
+  }
+
   async grant(cluster: AzureCluster): Promise<Grant> {
     const identity = await this.#allowedIdentity(cluster);
     const subscription = cluster.spec.subscriptionID || this.#manager.env.AZURE_SUBSCRIPTION_ID;
@@ -82,13 +101,17 @@ export class Access {
       throw new Stalled('SubscriptionMissing', message);
     }
     const cloudName = cluster.spec.azureEnvironment || PUBLIC_CLOUD;
-    const cloud = CLOUDS.get(cloudName);
-    if (!cloud) throw new Stalled('InvalidSpec', `azureEnvironment must be one of ${[...CLOUDS.keys()].join(', ')}`);
+    const clouds = await step({ reason: 'CloudFileUnusable' }, () => loadClouds(this.#manager.env));
+    const cloud = clouds.get(cloudName);
+    if (!cloud) throw new Stalled('InvalidSpec', `azureEnvironment must be one of ${[...clouds.keys()].join(', ')}`);
     try {
-      const login = await loginOf(identity.spec, await this.#secretOf(identity), this.#manager.env);
+      const secret = await this.#secretOf(identity);
+      const login = await loginOf(identity.spec, secret, this.#manager.env);
       const fileCloud = CREDENTIAL_CLOUDS[identity.spec.userAssignedIdentityCredentialsCloudType?.toLowerCase() ?? ''];
       const { authority } = CLOUDS.get(fileCloud ?? cloudName) ?? cloud;
-      return { identity, login, arm: await this.#connect(login, subscription, { ...cloud, authority }) };
+      const { arm, expiry } = await this.#connect(login, subscription, { ...cloud, authority });
+      this.#expiries.set(keyOf(identity.metadata), expiry);
+      return { identity, secret, login, arm };
     } catch (cause) {
       throw new Failure('IdentityUnusable', `Cannot use AzureClusterIdentity ${keyOf(identity.metadata)}`, { cause });
     }
@@ -97,7 +120,11 @@ export class Access {
   async #allowedIdentity(cluster: AzureCluster): Promise<AzureClusterIdentity> {
     const named = `AzureClusterIdentity ${keyOf(identityRefOf(cluster))}`;
     const identity = await this.findIdentity(cluster);
-    if (!identity) throw new Failure('IdentityNotFound', `${named} does not exist: create it, or correct identityRef`);
+    if (!identity)
+      throw new Failure(
+        'IdentityNotFound',
+        `${named} does not exist: ${this.#adviceFor(identityRefOf(cluster), 'identityRef')}`,
+      );
     const name = cluster.metadata.namespace ?? '';
     if (allowsNamespace(identity.spec, { name, labels: this.namespaces.get({ name })?.metadata.labels })) {
       return identity;
@@ -111,27 +138,40 @@ export class Access {
     const ref = secretRefOf(identity);
     if (!ref.name) throw new Error('it names no Secret: set its clientSecret.name');
     const secret = (await this.#manager.secrets().find(ref)) ?? (await this.#manager.client.find(Secret, ref));
-    if (!secret) throw new Error(`its Secret ${keyOf(ref)} does not exist: create it, or correct clientSecret`);
+    if (!secret) throw new Error(`its Secret ${keyOf(ref)} does not exist: ${this.#adviceFor(ref, 'clientSecret')}`);
     return secret;
   }
 
-  #connect(login: Login, subscription: string, cloud: Cloud): Promise<Arm> {
+  /** Nothing can be created in a namespace that is being deleted. */
+  #adviceFor({ namespace: name = '' }: ObjectRef, field: string): string {
+    const namespace = this.namespaces.get({ name });
+    if (!namespace || !isDeleting(namespace)) return `create it, or correct ${field}`;
+    return `its namespace is being deleted, so create it in another one, and set ${field}.namespace`;
+  }
+
+  #connect(login: Login, subscription: string, cloud: Cloud): Promise<Connection> {
     const key = sha256(JSON.stringify([login, subscription, cloud]));
-    return this.#clients.obtain(key, async () => {
+    const connection = this.#clients.obtain(key, async () => {
       const { manager = cloud.manager, authority } = this.#endpoints;
       const { origin } = new URL(manager);
       const httpClient =
         login.by === 'metadata'
           ? transportOver(this.#direct, 'a token')
           : transportOver(this.#http, 'a token', authority && new URL(authority).origin);
-      const credential = await credentialFor(login, {
-        authorityHost: authority ?? login.authority ?? cloud.authority,
-        httpClient,
-      });
+      // Not ended with one run, since others wait for the same connection.
+      const certificate =
+        login.by === 'certificate'
+          ? await this.#manager.jobs.run(openCertificate, login, new AbortController().signal)
+          : undefined;
+      const authorityHost = authority ?? login.authority ?? cloud.authority;
+      const credential = await credentialFor(login, { authorityHost, httpClient }, certificate);
       const principal = [subscription, login.tenantId, login.clientId].join('/').toLowerCase();
       const allowance = this.#allowances.obtain(principal, () => new Allowance(this.#manager.clock));
-      const transport = limited(transportOver(this.#http, 'Azure Resource Manager', origin), allowance);
-      return createArm({ subscription, cloud, origin, credential: explaining(credential, login), transport });
+      const transport = allowance.over(transportOver(this.#http, 'Azure Resource Manager', origin));
+      const arm = createArm({ subscription, cloud, origin, credential: explaining(credential, login), transport });
+      return { arm, expiry: certificate ? new X509Certificate(certificate).validToDate.getTime() / 1000 : undefined };
     });
+    connection.catch(() => this.#clients.delete(key));
+    return connection;
   }
 }

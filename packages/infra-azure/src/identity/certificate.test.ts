@@ -24,17 +24,16 @@ test.each([
   ['AES and a password', 'open sesame', []],
   ['triple DES and a password', 'open sesame', OLD_CIPHERS],
   ['triple DES and no password', '', OLD_CIPHERS],
-])('PKCS #12 with %s gives what its PEM gives', async (_, password, options) => {
-  expect(await plainPem(pkcs12(password, ...options), password)).toBe(await plainPem(pem));
+])('PKCS #12 with %s gives what its PEM gives', (_, password, options) => {
+  expect(plainPem(pkcs12(password, ...options), password)).toBe(plainPem(pem));
 });
 
-test('a wrong password is named as the cause', async () => {
-  await expect(plainPem(pkcs12('right'), 'wrong')).rejects.toMatchObject({
-    cause: { message: expect.stringContaining('password') },
-  });
+test('a wrong password is named as the cause', () => {
+  const cause = expect.objectContaining({ message: expect.stringContaining('password') });
+  expect(() => plainPem(pkcs12('right'), 'wrong')).toThrow(expect.objectContaining({ cause }));
 });
 
-test("the key's own certificate leads the chain, wherever it stood", async () => {
-  const chain = await plainPem(Buffer.from(other.certificate + pem));
+test("the key's own certificate leads the chain, wherever it stood", () => {
+  const chain = plainPem(Buffer.from(other.certificate + pem));
   expect(chain.replace(/\s/g, '').startsWith((own.certificate + other.certificate).replace(/\s/g, ''))).toBe(true);
 });

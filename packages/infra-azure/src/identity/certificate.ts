@@ -1,11 +1,25 @@
 import { createPrivateKey, X509Certificate } from 'node:crypto';
+import type { Job } from '@pentad/shared-runtime';
+import forge from 'node-forge';
 
 const PEM_CERTIFICATE = /-----BEGIN CERTIFICATE-----[^-]+-----END CERTIFICATE-----/g;
+const USUAL_PEM_BYTES = 32_768;
+
+/** A bundle says itself how many rounds it takes to decrypt. */
+export const openCertificate: Job<{ base64: string; password?: string }, string> = {
+  name: 'opening the certificate',
+  run: ({ base64, password }) => plainPem(Buffer.from(base64, 'base64'), password),
+  isSmall({ base64 }) {
+    const bundle = Buffer.from(base64, 'base64');
+    return bundle.length <= USUAL_PEM_BYTES && bundle.includes('-----BEGIN') && !bundle.includes('ENCRYPTED');
+  },
+  timeoutMs: 10_000,
+};
 
 /** What the SDK takes, from PEM or PKCS #12: the key's own certificate, the rest of the chain, and the key in the clear. */
-export async function plainPem(bundle: Buffer, password = ''): Promise<string> {
+export function plainPem(bundle: Buffer, password = ''): string {
   try {
-    const pem = bundle.includes('-----BEGIN') ? bundle.toString() : await pemFromPkcs12(bundle, password);
+    const pem = bundle.includes('-----BEGIN') ? bundle.toString() : pemFromPkcs12(bundle, password);
     const key = createPrivateKey({ key: pem, passphrase: password });
     const certificates = (pem.match(PEM_CERTIFICATE) ?? []).map((text) => new X509Certificate(text));
     const own = certificates.find((certificate) => certificate.checkPrivateKey(key));
@@ -19,8 +33,8 @@ export async function plainPem(bundle: Buffer, password = ''): Promise<string> {
 }
 
 /** Node reads PKCS #12 only into a TLS context, which does not give the key back. */
-async function pemFromPkcs12(bundle: Buffer, password: string): Promise<string> {
-  const { asn1, pkcs12, pki } = (await import('node-forge')).default;
+function pemFromPkcs12(bundle: Buffer, password: string): string {
+  const { asn1, pkcs12, pki } = forge;
   const { safeContents } = pkcs12.pkcs12FromAsn1(asn1.fromDer(bundle.toString('binary')), password);
   return safeContents
     .flatMap(({ safeBags }) => safeBags)

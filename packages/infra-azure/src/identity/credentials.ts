@@ -13,7 +13,6 @@ import {
 } from '@pentad/shared-runtime';
 import * as z from 'zod';
 import type { IdentitySpec } from '../api/identity-spec.ts';
-import { plainPem } from './certificate.ts';
 import { TOKEN_DIRECTORY, TOKEN_FILE } from './token-file.ts';
 
 /** All that it takes to sign in. A change in any of it calls for a new credential. */
@@ -93,7 +92,8 @@ export function explaining(credential: TokenCredential, { tenantId, clientId }: 
   };
 }
 
-export async function credentialFor(login: Login, service: LoginService): Promise<TokenCredential> {
+/** `certificate` is that of the login, opened. */
+export async function credentialFor(login: Login, service: LoginService, certificate = ''): Promise<TokenCredential> {
   const { ClientCertificateCredential, ClientSecretCredential, ManagedIdentityCredential, WorkloadIdentityCredential } =
     await import('./sdk.ts');
   const { tenantId, clientId } = login;
@@ -103,7 +103,6 @@ export async function credentialFor(login: Login, service: LoginService): Promis
     case 'password':
       return new ClientSecretCredential(tenantId, clientId, login.password, options);
     case 'certificate': {
-      const certificate = await plainPem(Buffer.from(login.base64, 'base64'), login.password);
       return new ClientCertificateCredential(
         tenantId,
         clientId,

@@ -14,12 +14,28 @@ export const Extension: ResourceType<VirtualMachineExtension> = {
   ...childCallsOf<'compute', VirtualMachineExtension>('compute', { get, createOrUpdate, $delete }),
 };
 
-export function extension(site: Site, vm: string, spec: ExtensionSpec): Wanted<VirtualMachineExtension> {
+export interface ExtensionPlan {
+  vm: string;
+  spec: ExtensionSpec;
+  /** Set if the spec was edited since it was last applied. Azure keeps it, and so shows that the edit has arrived. */
+  edit?: string;
+}
+
+export function extension(site: Site, { vm, spec, edit }: ExtensionPlan): Wanted<VirtualMachineExtension> {
   const { name, publisher, version, settings, protectedSettings } = spec;
-  const identity = { publisher, typePropertiesType: name, typeHandlerVersion: version };
+  const identity = { publisher, typePropertiesType: name, typeHandlerVersion: version, forceUpdateTag: edit };
   const create = (): VirtualMachineExtension => ({ location: site.location, ...identity, settings, protectedSettings });
-  // Azure never returns the protected settings, so a repair cannot start from what it has.
-  return { type: Extension, id: idIn(vm, Extension, name), needs: [vm], create, repair: create, owns: () => true };
+  return {
+    ...installedExtension(vm, name),
+    create,
+    // Azure never returns the protected settings, so a write cannot start from what it has.
+    repair: create,
+    update: (live) => (edit && live.forceUpdateTag !== edit ? create() : undefined),
+  };
+}
+
+export function installedExtension(vm: string, name: string): Wanted<VirtualMachineExtension> {
+  return { type: Extension, id: idIn(vm, Extension, name), needs: [vm], owns: () => true };
 }
 
 const SENTINEL = '/run/cluster-api/bootstrap-success.complete';

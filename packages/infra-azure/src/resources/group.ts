@@ -17,6 +17,8 @@ export const Group: ResourceType<GroupModel> = {
   condition: 'ResourceGroupReady',
   tagged: true,
   contested: true,
+  // Azure cannot create one only if it is absent, so another shard's write may have replaced ours.
+  reread: true,
   get: ({ arm, name, options }) => get(arm.resources, name, options).then(withState),
   put: ({ arm, name, options }, body) => createOrUpdate(arm.resources, name, body, options).then(withState),
   delete: ({ arm, name, options }) => $delete(arm.resources, name, options),

@@ -1,9 +1,9 @@
 import type { FrontendIPConfiguration, LoadBalancer as BalancerModel, LoadBalancingRule } from '@azure/arm-network';
 import { $delete, createOrUpdate, get } from '@azure/arm-network/api/loadBalancers';
-import { jsonEqual } from '@pentad/shared-runtime';
+import { jsonEqual, valueAt } from '@pentad/shared-runtime';
 import type { AdditionalPort } from '../api/network-spec.ts';
 import { sameText } from '../arm/id.ts';
-import { callsOf, type ResourceType, type Wanted } from '../engine/resource.ts';
+import { callsOf, type Difference, type ResourceType, type Standing, type Wanted } from '../engine/resource.ts';
 import { ownerTags } from '../engine/tags.ts';
 import { present, refTo, type Place, type Site } from './site.ts';
 
@@ -22,7 +22,10 @@ interface Part {
 
 const API_RULE = 'LBRuleHTTPS';
 const API_PROBE = 'HTTPSProbe';
-const PROBING = { intervalInSeconds: 15, numberOfProbes: 4 };
+const OUTBOUND_RULE = 'OutboundNATAllProtocols';
+const PROBING = { intervalInSeconds: 15, probeThreshold: 1 };
+
+export type { BalancerModel };
 
 export const partId = (balancer: string, list: List, name = ''): string => `${balancer}/${list}/${name}`;
 
@@ -36,6 +39,7 @@ export const LoadBalancer: ResourceType<BalancerModel> = {
   serviceName: 'loadbalancers',
   condition: 'LoadBalancersReady',
   tagged: true,
+  exclusive: true,
   lane: (id) => id,
   parts: partsOf,
   ...callsOf<'network', BalancerModel>('network', { get, createOrUpdate, $delete }),
@@ -66,22 +70,22 @@ export function loadBalancer(site: Site, plan: BalancerPlan): Wanted<BalancerMod
       sku: { name: 'Standard' },
       ...wanted,
     }),
-    update: (live) => merge(site, id, { live, wanted }),
+    differences: (live) => differences(id, live, listsOf(plan, live)),
+    update: (live, standing) => merge(site, id, { live, wanted: listsOf(plan, live), standing }),
     release: (live) => merge(site, id, { live, wanted: {} }),
   };
 }
 
 /** A write replaces the whole load balancer, so all that others added, NAT rules included, is sent back with it. */
-function merge(site: Site, id: string, models: Record<'live' | 'wanted', BalancerModel>): BalancerModel | undefined {
-  const { live, wanted } = models;
+function merge(site: Site, id: string, { live, wanted, standing }: Merge): BalancerModel | undefined {
   const merged = { ...live };
   for (const list of LISTS) {
     const [old, ours]: [Part[], Part[]] = [live[list] ?? [], wanted[list] ?? []];
     const kept = old.flatMap((part) => {
       const match = ours.find(({ name }) => sameText(name, part.name));
-      if (!site.ledger.has(partId(id, list, part.name))) return [part];
-      if (!match) return [];
-      return [jsonEqual(editable(list, part), editable(list, match)) ? part : { ...part, ...match }];
+      if (!match) return site.ledger.has(partId(id, list, part.name)) ? [] : [part];
+      const stays = agree(list, part, match) || standing?.tolerates(partId(id, list, part.name));
+      return [stays ? part : { ...part, ...match }];
     });
     const parts = [...kept, ...ours.filter(({ name }) => !old.some((part) => sameText(name, part.name)))];
     if (!jsonEqual(parts, old)) Object.assign(merged, { [list]: parts });
@@ -89,18 +93,66 @@ function merge(site: Site, id: string, models: Record<'live' | 'wanted', Balance
   return LISTS.some((list) => merged[list] !== live[list]) ? merged : undefined;
 }
 
-/** What an edit of the spec can change in a part that is there. The API server's own rule and probe never change. */
-function editable(list: List, part: Part): unknown {
-  if (part.name === API_RULE || part.name === API_PROBE) return undefined;
-  const fields = part as LoadBalancingRule & { port?: number; frontendIPConfigurations?: { id?: string }[] };
-  if (list === 'probes') return fields.port;
-  if (list === 'loadBalancingRules') return [fields.frontendPort, fields.backendPort, fields.probe?.id?.toLowerCase()];
-  if (list !== 'outboundRules') return undefined;
-  const frontends = fields.frontendIPConfigurations?.map((frontend) => frontend.id?.toLowerCase()).sort();
-  return [frontends, fields.idleTimeoutInMinutes];
+interface Merge {
+  live: BalancerModel;
+  wanted: BalancerModel;
+  standing?: Standing;
 }
 
-function listsOf({ id, pool, frontends, api, idleTimeoutInMinutes }: BalancerPlan): Pick<BalancerModel, List> {
+function differences(id: string, live: BalancerModel, wanted: BalancerModel): Difference[] {
+  return LISTS.flatMap((list) =>
+    (wanted[list] ?? []).flatMap((part: Part) => {
+      const found = (live[list] as Part[] | undefined)?.find(({ name }) => sameText(name, part.name));
+      return found && !agree(list, found, part) ? [{ id: partId(id, list, part.name), wanted: gist(list, part) }] : [];
+    }),
+  );
+}
+
+/** The fields that decide where traffic goes. How often a probe is sent has changed from release to release. */
+const COMPARED: Record<List, string[]> = {
+  frontendIPConfigurations: ['publicIPAddress', 'privateIPAddress', 'subnet'],
+  backendAddressPools: [],
+  probes: ['protocol', 'port', 'requestPath'],
+  loadBalancingRules: [
+    ...['protocol', 'frontendPort', 'backendPort', 'frontendIPConfiguration', 'backendAddressPool', 'probe'],
+    ...['enableFloatingIP', 'disableOutboundSnat', 'loadDistribution', 'idleTimeoutInMinutes'],
+  ],
+  outboundRules: ['protocol', 'frontendIPConfigurations', 'backendAddressPool', 'idleTimeoutInMinutes'],
+};
+
+function gist(list: List, part: Part): string {
+  const plain = (value: unknown): unknown =>
+    Array.isArray(value) ? value.map(plain).sort() : (valueAt(value, ['id']) ?? value);
+  return JSON.stringify(COMPARED[list].map((field) => plain(valueAt(part, [field])) || null)).toLowerCase();
+}
+
+const agree = (list: List, a: Part, b: Part): boolean => gist(list, a) === gist(list, b);
+
+export const outboundPoolName = (pool: string): string => `${pool}-outbound`;
+
+export function hasOutboundPool(live: BalancerModel | undefined, pool: string): boolean {
+  return live?.backendAddressPools?.some(({ name }) => sameText(name, outboundPoolName(pool))) ?? false;
+}
+
+/**
+ * Azure refuses an interface with a public IP in a pool that has an outbound rule. The rule can move to a pool of its
+ * own only while no machine gets out through it. Gives the load balancer after that move, if it is needed and possible.
+ */
+export function withOutboundPool(live: BalancerModel, id: string, pool: string): BalancerModel | undefined {
+  const { backendAddressPools: pools = [], outboundRules: rules = [] } = live;
+  const members = pools.find(({ name }) => sameText(name, pool))?.backendIPConfigurations;
+  if (members?.length || hasOutboundPool(live, pool) || !rules.some(({ name }) => name === OUTBOUND_RULE))
+    return undefined;
+  const name = outboundPoolName(pool);
+  const backendAddressPool = { id: partId(id, 'backendAddressPools', name) };
+  const outboundRules = rules.map((rule) => (rule.name === OUTBOUND_RULE ? { ...rule, backendAddressPool } : rule));
+  return { ...live, backendAddressPools: [...pools, { name }], outboundRules };
+}
+
+function listsOf(
+  { id, pool, frontends, api, idleTimeoutInMinutes }: BalancerPlan,
+  live?: BalancerModel,
+): Pick<BalancerModel, List> {
   const frontendRefs = frontends.map(({ name }) => ({ id: partId(id, 'frontendIPConfigurations', name) }));
   const common = { backendAddressPool: { id: partId(id, 'backendAddressPools', pool) }, idleTimeoutInMinutes };
   const rule = (name: string, [frontendPort, backendPort]: number[], probe: string): LoadBalancingRule => ({
@@ -118,7 +170,10 @@ function listsOf({ id, pool, frontends, api, idleTimeoutInMinutes }: BalancerPla
   const probeOf = ({ name, probe }: AdditionalPort): string => (probe === 'Tcp' ? `${name}-probe` : API_PROBE);
   const outbound = {
     ...common,
-    name: 'OutboundNATAllProtocols',
+    name: OUTBOUND_RULE,
+    backendAddressPool: {
+      id: partId(id, 'backendAddressPools', hasOutboundPool(live, pool) ? outboundPoolName(pool) : pool),
+    },
     protocol: 'All',
     frontendIPConfigurations: frontendRefs,
   };

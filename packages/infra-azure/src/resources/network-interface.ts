@@ -2,7 +2,6 @@ import type { NetworkInterface as NicModel, NetworkInterfaceIPConfiguration } fr
 import { $delete, createOrUpdate, get } from '@azure/arm-network/api/networkInterfaces';
 import { addressOf, sameText } from '../arm/id.ts';
 import { callsOf, type ResourceType, type Wanted } from '../engine/resource.ts';
-import { hasAnyOwner } from '../engine/tags.ts';
 import { basics, present, refTo, type Site } from './site.ts';
 
 export const NetworkInterface: ResourceType<NicModel> = {
@@ -30,11 +29,9 @@ export interface NicPlan {
   poolChange: PoolChange;
   natRule?: string;
   publicIp?: string;
-}
-
-/** Old releases of the Go provider tagged none. */
-export function ownsInterface(site: Site, live: NicModel): boolean {
-  return site.owner.heir && !hasAnyOwner(live.tags);
+  wantsPublicIp?: boolean;
+  /** Beyond its NAT rule and its public IP. */
+  needs?: string[];
 }
 
 export function networkInterface(site: Site, plan: NicPlan): Wanted<NicModel> {
@@ -43,7 +40,7 @@ export function networkInterface(site: Site, plan: NicPlan): Wanted<NicModel> {
   return {
     type: NetworkInterface,
     id,
-    needs: present(natRule, publicIp),
+    needs: present(natRule, publicIp, ...(plan.needs ?? [])),
     create: () => ({
       ...basics(site, id),
       extendedLocation: site.extendedLocation,
@@ -52,7 +49,14 @@ export function networkInterface(site: Site, plan: NicPlan): Wanted<NicModel> {
       dnsSettings: dnsServers?.length ? { dnsServers } : undefined,
       ipConfigurations: configurationsOf(plan, pools),
     }),
-    update(live, ours) {
+    unapplied({ dnsSettings, ipConfigurations = [] }) {
+      if (dnsServers?.length && String(dnsSettings?.dnsServers) !== String(dnsServers)) {
+        return 'keeps the DNS servers that it was made with: replace the Machine to apply dnsServers';
+      }
+      const lacksAddress = plan.wantsPublicIp && !ipConfigurations[0]?.publicIPAddress;
+      return lacksAddress && "has no public IP, which Azure forbids in a pool that is other machines' way out";
+    },
+    update(live, { ours }) {
       const [primary, ...others] = live.ipConfigurations ?? [];
       if (!ours || !primary || poolChange === 'leave') return undefined;
       const old = primary.loadBalancerBackendAddressPools ?? [];

@@ -24,15 +24,18 @@ export interface PeeringPlan {
 export function peering(site: Site, { from, to, needs, properties = {} }: PeeringPlan): Wanted<VirtualNetworkPeering> {
   const keys = Object.keys(properties) as (keyof PeeringProperties)[];
   const leadsThere = (live: VirtualNetworkPeering): boolean => sameText(live.remoteVirtualNetwork?.id, to);
+  const differs = (live: VirtualNetworkPeering): boolean => keys.some((key) => live[key] !== properties[key]);
+  const id = idIn(from, Peering, `${addressOf(from).name}-To-${addressOf(to).name}`);
   return {
     type: Peering,
-    id: idIn(from, Peering, `${addressOf(from).name}-To-${addressOf(to).name}`),
+    id,
     needs,
-    owns: (live) => site.owner.heir && leadsThere(live),
+    owns: (live) => site.owner.acceptsLegacyTags && leadsThere(live),
     create: () => ({ ...properties, remoteVirtualNetwork: { id: to } }),
-    update(live, ours) {
+    differences: (live) => (differs(live) ? [{ id, wanted: properties }] : []),
+    update(live, standing) {
       if (!leadsThere(live)) throw new Error(`It exists, but leads to ${live.remoteVirtualNetwork?.id ?? 'nowhere'}`);
-      return ours && keys.some((key) => live[key] !== properties[key]) ? { ...live, ...properties } : undefined;
+      return standing.ours && differs(live) && !standing.tolerates(id) ? { ...live, ...properties } : undefined;
     },
   };
 }

@@ -63,9 +63,9 @@ export function apiRecord(site: Site, zone: string, address: string): Wanted<Rec
     type: DnsRecord,
     id: idIn(zone, DnsRecord, API_RECORD),
     needs: [zone],
-    owns: (live) => site.owner.heir && pointsHere(live),
+    owns: (live) => site.owner.acceptsLegacyTags && pointsHere(live),
     create: () => body,
-    update(live, ours) {
+    update(live, { ours }) {
       if (pointsHere(live)) return undefined;
       if (!ours) throw new Error(`It is someone else's, and does not point to ${address}: use another zone`);
       return body;

@@ -47,7 +47,7 @@ export function privateEndpoint(site: Site, { id, needs, subnet, spec }: Endpoin
         memberName: groupId,
       })),
     }),
-    update: (live, ours) => (ours && gist(live) !== gist(editable) ? { ...live, ...editable } : undefined),
+    update: (live, { ours }) => (ours && gist(live) !== gist(editable) ? { ...live, ...editable } : undefined),
   };
 }
 

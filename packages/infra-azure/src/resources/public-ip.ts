@@ -10,6 +10,7 @@ export const PublicIp: ResourceType<PublicIPAddress> = {
   serviceName: 'publicips',
   condition: 'PublicIPsReady',
   tagged: true,
+  exclusive: true,
   ...callsOf<'network', PublicIPAddress>('network', { get, createOrUpdate, $delete }),
 };
 
@@ -29,5 +30,11 @@ export function publicIp(site: Site, plan: Place & { spec?: PublicIpSpec; zones:
       dnsSettings: dnsName ? { domainNameLabel: dnsName.split('.')[0] } : undefined,
       ipTags: ipTags?.map(({ type, tag }) => ({ ipTagType: type, tag })),
     }),
+    unapplied(live) {
+      const lacksTag = ipTags?.some(
+        ({ type, tag }) => !live.ipTags?.some((each) => each.ipTagType === type && each.tag === tag),
+      );
+      return lacksTag && 'keeps the ipTags that it was made with';
+    },
   };
 }

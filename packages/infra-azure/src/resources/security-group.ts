@@ -3,7 +3,6 @@ import { $delete, createOrUpdate, get } from '@azure/arm-network/api/networkSecu
 import type { SecurityRuleSpec } from '../api/network-spec.ts';
 import { sameText } from '../arm/id.ts';
 import { callsOf, type ResourceType, type Tags, type Wanted } from '../engine/resource.ts';
-import { hasAnyOwner } from '../engine/tags.ts';
 import { basics, type Place, type Site } from './site.ts';
 
 const ruleId = (group: string, { name = '' }: { name?: string }): string => `${group}/securityRules/${name}`;
@@ -23,8 +22,6 @@ export interface SecurityGroupPlan extends Place {
   /** The names of the rules that the Go provider last applied. */
   inheritedRules: readonly string[];
   tags?: Tags;
-  /** Old releases of the Go provider tagged none. */
-  oursIfUntagged: boolean;
 }
 
 export function securityGroup(site: Site, plan: SecurityGroupPlan): Wanted<NetworkSecurityGroup> {
@@ -35,7 +32,8 @@ export function securityGroup(site: Site, plan: SecurityGroupPlan): Wanted<Netwo
   const withRules = (live: NetworkSecurityGroup, ours: SecurityRule[]): NetworkSecurityGroup | undefined => {
     const { securityRules: old = [] } = live;
     const foreign = old.filter((rule) => !isOurs(rule) && !ours.some(({ name }) => sameText(name, rule.name)));
-    const same = ours.every((rule) => old.some((other) => gist(other) === gist(rule)));
+    const gists = new Set(old.map(gist));
+    const same = ours.every((rule) => gists.has(gist(rule)));
     if (same && foreign.length + ours.length === old.length) return undefined;
     return { ...live, securityRules: [...foreign, ...ours] };
   };
@@ -44,17 +42,30 @@ export function securityGroup(site: Site, plan: SecurityGroupPlan): Wanted<Netwo
     id,
     needs,
     parts: rules.map((rule) => ruleId(id, rule)),
+    inheritedParts: plan.inheritedRules.map((name) => ruleId(id, { name })),
     create() {
       const { location, tags } = basics(site, id);
       return { location, tags: { ...plan.tags, ...tags }, securityRules: rules };
     },
-    update: (live) => withRules(live, rules),
+    differences: (live) =>
+      rules.flatMap((rule) => {
+        const found = namesake(live, rule);
+        return found && gist(found) !== gist(rule) ? [{ id: ruleId(id, rule), wanted: gist(rule) }] : [];
+      }),
+    update: (live, standing) =>
+      withRules(
+        live,
+        rules.map((rule) => (standing.tolerates(ruleId(id, rule)) && namesake(live, rule)) || rule),
+      ),
     release: (live) => withRules(live, []),
-    owns: (live) => plan.oursIfUntagged && !hasAnyOwner(live.tags),
   };
 }
 
-function ruleOf(spec: SecurityRuleSpec): SecurityRule {
+function namesake({ securityRules = [] }: NetworkSecurityGroup, { name }: SecurityRule): SecurityRule | undefined {
+  return securityRules.find((rule) => sameText(rule.name, name));
+}
+
+export function ruleOf(spec: SecurityRuleSpec): SecurityRule {
   const { name, description, protocol, priority, sources } = spec;
   return {
     name,

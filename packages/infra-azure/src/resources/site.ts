@@ -1,7 +1,7 @@
 import { addressOf } from '../arm/id.ts';
 import type { Ledger } from '../engine/ledger.ts';
 import type { Tags } from '../engine/resource.ts';
-import { ownerTags, type Owner } from '../engine/tags.ts';
+import { hasAnyOwner, ownerTags, type Owner } from '../engine/tags.ts';
 
 /** What all of an object's resources have in common. */
 export interface Site {
@@ -23,6 +23,11 @@ export interface Place {
 export function basics(site: Site, id: string, role?: string): { location: string; tags: Tags } {
   const name = addressOf(id).name;
   return { location: site.location, tags: { Name: name, ...site.tags, ...ownerTags(site.owner, role) } };
+}
+
+/** Whether a resource is one that an old release of the Go provider made, and gave no tags. */
+export function isUntaggedLegacy(site: Site, live: { tags?: Tags }): boolean {
+  return site.owner.acceptsLegacyTags && !hasAnyOwner(live.tags);
 }
 
 export function refTo(id: string | undefined): { id: string } | undefined {

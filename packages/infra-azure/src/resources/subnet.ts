@@ -19,9 +19,11 @@ export type SubnetLinks = Partial<Record<(typeof LINKS)[number], string>>;
 
 export interface SubnetPlan extends Place {
   spec: SubnetSpec;
-  /** The IDs of what to attach. Asked for late, since in a brought network only what exists can be. */
+  /** The IDs of what to attach. Asked for late, since in an unmanaged network only what exists can be. */
   links(): SubnetLinks;
   inOurNetwork: boolean;
+  /** A private link service takes its addresses from it. */
+  hostsPrivateLink: boolean;
   /** Its machines have no other way out than Azure's default, which new networks get only if they ask. */
   needsDefaultOutbound: boolean;
 }
@@ -37,7 +39,8 @@ export function subnet(plan: SubnetPlan): Wanted<SubnetModel> {
   const attach = (model: SubnetModel): SubnetModel => {
     const links = plan.links();
     const attached = LINKS.map((key) => [key, refTo(links[key]) ?? model[key]] as const);
-    return { ...model, ...Object.fromEntries(attached), serviceEndpoints };
+    const policies = plan.hostsPrivateLink && { privateLinkServiceNetworkPolicies: 'Disabled' };
+    return { ...model, ...Object.fromEntries(attached), ...policies, serviceEndpoints };
   };
   return {
     type: Subnet,
@@ -45,10 +48,13 @@ export function subnet(plan: SubnetPlan): Wanted<SubnetModel> {
     needs,
     owns: () => plan.inOurNetwork,
     create: () => attach({ ...ranges, defaultOutboundAccess: plan.needsDefaultOutbound || undefined }),
-    update(live, ours) {
+    update(live, { ours }) {
       const wanted = attach(live);
       const linked = LINKS.every((key) => sameText(live[key]?.id, wanted[key]?.id));
-      return !ours || (linked && servesAlike(live.serviceEndpoints ?? [], serviceEndpoints)) ? undefined : wanted;
+      const open = live.privateLinkServiceNetworkPolicies === wanted.privateLinkServiceNetworkPolicies;
+      return !ours || (linked && open && servesAlike(live.serviceEndpoints ?? [], serviceEndpoints))
+        ? undefined
+        : wanted;
     },
   };
 }

@@ -28,7 +28,7 @@ export function virtualNetwork(site: Site, place: Place, spec: Network['vnet']):
       return { location, tags: { ...spec.tags, ...tags }, extendedLocation: site.extendedLocation, addressSpace };
     },
     // Ranges are only added: one that is missing from the spec may be someone else's.
-    update(live, ours) {
+    update(live, { ours }) {
       const ranges = live.addressSpace?.addressPrefixes ?? [];
       const missing = cidrBlocks.filter((block) => !ranges.some((range) => sameText(range, block)));
       if (!ours || missing.length === 0) return undefined;

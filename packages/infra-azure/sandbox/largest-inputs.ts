@@ -1,0 +1,64 @@
+import type { Sandbox } from '@pentad/sandbox';
+import { isConditionTrue, READY } from '@pentad/shared-runtime';
+import { AzureCluster, AzureMachine } from '../src/api/resources.ts';
+import { Fleet, machineName } from './fleet.ts';
+import type { AzureServices } from './setup.ts';
+
+interface Input {
+  title: string;
+  prepare(context: { sandbox: Sandbox; namespace: string; services: AzureServices }): Promise<() => Promise<boolean>>;
+}
+
+const times = <T>(length: number, make: (index: number) => T): T[] => Array.from({ length }, (_, index) => make(index));
+
+/** A cluster, and a machine in it if it has a spec. It has been dealt with once the last of them is ready. */
+function built(
+  title: string,
+  name: string,
+  { cluster, machine }: { cluster?: Partial<AzureCluster['spec']>; machine?: Partial<AzureMachine['spec']> },
+): Input {
+  return {
+    title,
+    async prepare({ sandbox: { client }, namespace, services }) {
+      services.azure.configure({ operationMs: 0 });
+      const fleet = await Fleet.start(client, namespace);
+      await fleet.addCluster(name, cluster);
+      if (machine) await fleet.addMachine(name, 1, { spec: machine });
+      return async () => {
+        const { status } = machine
+          ? await client.get(AzureMachine, { namespace, name: machineName(name, 1) })
+          : await client.get(AzureCluster, { namespace, name });
+        return isConditionTrue(status?.conditions, READY);
+      };
+    },
+  };
+}
+
+const securityRules = times(980, (index) => ({
+  name: `rule-${index}`,
+  description: 'One of many',
+  protocol: 'Tcp' as const,
+  priority: 100 + index,
+  destinationPorts: String(10_000 + index),
+}));
+
+const subnets = times(195, (index) => ({
+  name: `s${index}`,
+  role: 'node' as const,
+  cidrBlocks: [`10.${index + 1}.0.0/16`],
+  natGateway: { name: 'shared' },
+}));
+
+export const largestInputs: Input[] = [
+  built('A security group with 980 rules', 'rules', {
+    cluster: { networkSpec: { subnets: [{ name: 's', role: 'control-plane', securityGroup: { securityRules } }] } },
+  }),
+  built('A cluster with 195 subnets', 'subnets', { cluster: { networkSpec: { subnets } } }),
+  built('A machine with 64 disks, 32 interfaces of 64 addresses, and 64 extensions', 'machine', {
+    machine: {
+      dataDisks: times(64, (index) => ({ nameSuffix: `d${index}`, diskSizeGB: 4 })),
+      networkInterfaces: times(32, () => ({ subnetName: 'machine-node-subnet', privateIPConfigs: 64 })),
+      vmExtensions: times(64, (index) => ({ name: `e${index}`, publisher: 'Example', version: '1.0' })),
+    },
+  }),
+];

@@ -1,0 +1,57 @@
+import {
+  changed,
+  holdWhileNeeded,
+  indexByReference,
+  isForbidden,
+  keyOf,
+  neededBy,
+  removeFinalizer,
+  watch,
+  type KubeObject,
+  type Reconciler,
+  type Run,
+} from '@pentad/shared-runtime';
+import { CLUSTER_FINALIZER, HOLD_FINALIZER } from '../api/names.ts';
+import { AzureCluster, type AzureClusterIdentity } from '../api/resources.ts';
+import type { Services } from '../services.ts';
+import { identityRefOf, secretRefOf } from './access.ts';
+import { needsSecret } from './credentials.ts';
+import { finalizersOf } from './finalizer.ts';
+
+function clusterFinalizersOf({ metadata }: KubeObject): string[] {
+  return metadata.finalizers?.filter((name) => name.startsWith(`${CLUSTER_FINALIZER}/`)) ?? [];
+}
+
+/** Keeps an identity's Secret for as long as a cluster keeps the identity. */
+export function secretHold({ manager, access }: Services): Reconciler<KubeObject> {
+  const needs = neededBy(access.identities, (identity) =>
+    needsSecret(identity.spec) && clusterFinalizersOf(identity).length > 0 ? [secretRefOf(identity)] : [],
+  );
+  return holdWhileNeeded({ finalizer: HOLD_FINALIZER, held: manager.secrets().informer, needs: [needs] });
+}
+
+/** Takes from an identity the finalizers of clusters that name another one now, or were moved away. */
+export function identityRelease({ access, azureClusters }: Services): Reconciler<AzureClusterIdentity> {
+  const usersOf = indexByReference(azureClusters, 'identity', (each) => [identityRefOf(each)]);
+  const release = async ({ object, client }: Run<AzureClusterIdentity>): Promise<void> => {
+    const unused = (clusters: AzureCluster[]): string[] => {
+      const users = clusters.filter((each) => keyOf(identityRefOf(each)) === keyOf(object.metadata));
+      const used = new Set(users.flatMap((each) => Object.values(finalizersOf(each))));
+      return clusterFinalizersOf(object).filter((name) => !used.has(name));
+    };
+    if (unused(usersOf(object.metadata)).length === 0) return;
+    try {
+      // With --namespace, the cache lacks the clusters of other namespaces.
+      for (const name of unused(await client.list(AzureCluster))) removeFinalizer(object, name);
+    } catch (error) {
+      if (!isForbidden(error)) throw error;
+    }
+  };
+  return {
+    for: access.identities,
+    watchFilter: false,
+    watches: [watch(azureClusters, (each) => [identityRefOf(each)], changed(identityRefOf))],
+    reconcile: release,
+    whileDeleting: release,
+  };
+}
