@@ -1,6 +1,7 @@
 import { parseArgs, type ParseArgsOptionsConfig } from 'node:util';
 import { UserError } from './workspace.js';
 
+export { createEnvironment, findConda } from './setup/conda.js';
 export { guard } from './setup/lifetime.js';
 export { withLock } from './setup/lock.js';
 export { findProgram, runInForeground } from './setup/programs.js';

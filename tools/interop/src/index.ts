@@ -2,6 +2,7 @@ import { afterAll } from '@jest/globals';
 import { stopWithTests } from '@pentad/sandbox/testing';
 import { ManagementCluster, type ManagementOptions } from './cluster/management-cluster.ts';
 
+export { bicepFindings, installBicep } from './bicep.ts';
 export { createTlsSecret } from './cluster/cert-manager.ts';
 export { Clusterctl } from './cluster/clusterctl.ts';
 export * from './cluster/infrastructure.ts';

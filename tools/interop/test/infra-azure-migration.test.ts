@@ -1,11 +1,20 @@
+import { readFile } from 'node:fs/promises';
 import { expect, test } from '@jest/globals';
 import { createKubeconfig, InventoryEntry, openGuide, useManagementCluster } from '@pentad/interop';
 import { standInCrd } from '@pentad/sandbox';
-import { Cluster, contractLabels, formatYamlDocuments } from '@pentad/shared-runtime';
+import {
+  Cluster,
+  contractLabels,
+  CustomResourceDefinition,
+  formatYamlDocuments,
+  Machine,
+  resourceName,
+  Secret,
+} from '@pentad/shared-runtime';
 import { providerDirectory } from '@pentad/toolchain/providers';
-import { deployment, provider, runAgainstSimulator } from './support/azure.ts';
+import { AzureCluster, AzureMachine, deployment, provider, runAgainstSimulator } from './support/azure.ts';
 
-const { Fleet } = await import(`${providerDirectory(provider.name)}/sandbox/fleet.ts`);
+const { Fleet, machineSpecFor, referenceTo } = await import(`${providerDirectory(provider.name)}/sandbox/fleet.ts`);
 const cluster = await useManagementCluster();
 const { sandbox, clusterctl } = cluster;
 const { client } = sandbox;
@@ -32,6 +41,37 @@ function originalRelease() {
   };
 }
 
+/** Stores a cluster that was built under contract v1beta1, and waits until core has taken it for provisioned. */
+async function storeBuiltCluster(namespace) {
+  const text = await readFile(`${providerDirectory(provider.name)}/test/fixtures/format-1.json`, 'utf8');
+  const { objects, resources } = JSON.parse(text.replaceAll('NAMESPACE', namespace));
+  await createKubeconfig(sandbox, { namespace, name: 'demo' });
+  await Fleet.start(client, namespace);
+  for (const { status, ...object } of objects) {
+    const { name, annotations, labels } = object.metadata;
+    // No controller runs here that would lift it.
+    delete annotations['clusterctl.cluster.x-k8s.io/block-move'];
+    const kind = object.kind === AzureCluster.kind ? AzureCluster : AzureMachine;
+    if (kind === AzureCluster) object.spec.identityRef.name = 'fleet';
+    await client.create(kind, object);
+    await client.patch(kind, { namespace, name, subresource: 'status' }, { status });
+    const metadata = {
+      namespace,
+      name,
+      labels: name === 'cp' ? { ...labels, 'cluster.x-k8s.io/control-plane': '' } : labels,
+    };
+    if (kind === AzureMachine) await client.create(Machine, { metadata, spec: machineSpecFor('demo', name) });
+    else await client.create(Cluster, { metadata, spec: { infrastructureRef: referenceTo(kind, name) } });
+  }
+  const machines = () =>
+    cluster.eventually(async () => {
+      const all = await client.list(Machine, { namespace });
+      expect(all.map(({ status }) => status?.initialization?.infrastructureProvisioned)).toEqual([true, true]);
+      return all.map(({ metadata: { uid, deletionTimestamp } }) => ({ uid, deletionTimestamp }));
+    });
+  return { resources, machines, before: await machines() };
+}
+
 test("the migration guide leads from the original's v1.26.0 to a ready cluster, and back", async () => {
   const original = { ...provider, version: '1.26.0' };
   await clusterctl.offer(original, originalRelease());
@@ -41,6 +81,8 @@ test("the migration guide leads from the original's v1.26.0 to a ready cluster, 
   await createKubeconfig(sandbox, ref);
   const fleet = await cluster.eventually(() => Fleet.start(client, namespace));
   await fleet.addCluster(ref.name);
+  const oldNamespace = await sandbox.namespace();
+  const old = await storeBuiltCluster(oldNamespace);
   const installed = async () =>
     (await client.get(InventoryEntry, { ...deployment, name: 'infrastructure-azure' })).version;
 
@@ -51,8 +93,23 @@ test("the migration guide leads from the original's v1.26.0 to a ready cluster, 
   expect(await follow('Swap')).toContain('demo patched');
   expect(await installed()).toBe(`v${provider.version}`);
 
-  const azure = await runAgainstSimulator(cluster, namespace);
+  const azure = await runAgainstSimulator(cluster, old.resources);
   await follow('Check');
+  await cluster.eventually(async () => {
+    const objects = await Promise.all(
+      [AzureCluster, AzureMachine].map((kind) => client.list(kind, { namespace: oldNamespace })),
+    );
+    expect(objects.flat().map(({ status }) => status.initialization?.provisioned)).toEqual([true, true, true]);
+    expect((await client.get(Cluster, { namespace: oldNamespace, name: 'demo' })).status.failureDomains).toHaveLength(
+      3,
+    );
+  });
+  expect(await old.machines()).toEqual(old.before);
+  expect(azure.writes.filter(({ id }) => !id.startsWith('/subscriptions/demo/'))).toEqual([]);
+  const versionsInUse = (
+    await sandbox.kubectl(['get', 'azurecluster', 'demo', '-n', namespace, '--show-managed-fields', '-o', 'yaml'])
+  ).stdout;
+  expect(versionsInUse).toContain('/v1alpha5');
   const built = azure.resources();
   expect(built).not.toEqual([]);
 
@@ -61,4 +118,15 @@ test("the migration guide leads from the original's v1.26.0 to a ready cluster, 
   expect((await client.get(Cluster, ref)).spec.paused).toBe(false);
   expect(await client.get(provider.resources[0], ref)).toMatchObject({ status: { ready: true } });
   expect(azure.resources()).toEqual(built);
+  expect((await client.list(Secret)).flatMap(({ metadata }) => metadata.finalizers ?? [])).toEqual([]);
+  for (const kind of provider.resources) {
+    const { metadata, status } = await client.get(CustomResourceDefinition, { name: resourceName(kind) });
+    expect(status.storedVersions).toEqual(['v1beta1']);
+    expect(Object.keys(metadata.labels).filter((name) => name.startsWith('cluster.x-k8s.io/v1'))).toEqual([
+      'cluster.x-k8s.io/v1beta1',
+    ]);
+  }
+  // Core's entry in managedFields names a version that is gone.
+  const applied = await client.apply(AzureCluster, { metadata: ref, spec: { additionalTags: { back: 'again' } } });
+  expect(applied.spec).toMatchObject({ location: 'westeurope', additionalTags: { back: 'again' } });
 });

@@ -11,7 +11,7 @@ import * as z from 'zod';
 export const CORE_VERSION = 'v1.13.5';
 
 const MODULE = 'sigs.k8s.io/cluster-api';
-const CACHE =
+export const CACHE =
   process.env.PENTAD_CACHE ?? path.join(process.env.XDG_CACHE_HOME ?? path.join(os.homedir(), '.cache'), 'pentad');
 const HOME = path.resolve(CACHE, `${process.platform}-${process.arch}-cluster-api-${CORE_VERSION}`);
 const REPOSITORY = path.join(HOME, 'cluster-api', CORE_VERSION);

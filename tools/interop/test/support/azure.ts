@@ -31,8 +31,9 @@ export async function simulateAzure(sandbox, namespace) {
 }
 
 /** Runs the Deployment that clusterctl installed, which has no variables for those additions. */
-export async function runAgainstSimulator(cluster, namespace) {
-  const { azure, values, reach } = await simulateAzure(cluster.sandbox, namespace);
+export async function runAgainstSimulator(cluster, resources = []) {
+  const { azure, values, reach } = await simulateAzure(cluster.sandbox);
+  azure.load(resources);
   const append = (list, items) => items.map((value) => ({ op: 'add', path: `/spec/template/spec/${list}/-`, value }));
   await cluster.sandbox.client.patch(Deployment, deployment, [
     ...append('containers/0/args', values.extraArgs),
