@@ -1,13 +1,10 @@
-import type { Sandbox } from '@pentad/sandbox';
+import type { LargestInput } from '@pentad/sandbox';
 import { isConditionTrue, READY } from '@pentad/shared-runtime';
 import { AzureCluster, AzureMachine } from '../src/api/resources.ts';
 import { Fleet, machineName } from './fleet.ts';
 import type { AzureServices } from './setup.ts';
 
-interface Input {
-  title: string;
-  prepare(context: { sandbox: Sandbox; namespace: string; services: AzureServices }): Promise<() => Promise<boolean>>;
-}
+type Input = LargestInput<AzureServices>;
 
 const times = <T>(length: number, make: (index: number) => T): T[] => Array.from({ length }, (_, index) => make(index));
 

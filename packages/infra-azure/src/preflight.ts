@@ -21,7 +21,7 @@ import { AzureCluster, AzureClusterIdentity, AzureMachine, AzureMachineTemplate 
 import { withDefaultRules } from './azurecluster/default-rules.ts';
 import { wasBuiltBefore } from './azurecluster/history.ts';
 import { apiPortOf } from './azurecluster/scope.ts';
-import { atStoredVersion, OPERATOR_KINDS, policyOf } from './azurecluster/service-operator.ts';
+import { atStoredVersion, OPERATOR_KINDS, policyOf } from './cluster/service-operator.ts';
 import { reasonToWithhold } from './azurejson/consent.ts';
 import { identityRefOf, secretRefOf } from './identity/access.ts';
 import { clusterNameOf, clusterRefOf, isOlderNamesake } from './services.ts';

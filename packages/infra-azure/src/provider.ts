@@ -23,7 +23,7 @@ import {
   AzureMachineTemplate,
 } from './api/resources.ts';
 import { webhooks } from './api/webhooks.ts';
-import { OPERATOR_KINDS } from './azurecluster/service-operator.ts';
+import { OPERATOR_KINDS } from './cluster/service-operator.ts';
 import { TOKEN_DIRECTORY, TOKEN_FILE } from './identity/token-file.ts';
 import { UNSUPPORTED_KINDS } from './unsupported.ts';
 

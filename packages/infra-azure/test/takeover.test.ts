@@ -10,7 +10,7 @@ import {
   SECURITY_RULES_ANNOTATION,
 } from '../src/api/names.ts';
 import { AzureCluster, AzureClusterIdentity, AzureMachine } from '../src/api/resources.ts';
-import { OPERATOR_FINALIZER, OPERATOR_KINDS, POLICY_ANNOTATION } from '../src/azurecluster/service-operator.ts';
+import { OPERATOR_FINALIZER, OPERATOR_KINDS, POLICY_ANNOTATION } from '../src/cluster/service-operator.ts';
 import { UNSUPPORTED_KINDS } from '../src/unsupported.ts';
 import {
   cluster,

@@ -2,7 +2,7 @@ import type { AzureCluster } from '../api/resources.ts';
 import type { FullClusterSpec } from '../api/cluster-defaults.ts';
 import type { Cloud } from '../arm/clouds.ts';
 import { API_RECORD } from '../resources/private-dns.ts';
-import type { Layout } from './layout.ts';
+import type { Layout } from '../cluster/layout.ts';
 
 function fnv1a(text: string): string {
   const hash = Buffer.from(text).reduce((sum, byte) => Math.imul(sum ^ byte, 0x01000193), 0x811c9dc5);

@@ -6,9 +6,9 @@ import type { Engine } from '../engine/engine.ts';
 import type { Ledger } from '../engine/ledger.ts';
 import type { Pass } from '../engine/pass.ts';
 import type { Services } from '../services.ts';
-import { Layout } from './layout.ts';
-import { siteOf, type ClusterScope } from './scope.ts';
-import { takeOver } from './service-operator.ts';
+import { Layout, siteOf } from '../cluster/layout.ts';
+import type { ClusterScope } from './scope.ts';
+import { takeOver } from '../cluster/service-operator.ts';
 
 /** Opens each pass over a cluster's resources, and before the first takes them from Azure Service Operator. */
 export class ClusterPasses {

@@ -1,7 +1,7 @@
 import { expect, test } from '@jest/globals';
 import { defaultCluster } from '../api/cluster-defaults.ts';
 import { addressOf } from '../arm/id.ts';
-import { Layout } from './layout.ts';
+import { Layout } from '../cluster/layout.ts';
 import { clusterPlan } from './plan.ts';
 import { siteOf } from './scope.ts';
 

@@ -16,7 +16,7 @@ import { SecurityGroup, securityGroup } from '../resources/security-group.ts';
 import { isUntaggedLegacy, present, type Site } from '../resources/site.ts';
 import { Subnet, subnet } from '../resources/subnet.ts';
 import { VirtualNetwork, virtualNetwork } from '../resources/virtual-network.ts';
-import type { Layout } from './layout.ts';
+import type { Layout } from '../cluster/layout.ts';
 
 /** In the order of creation. */
 export const CLUSTER_TYPES = [

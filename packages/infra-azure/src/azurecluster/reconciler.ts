@@ -21,6 +21,7 @@ import { CLUSTER_FINALIZER, MACHINE_FINALIZER, NETWORK_READY, OWNERSHIP_CONFIRME
 import type { AzureCluster } from '../api/resources.ts';
 import { idIn } from '../arm/id.ts';
 import { Engine } from '../engine/engine.ts';
+import { withLeftovers } from '../engine/leftovers.ts';
 import type { Pass } from '../engine/pass.ts';
 import { CONDITION_LIST, listed, markProvisioned, showNotes } from '../engine/report.ts';
 import { SecurityGroup } from '../resources/security-group.ts';
@@ -31,12 +32,12 @@ import { failureDomainsOf, nameApiAddress } from './derived.ts';
 import { forgetOriginal, mayHaveBuilt, requireOwnFoundations, wasBuiltBefore } from './history.ts';
 import { refuseNetworkChange } from './network-change.ts';
 import { ClusterPasses } from './passes.ts';
-import { CLUSTER_TYPES } from './plan.ts';
-import { apiPortOf, appliedRules, survey, type ClusterScope } from './scope.ts';
-import { releaseOperatorObjects } from './service-operator.ts';
-import { releaseIdentity, signIn } from './sign-in.ts';
+import { CLUSTER_TYPES, clusterPlan } from './plan.ts';
+import { apiPortOf, appliedRules, foundationsOf, survey, type ClusterScope } from './scope.ts';
+import { releaseOperatorObjects } from '../cluster/service-operator.ts';
+import { releaseIdentity, signIn } from '../identity/sign-in.ts';
 import { StrayMachines } from './stray-machines.ts';
-import { deleteCluster } from './teardown.ts';
+import { deleteCluster } from '../cluster/teardown.ts';
 import { watchesOf } from './watches.ts';
 
 const CONDITIONS = [
@@ -157,7 +158,17 @@ async function deleteResources(run: Run<AzureCluster>, { services, passes }: Too
     const { arm } = await services.access.grant(run.object);
     await passes.open(run, arm, async ({ pass, ledger, scope }) => {
       const blueprint = await survey(pass, scope, { apiPort: apiPortOf(cluster), zones: [] });
-      await deleteCluster({ run, arm, pass, ledger, blueprint, clusterIsDeleting: !cluster || isDeleting(cluster) });
+      const withData = run.object.spec.deleteWholeResourceGroup ?? false;
+      await deleteCluster({
+        run,
+        arm,
+        pass,
+        withData,
+        owner: scope.site.owner,
+        plan: withLeftovers(clusterPlan(blueprint), ledger, CLUSTER_TYPES),
+        foundations: foundationsOf(scope.layout),
+        byGroup: withData || !cluster || isDeleting(cluster),
+      });
     });
   } catch (error) {
     // A cluster that never got into Azure, as with a wrong subscription, has nothing there to wait for.

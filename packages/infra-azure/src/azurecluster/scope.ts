@@ -4,11 +4,10 @@ import { SECURITY_RULES_ANNOTATION } from '../api/names.ts';
 import type { AzureCluster } from '../api/resources.ts';
 import { readJson } from '../engine/annotations.ts';
 import type { Wanted } from '../engine/resource.ts';
-import type { Owner } from '../engine/tags.ts';
 import { Group } from '../resources/group.ts';
 import { LoadBalancer } from '../resources/load-balancer.ts';
 import type { Site } from '../resources/site.ts';
-import type { Layout } from './layout.ts';
+import type { Layout } from '../cluster/layout.ts';
 import type { Blueprint } from './plan.ts';
 import type { Pass } from '../engine/pass.ts';
 import { VirtualNetwork } from '../resources/virtual-network.ts';
@@ -20,16 +19,6 @@ export interface ClusterScope {
   azureCluster: AzureCluster;
   layout: Layout;
   site: Site;
-}
-
-export function siteOf({ spec }: Layout, owner: Owner, ledger: Site['ledger']): Site {
-  return {
-    owner,
-    ledger,
-    location: spec.location,
-    extendedLocation: spec.extendedLocation,
-    tags: spec.additionalTags ?? {},
-  };
 }
 
 /** By security group, the rules that were last applied, each with its description. */

@@ -2,7 +2,7 @@ import { list } from '@azure/arm-compute/api/virtualMachines';
 import type { Arm } from '../arm/arm.ts';
 import { listAll } from '../arm/pages.ts';
 import { TimedCache } from '../arm/timed-cache.ts';
-import { vmNameOf } from '../azuremachine/names.ts';
+import { vmNameOf } from '../vm/names.ts';
 import { listed } from '../engine/report.ts';
 import { isOfCluster } from '../engine/tags.ts';
 import { clusterRefOf, type Services } from '../services.ts';

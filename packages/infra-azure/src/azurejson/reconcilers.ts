@@ -20,7 +20,7 @@ import {
 } from '@pentad/shared-runtime';
 import { GROUP } from '../api/names.ts';
 import { AzureMachineTemplate, type AzureCluster, type AzureMachine } from '../api/resources.ts';
-import { isWindows } from '../azuremachine/names.ts';
+import { isWindows } from '../vm/names.ts';
 import { BACKOFF, clusterRefOf, type Services } from '../services.ts';
 import { ConfigSecrets, SECRET_SUFFIX } from './secret.ts';
 

@@ -24,7 +24,7 @@ import { apiVersionOf } from '../arm/api-versions.ts';
 import type { Arm } from '../arm/arm.ts';
 import { pathOf } from '../arm/id.ts';
 import { TimedCache } from '../arm/timed-cache.ts';
-import { userIdentities } from '../azuremachine/vm-model.ts';
+import { userIdentities } from '../vm/model.ts';
 import type { Services } from '../services.ts';
 import { cloudProviderConfig, type ConfigInput } from './config.ts';
 import { reasonToWithhold } from './consent.ts';

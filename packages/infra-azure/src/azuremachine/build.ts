@@ -37,10 +37,10 @@ import { VirtualMachine, type VmModel } from '../resources/virtual-machine.ts';
 import type { Services } from '../services.ts';
 import { addressesOf } from './addresses.ts';
 import { extensionEdits, recordExtensions } from './extensions.ts';
-import { closure, misfit } from './fit.ts';
-import { defaultImage, imageOf } from './image.ts';
+import { closure, misfit } from '../vm/fit.ts';
+import { defaultImage, imageOf } from '../vm/image.ts';
 import type { Listings } from './listings.ts';
-import { nicNames, providerIdOf, vmNameOf } from './names.ts';
+import { nicNames, providerIdOf, vmNameOf } from '../vm/names.ts';
 import {
   checkDiskNames,
   creationPlan,
@@ -51,7 +51,7 @@ import {
   type Placement,
 } from './plan.ts';
 import { publicApiBalancerOf, routingOf } from './pools.ts';
-import { userIdentities } from './vm-model.ts';
+import { userIdentities } from '../vm/model.ts';
 
 type MachineRun = Run<AzureMachine>;
 

@@ -3,8 +3,7 @@ import { defaultMachine, defaultRole } from '../api/machine-defaults.ts';
 import { CLOUD_PROVIDER_TAG_PREFIX, OWNED } from '../api/names.ts';
 import type { AzureCluster, AzureMachine } from '../api/resources.ts';
 import { sameText } from '../arm/id.ts';
-import { Layout } from '../azurecluster/layout.ts';
-import { siteOf } from '../azurecluster/scope.ts';
+import { Layout, siteOf } from '../cluster/layout.ts';
 import type { Engine } from '../engine/engine.ts';
 import type { Ledger } from '../engine/ledger.ts';
 import type { Pass } from '../engine/pass.ts';
@@ -13,7 +12,7 @@ import type { VmModel } from '../resources/virtual-machine.ts';
 import { clusterRefOf, type Services } from '../services.ts';
 import { dropOthersEntries } from './history.ts';
 import { Listings } from './listings.ts';
-import { derivedVmName, vmNameOf } from './names.ts';
+import { derivedVmName, vmNameOf } from '../vm/names.ts';
 import { vmIdOf, type MachineScope } from './plan.ts';
 
 /** Opens each pass over a machine's resources, with its cluster's identity. */

@@ -7,7 +7,7 @@ import type { Arm } from '../arm/arm.ts';
 import { PUBLIC_CLOUD } from '../arm/clouds.ts';
 import { checkedName, idIn, sameText } from '../arm/id.ts';
 import type { Region, Size } from '../arm/skus.ts';
-import type { Layout } from '../azurecluster/layout.ts';
+import type { Layout } from '../cluster/layout.ts';
 import type { Model, Wanted } from '../engine/resource.ts';
 import { AvailabilitySet, availabilitySet } from '../resources/availability-set.ts';
 import { Disk, disk } from '../resources/disk.ts';
@@ -20,10 +20,10 @@ import { RoleAssignment, roleAssignments } from '../resources/role-assignment.ts
 import { isUntaggedLegacy, present, type Site } from '../resources/site.ts';
 import { VirtualMachine, type VmModel } from '../resources/virtual-machine.ts';
 import { extensionEdits } from './extensions.ts';
-import type { Image } from './image.ts';
-import { availabilitySetName, diskName, isWindows, nicNames, vmNameOf } from './names.ts';
+import type { Image } from '../vm/image.ts';
+import { availabilitySetName, diskName, isWindows, nicNames, vmNameOf } from '../vm/names.ts';
 import type { Routing } from './pools.ts';
-import { vmModel } from './vm-model.ts';
+import { vmModel } from '../vm/model.ts';
 
 /** In the order of creation. Extensions come and go with the VM. */
 export const MACHINE_TYPES = [

@@ -1,7 +1,7 @@
 import { isControlPlaneMachine, type KubeObject } from '@pentad/shared-runtime';
 import type { MachineSpec } from '../api/machine-spec.ts';
 import { parentOf, sameText } from '../arm/id.ts';
-import type { Layout } from '../azurecluster/layout.ts';
+import type { Layout } from '../cluster/layout.ts';
 import type { ResourceType, Wanted } from '../engine/resource.ts';
 import { isOfCluster, type Owner } from '../engine/tags.ts';
 import {

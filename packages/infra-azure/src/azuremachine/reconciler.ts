@@ -19,7 +19,7 @@ import { Extension } from '../resources/extension.ts';
 import { BACKOFF, type Services } from '../services.ts';
 import { buildMachine } from './build.ts';
 import { forgetOriginal, mayHaveBuilt, wasBuiltBefore } from './history.ts';
-import { vmNameOf } from './names.ts';
+import { vmNameOf } from '../vm/names.ts';
 import { MachinePasses } from './passes.ts';
 import { MACHINE_TYPES } from './plan.ts';
 import {

@@ -10,6 +10,7 @@ export type Change =
   /** The body is made late, since it may need a read of its own. `adds` is what the write brings into being. */
   | { method: 'PUT'; body: () => Model | Promise<Model>; etag?: string; adds: readonly string[] }
   | { method: 'PATCH'; patch: TagPatch }
+  | { method: 'PATCH'; body: () => Model; etag?: string }
   | { method: 'DELETE' };
 
 /** What an object knows of its resources, apart from what Azure says. */
@@ -75,6 +76,10 @@ export function decideBuild(wanted: Wanted, live: Model | undefined, records: Re
       ...found,
       action: { method: 'PUT', body: async () => tagged(await body(), proof), etag: live.etag, adds },
     };
+  }
+  const part = ours ? wanted.patch?.(live) : undefined;
+  if (part) {
+    return { ...found, action: { method: 'PATCH', body: () => tagged(part, part.tags && proof), etag: live.etag } };
   }
   const unrecord = type.parts && records.ledger.ids.filter((each) => isInside(each, id) && !includes(parts, each));
   const patch = ours && type.tagged ? patchFor(wanted, live, { ...records, proof }) : undefined;

@@ -135,14 +135,15 @@ export class LiveResources {
     const adds = change.method === 'PUT' ? change.adds.filter((id) => !ledger.has(id)) : [];
     this.#writing++;
     try {
-      const body = change.method === 'PUT' ? await change.body() : undefined;
+      const body = 'body' in change ? await change.body() : undefined;
       ledger.add(adds);
       // If this process dies, the next one must know of the write and of what it was based on.
       await this.#flushes.run('', () => run.flush());
-      const etag = change.method === 'PUT' ? change.etag : undefined;
+      const etag = 'body' in change ? change.etag : undefined;
       const options = { abortSignal: run.signal, requestOptions: etag ? { headers: { 'If-Match': etag } } : undefined };
       const accepted = await submit((all) => send(wanted, this.#call(wanted.id, all), { change, body }), options);
       this.forget(wanted.id);
+      if (body) wanted.accepted?.();
       if ('operation' in accepted) {
         this.operations.add(wanted, change.method, accepted.operation);
         this.#await(wanted, accepted, { sent: body, polls: 0 });
@@ -185,7 +186,12 @@ export class LiveResources {
 }
 
 function send({ type }: Wanted, call: Call, { change, body }: { change: Change; body?: Model }): Submission<unknown> {
-  if (change.method !== 'PATCH') return body ? type.put(call, body) : type.delete(call);
+  if (!('patch' in change)) {
+    if (!body) return type.delete(call);
+    if (change.method === 'PUT') return type.put(call, body);
+    if (!type.patch) throw new TypeError(`a ${type.noun} cannot be patched`);
+    return type.patch(call, body);
+  }
   const { operation, tags } = change.patch;
   return updateAtScope(call.arm.resources, pathOf(call.id), { operation, properties: { tags } }, call.options);
 }

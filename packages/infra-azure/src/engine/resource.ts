@@ -45,6 +45,8 @@ export interface ResourceType<M extends Model = Model> extends Calls<M> {
   contested?: boolean;
   /** The resource whose writes Azure takes only one at a time, if this is or belongs to one. */
   lane?(id: string): string;
+  /** For one that is changed in part, which `Wanted.patch` asks for. */
+  patch?(call: Call, body: Partial<M>): Submission<M>;
   /** The IDs of the children that are written as part of it. */
   parts?(id: string, model: M): string[];
 }
@@ -77,6 +79,10 @@ export interface Wanted<M extends Model = Model> {
   create?(): M | Promise<M>;
   /** What to write, if it is not as it should be. */
   update?(live: M, standing: Standing): M | undefined;
+  /** Like `update`, with only the fields to change. */
+  patch?(live: M): Partial<M> | undefined;
+  /** Called once Azure has taken a PUT or a `patch`, to record what a GET will not show. */
+  accepted?(): void;
   /** The parts that it has, but not as the spec says. `update` corrects them, unless they are tolerated. */
   differences?(live: M): Difference[];
   /** What the spec asks for and no write of ours will change, as the end of a sentence about the resource. */

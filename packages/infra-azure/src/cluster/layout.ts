@@ -1,7 +1,9 @@
 import type { Balancer, FullClusterSpec } from '../api/cluster-defaults.ts';
 import { groupId, idIn } from '../arm/id.ts';
 import type { ResourceType } from '../engine/resource.ts';
+import type { Owner } from '../engine/tags.ts';
 import { LoadBalancer, partId } from '../resources/load-balancer.ts';
+import type { Site } from '../resources/site.ts';
 import { Subnet } from '../resources/subnet.ts';
 import { VirtualNetwork } from '../resources/virtual-network.ts';
 
@@ -56,4 +58,14 @@ export class Layout {
   zoneName(clusterName: string): string {
     return this.spec.networkSpec.privateDNSZoneName || `${clusterName}.capz.io`;
   }
+}
+
+export function siteOf({ spec }: Layout, owner: Owner, ledger: Site['ledger']): Site {
+  return {
+    owner,
+    ledger,
+    location: spec.location,
+    extendedLocation: spec.extendedLocation,
+    tags: spec.additionalTags ?? {},
+  };
 }

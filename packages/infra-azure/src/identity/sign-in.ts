@@ -2,7 +2,7 @@ import { ReconcileError, type Run } from '@pentad/shared-runtime';
 import { NETWORK_READY } from '../api/names.ts';
 import type { AzureCluster } from '../api/resources.ts';
 import type { Arm } from '../arm/arm.ts';
-import { setIdentityHeld } from '../identity/finalizer.ts';
+import { setIdentityHeld } from './finalizer.ts';
 import type { Services } from '../services.ts';
 
 type ClusterRun = Run<AzureCluster>;

@@ -1,14 +1,13 @@
 import { listByResourceGroup } from '@azure/arm-resources/api/resources';
 import type { Run } from '@pentad/shared-runtime';
-import type { AzureCluster } from '../api/resources.ts';
 import type { Arm } from '../arm/arm.ts';
 import { addressOf, isInside, sameText } from '../arm/id.ts';
 import { listAll } from '../arm/pages.ts';
-import type { Ledger } from '../engine/ledger.ts';
-import { withLeftovers } from '../engine/leftovers.ts';
+import type { Tracked } from '../engine/operations.ts';
 import type { Pass } from '../engine/pass.ts';
 import { listed, requireDone, showSteps } from '../engine/report.ts';
 import { describe, type Model, type Tags, type Wanted } from '../engine/resource.ts';
+import type { Owner } from '../engine/tags.ts';
 import { AvailabilitySet, hasVms } from '../resources/availability-set.ts';
 import { Group } from '../resources/group.ts';
 import { LoadBalancer, type BalancerModel } from '../resources/load-balancer.ts';
@@ -17,29 +16,32 @@ import { PublicIp } from '../resources/public-ip.ts';
 import { present } from '../resources/site.ts';
 import { Subnet } from '../resources/subnet.ts';
 import { sortContents, type GroupContents } from './group-contents.ts';
-import { CLUSTER_TYPES, clusterPlan, type Blueprint } from './plan.ts';
-import { foundationsOf } from './scope.ts';
 
 export interface Teardown {
-  run: Run<AzureCluster>;
+  run: Run<Tracked>;
   arm: Arm;
   pass: Pass;
-  ledger: Ledger;
-  blueprint: Blueprint;
-  clusterIsDeleting: boolean;
+  owner: Owner;
+  /** All that the cluster may have. */
+  plan: Wanted[];
+  /** If one of these is another object's, so is the rest. */
+  foundations: Wanted[];
+  /** Whether our groups may go with all that is in them, rather than last. */
+  byGroup: boolean;
+  /** Whether they go even if they hold someone's data. */
+  withData: boolean;
 }
 
 /** Deletes what is ours. Throws unless it is all gone, or left for a reason that an Event gives. */
 export async function deleteCluster(teardown: Teardown): Promise<void> {
-  const { run, pass, ledger, blueprint, clusterIsDeleting } = teardown;
-  const all = withLeftovers(clusterPlan(blueprint), ledger, CLUSTER_TYPES);
-  const foreign = await pass.findForeign(foundationsOf(blueprint.layout));
+  const { run, pass, plan: all, byGroup } = teardown;
+  const foreign = await pass.findForeign(teardown.foundations);
   // The ledger of a copy, or of a former owner, lists another's things. Only a mark still proves anything.
   const plan = foreign
     ? all.filter(({ type }) => type.tagged).map(({ type, id, needs }) => ({ type, id, needs }))
     : all;
   const { kept, disposable, allOurs } = await inspectGroups(teardown, plan);
-  const atOnce = allOurs && kept.size === 0 && (clusterIsDeleting || run.object.spec.deleteWholeResourceGroup);
+  const atOnce = allOurs && kept.size === 0 && byGroup;
   const steps = atOnce
     ? shortcut(plan)
     : oneByOne(
@@ -68,7 +70,7 @@ interface Groups {
   allOurs: boolean;
 }
 
-async function inspectGroups({ run, arm, pass, blueprint }: Teardown, plan: Wanted[]): Promise<Groups> {
+async function inspectGroups({ arm, pass, owner, withData }: Teardown, plan: Wanted[]): Promise<Groups> {
   const groups: Groups = { kept: new Map(), disposable: [], allOurs: true };
   const isOurs = (wanted: Wanted, tags?: Tags): boolean => pass.ownership(wanted, { tags }) === 'ours';
   for (const group of plan.filter(({ type }) => type === Group)) {
@@ -78,8 +80,8 @@ async function inspectGroups({ run, arm, pass, blueprint }: Teardown, plan: Want
     const going = sameText(live.provisioningState, 'Deleting') || pass.live.operations.find(group) !== undefined;
     if (going || !isOurs(group, live.tags)) continue;
     const inside = await listAll(listByResourceGroup(arm.resources, addressOf(group.id).name));
-    const { disposable, data, reserved } = sortContents(inside, { plan, owner: blueprint.site.owner, isOurs });
-    const staying = [...reserved, ...(run.object.spec.deleteWholeResourceGroup ? [] : data)];
+    const { disposable, data, reserved } = sortContents(inside, { plan, owner, isOurs });
+    const staying = [...reserved, ...(withData ? [] : data)];
     if (staying.length > 0) groups.kept.set(group, staying);
     groups.disposable.push(...disposable);
   }
