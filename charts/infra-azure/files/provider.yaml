@@ -454,6 +454,7 @@ clusterRules:
       - watch
       - create
       - patch
+      - delete
   - apiGroups:
       - resources.azure.com
     resources:
