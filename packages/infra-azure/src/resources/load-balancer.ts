@@ -102,7 +102,7 @@ interface Merge {
 function differences(id: string, live: BalancerModel, wanted: BalancerModel): Difference[] {
   return LISTS.flatMap((list) =>
     (wanted[list] ?? []).flatMap((part: Part) => {
-      const found = (live[list] as Part[] | undefined)?.find(({ name }) => sameText(name, part.name));
+      const found = live[list]?.find(({ name }: Part) => sameText(name, part.name));
       return found && !agree(list, found, part) ? [{ id: partId(id, list, part.name), wanted: gist(list, part) }] : [];
     }),
   );
