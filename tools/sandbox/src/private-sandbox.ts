@@ -2,7 +2,8 @@ import { jsonEqual, Lease, Namespace, type CrdManifest } from '@pentad/shared-ru
 import { ControlPlane, type ControlPlaneOptions } from './cluster/control-plane.ts';
 import { CORE_CRDS } from './core/crds.ts';
 import { startCore } from './core/stand-in.ts';
-import { buildProvider, installProvider, type BuiltProvider, type InstalledProvider } from './providers/install.ts';
+import { buildProvider, installProvider, type BuiltProvider } from './providers/install.ts';
+import type { InstalledProvider } from './providers/installed.ts';
 import { Sandbox, type Contents } from './sandbox.ts';
 
 export interface SandboxOptions extends Contents, ControlPlaneOptions {

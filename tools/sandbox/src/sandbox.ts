@@ -4,8 +4,7 @@ import type { ClusterAccess } from './cluster/access.ts';
 import { ClusterAdmin } from './cluster/cluster.ts';
 import { eventually, type EventuallyOptions } from './eventually.ts';
 import { ControllerProcess, type LaunchOptions } from './providers/controller-process.ts';
-import type { InstalledProvider } from './providers/install.ts';
-import type { ProviderSetup, Services } from './providers/setup.ts';
+import type { InstalledProvider, Services } from './providers/installed.ts';
 import { FaultProxy, type ProxyOptions } from './proxy/fault-proxy.ts';
 
 /** What a sandbox should hold. */
@@ -13,6 +12,14 @@ export interface Contents {
   /** Built and installed. Each is a folder of `packages/`, or the absolute path of one laid out like it. */
   providers?: string[];
   crds?: CrdManifest[];
+}
+
+export interface ServiceContext {
+  sandbox: Sandbox;
+  /** Set when a test starts services for its own namespace. Whatever watches the cluster should keep to it. */
+  namespace?: string;
+  /** Has something stopped when the sandbox, or the test, ends. */
+  defer: (stop: () => unknown) => void;
 }
 
 /** A control plane with providers installed, and all that was started on it from this process. */
@@ -52,7 +59,7 @@ export class Sandbox extends ClusterAdmin implements AsyncDisposable {
 
   /** Starts a provider's simulators in this process. Pass the result to `launch` as `services`. */
   async startServices<Started extends Services>(
-    setup: ProviderSetup<Started>,
+    setup: { start?: (context: ServiceContext) => Promise<Started> },
     { namespace }: { namespace?: string } = {},
   ): Promise<Started> {
     if (!setup.start) throw new Error('this setup has no services to start');

@@ -7,6 +7,7 @@ const bin = (name: string): string => path.join(ROOT, 'node_modules/.bin', name)
 const CHECKS = [
   { name: 'types', args: [bin('tsc')] },
   { name: 'lint', args: [bin('eslint'), '--max-warnings=0', '.'] },
+  { name: 'import cycles', args: [path.join(import.meta.dirname, 'cycles.ts')] },
   { name: 'unused code', args: [bin('knip'), '--no-progress', '--no-config-hints'] },
   { name: 'format', args: [bin('prettier'), '--check', '--log-level=warn', '.'] },
   { name: 'generated files', args: [path.join(import.meta.dirname, 'generate.ts'), '--check'] },

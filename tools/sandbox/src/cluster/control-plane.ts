@@ -12,6 +12,8 @@ import { servingCertificate } from './certificates.ts';
 export const ADMIN_USER = 'sandbox-admin';
 export const CORE_USER = 'sandbox-cluster-api';
 
+/** Go's garbage collector would take much of the CPU that the tests need. */
+const FEWER_COLLECTIONS = { GOGC: '500', GOMEMLIMIT: '1GiB' };
 const CONTROLLERS = [
   'garbage-collector-controller',
   'namespace-controller',
@@ -163,7 +165,7 @@ export class ControlPlane implements AsyncDisposable {
     await this.#programs.get(program)?.kill();
     const child = new Child(program, args, {
       cwd: directory,
-      env: { ETCD_UNSUPPORTED_ARCH: process.arch === 'arm64' ? 'arm64' : undefined },
+      env: { ...FEWER_COLLECTIONS, ETCD_UNSUPPORTED_ARCH: process.arch === 'arm64' ? 'arm64' : undefined },
       logFile: path.join(directory, 'logs', `${program}.log`),
     });
     this.#programs.set(program, child);

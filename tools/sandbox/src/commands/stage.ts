@@ -3,7 +3,8 @@ import { describeError } from '@pentad/shared-runtime';
 import { Narrator } from '../demo/narrator.ts';
 import { PrivateSandbox } from '../private-sandbox.ts';
 import type { Child } from '../process/child.ts';
-import { loadSetup, type Services } from '../providers/setup.ts';
+import type { Services } from '../providers/installed.ts';
+import { loadSetup } from '../providers/setup.ts';
 
 /** A sandbox in which each chosen provider runs as it would be deployed, with its services. */
 export interface Stage {

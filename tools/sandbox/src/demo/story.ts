@@ -1,7 +1,7 @@
 import { existsSync } from 'node:fs';
 import path from 'node:path';
 import { importExport, providerDirectory } from '@pentad/toolchain/providers';
-import type { Services } from '../providers/setup.ts';
+import type { Services } from '../providers/installed.ts';
 import type { Sandbox } from '../sandbox.ts';
 import type { Narrator } from './narrator.ts';
 

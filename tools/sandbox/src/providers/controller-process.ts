@@ -3,8 +3,7 @@ import { isJsonObject, type JsonObject } from '@pentad/shared-runtime';
 import type { ClusterAdmin } from '../cluster/cluster.ts';
 import { Child } from '../process/child.ts';
 import { freePort, LOOPBACK } from '../process/ports.ts';
-import type { InstalledProvider } from './install.ts';
-import type { Services } from './setup.ts';
+import type { InstalledProvider, Services } from './installed.ts';
 
 export interface LaunchOptions {
   /** Its `--namespace`. Tests that share a control plane always set it. */

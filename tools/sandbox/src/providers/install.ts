@@ -7,23 +7,8 @@ import { loadProvider, providerDirectory } from '@pentad/toolchain/providers';
 import type { ClusterAdmin } from '../cluster/cluster.ts';
 import { freePort, LOOPBACK } from '../process/ports.ts';
 import { accountOf, admissionOf, crdsOf, policiesOf } from './manifests.ts';
+import type { InstalledProvider } from './installed.ts';
 import { loadSetup, type ProviderSetup } from './setup.ts';
-
-/** What it takes to launch an installed provider. Plain JSON. */
-export interface InstalledProvider {
-  name: string;
-  /** Its own namespace, which holds its Lease. */
-  namespace: string;
-  /** Its ServiceAccount, as the audit log spells it. */
-  user: string;
-  token: string;
-  /** A copy of its `dist/`, which a build elsewhere cannot change under a running test. */
-  dist: string;
-  /** Where the API server expects its webhooks, if it has any. */
-  webhookPort?: number;
-  args: string[];
-  env: Record<string, string>;
-}
 
 export interface BuiltProvider {
   provider: Provider;

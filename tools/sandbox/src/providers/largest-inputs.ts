@@ -1,5 +1,5 @@
 import type { Sandbox } from '../sandbox.ts';
-import type { Services } from './setup.ts';
+import type { Services } from './installed.ts';
 
 export interface InputContext<Started extends Services = Services> {
   sandbox: Sandbox;

@@ -5,7 +5,7 @@ import { json } from 'node:stream/consumers';
 import type { ClusterAccess } from '../cluster/access.ts';
 import type { PrivateSandbox } from '../private-sandbox.ts';
 import { listen } from '../process/ports.ts';
-import type { InstalledProvider } from '../providers/install.ts';
+import type { InstalledProvider } from '../providers/installed.ts';
 import type { Contents } from '../sandbox.ts';
 
 export type HostReply = { access: ClusterAccess; providers: InstalledProvider[] } | { error: string };
