@@ -127,3 +127,22 @@ metrics:
         matchLabels: { description: Replaces its selector., type: object, default: {} }
         targetLabels: { description: Labels of the Service to copy to the metrics., type: array, default: [] }
         endpoint: { description: 'Fields of its endpoint, such as `interval`.', type: object, default: {} }
+    prometheusRule:
+      properties:
+        enabled:
+          { description: Create a PrometheusRule with the alerts for this release., type: boolean, default: false }
+        labels: { description: More labels on it., type: object, default: {} }
+    dashboard:
+      properties:
+        enabled:
+          {
+            description: Create a ConfigMap with the Grafana dashboard. One release is enough.,
+            type: boolean,
+            default: false,
+          }
+        labels:
+          {
+            description: "Its labels, by which Grafana's sidecar finds it.",
+            type: object,
+            default: { grafana_dashboard: '1' },
+          }

@@ -7,6 +7,7 @@
 {{- include "pentad.webhooks" . }}
 {{- include "pentad.policies" . }}
 {{- include "pentad.metrics" . }}
+{{- include "pentad.monitoring" . }}
 {{- end }}
 
 {{/* Sets .provider: files/provider.yaml, with the names that this release gives it. Prints nothing. */}}

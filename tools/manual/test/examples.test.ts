@@ -32,8 +32,11 @@ test('every metric that the alerts and the dashboard name exists', async () => {
   const named = new Set(queries.flatMap(({ expr }) => expr.match(/\b[a-z]+(_[a-z0-9]+)+\b(?!\()/g)));
   expect(named.size).toBeGreaterThan(10);
 
-  const controller = await sandbox.launch(providerNames()[0], { namespace: await sandbox.namespace() });
-  const served = [...(await controller.metrics()).matchAll(/^# TYPE (\S+) (\S+)/gm)].map(([, name, type]) =>
+  // Between them, these two have every gauge of objects.
+  const pages = ['bootstrap-talos', 'infra-terraform'].map(async (name) =>
+    (await sandbox.launch(name, { namespace: await sandbox.namespace() })).metrics(),
+  );
+  const served = [...(await Promise.all(pages)).join('\n').matchAll(/^# TYPE (\S+) (\S+)/gm)].map(([, name, type]) =>
     type === 'histogram' ? `${name}_bucket` : name,
   );
   expect([...named].filter((name) => !served.includes(name))).toEqual([]);

@@ -65,7 +65,7 @@ describe.each(providers)('$name', ({ name, resources }) => {
 
 test("the runtime's own reasons are in the troubleshooting page", () => {
   const page = read('docs/troubleshooting.md');
-  const reasons = reasonsIn('packages/shared-runtime/src/{controller,cluster-api}');
+  const reasons = reasonsIn('packages/shared-runtime/src/{controller,cluster-api,safety,jobs}');
   expect(reasons).toContain('WaitingForOwner');
   expect(reasons.filter((reason) => !page.includes(`\`${reason}\``))).toEqual([]);
 });

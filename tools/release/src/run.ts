@@ -1,5 +1,5 @@
 import { execFile, type ExecFileOptions } from 'node:child_process';
-import { mkdtemp, rm } from 'node:fs/promises';
+import { mkdtempDisposable } from 'node:fs/promises';
 import os from 'node:os';
 import path from 'node:path';
 import { UserError } from '@pentad/toolchain/workspace';
@@ -29,7 +29,6 @@ export interface Scratch extends AsyncDisposable {
 }
 
 /** A temporary folder that goes with its scope. */
-export async function scratchFolder(): Promise<Scratch> {
-  const folder = await mkdtemp(path.join(os.tmpdir(), 'pentad-'));
-  return { path: folder, [Symbol.asyncDispose]: () => rm(folder, { recursive: true, force: true }) };
+export function scratchFolder(): Promise<Scratch> {
+  return mkdtempDisposable(path.join(os.tmpdir(), 'pentad-'));
 }

@@ -48,12 +48,14 @@ kind: ConfigMap
 metadata: {{- include "pentad.metadata" (list . "own") | nindent 2 }}`,
 });
 await symlink(path.join(ROOT, 'charts/library'), path.join(root, 'charts/library'));
+await symlink(path.join(ROOT, 'docs'), path.join(root, 'docs'));
 const chart = await stageChart(provider, { root, repository: 'localhost/r', folder: path.join(root, 'staged') });
 
 function byKind(text) {
-  const objects = Object.fromEntries(parseYamlDocuments(text, 'the output').map((object) => [object.kind, object]));
+  const all = parseYamlDocuments(text, 'the output');
+  const objects = Object.fromEntries(all.map((object) => [object.kind, object]));
   const pod = objects.Deployment.spec.template;
-  return { ...objects, pod, container: pod.spec.containers[0] };
+  return { ...objects, all, pod, container: pod.spec.containers[0] };
 }
 
 async function render(values = {}) {
@@ -104,6 +106,17 @@ test('scale, scheduling, monitoring and a corporate network are values', async (
   expect(PodDisruptionBudget.spec.selector).toEqual(Deployment.spec.selector);
   expect(Service.metadata.labels).toMatchObject(ServiceMonitor.spec.selector.matchLabels);
   expect(ServiceMonitor.spec.endpoints).toMatchObject([{ port: Service.spec.ports[0].name, scheme: 'https' }]);
+});
+
+test("the alerts are narrowed to the release's own job, and the dashboard is whole", async () => {
+  const enabled = { enabled: true };
+  const metrics = { serviceMonitor: enabled, prometheusRule: enabled, dashboard: enabled };
+  const { PrometheusRule, Service, all } = await render({ metrics });
+  const rules = PrometheusRule.spec.groups.flatMap((group) => group.rules);
+  expect(rules.length).toBeGreaterThan(10);
+  expect(rules.filter(({ expr }) => !expr.includes(`{job="${Service.metadata.name}"}`))).toEqual([]);
+  const { data } = all.find(({ metadata }) => metadata.labels?.grafana_dashboard === '1');
+  expect(JSON.parse(data['pentad.json'])).toMatchObject({ title: 'Pentad' });
 });
 
 test('a misspelt value, and one that the chart refuses, are named', async () => {

@@ -18,6 +18,7 @@ export async function generateChart(provider: Provider): Promise<Generated> {
   const links = {
     [`${folder}/charts/library`]: '../../library',
     [`${folder}/files/crds`]: `../../../packages/${provider.name}/config/crd`,
+    [`${folder}/files/monitoring`]: '../../../docs/monitoring',
   };
   return { files, links };
 }

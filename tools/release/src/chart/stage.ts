@@ -17,12 +17,13 @@ export interface StageOptions {
 export async function stageChart(provider: Provider, { root, repository, folder }: StageOptions): Promise<string> {
   const source = path.join(root, 'charts', provider.name);
   const chart = path.join(folder, provider.name);
-  const links = ['charts/library', 'files/crds'].map((link) => path.join(source, link));
+  const links = ['charts/library', 'files/crds', 'files/monitoring'].map((link) => path.join(source, link));
   if (existsSync(source)) await cp(source, chart, { recursive: true, filter: (file) => !links.includes(file) });
   await cp(path.join(root, 'charts/library'), path.join(chart, 'charts/library'), {
     recursive: true,
     dereference: true,
   });
+  await cp(path.join(root, 'docs/monitoring'), path.join(chart, 'files/monitoring'), { recursive: true });
   await writeFiles(chart, chartFiles(provider, await optionsOf(provider, { root, repository })));
   for (const resource of provider.resources) {
     await writeFiles(chart, { [`files/crds/${resourceName(resource)}.yaml`]: formatYamlDocuments([crdOf(resource)]) });
