@@ -8,6 +8,7 @@ import { format, resolveConfig } from 'prettier';
 import { measureFootprints } from './footprints.ts';
 import { measureProvider } from './providers.ts';
 import { tableOf, type Row } from './rows.ts';
+import { measureStalls } from './stalls.ts';
 import { compareTwins, goRuntimeVersion } from './twins.ts';
 
 const PAGE = path.join(ROOT, 'docs/performance.md');
@@ -23,6 +24,9 @@ const PARTS: Record<string, (providers: string[]) => AsyncGenerator<Row[]>> = {
   },
   async *providers(providers) {
     for (const name of providers) yield await measureProvider(name);
+  },
+  async *stalls(providers) {
+    for (const name of providers) yield await measureStalls(name);
   },
 };
 

@@ -46,18 +46,32 @@ export function loadBench(name: string): Promise<ProviderBench> {
   return importExport(path.join(providerDirectory(name), 'sandbox/bench.ts'), 'bench');
 }
 
-export async function measureProvider(name: string): Promise<Row[]> {
-  const [bench, setup] = await Promise.all([loadBench(name), loadSetup(name)]);
-  await using sandbox = await PrivateSandbox.start({ providers: [name] });
+export interface Stage extends AsyncDisposable {
+  afresh: <T>(use: (context: BenchContext) => Promise<T>) => Promise<T>;
+}
+
+/** A control plane of its own for one provider. */
+export async function startStage(name: string, launch: LaunchOptions = {}): Promise<Stage> {
+  const setup = await loadSetup(name);
+  const sandbox = await PrivateSandbox.start({ providers: [name] });
   await sleep(NEW_CRD_MS);
-  const afresh = async <T>(use: (context: BenchContext) => Promise<T>): Promise<T> => {
-    const stop = sandbox.checkpoint();
-    const namespace = await sandbox.namespace();
-    const services = setup.start ? await sandbox.startServices(setup, { namespace }) : {};
-    const controller = await sandbox.launch(name, { ...bench.launch, namespace, services });
-    const until: BenchContext['until'] = (check) => sandbox.eventually(check, PATIENCE);
-    return use({ sandbox, namespace, services, controller, until }).finally(stop);
+  return {
+    async afresh(use) {
+      const stop = sandbox.checkpoint();
+      const namespace = await sandbox.namespace();
+      const services = setup.start ? await sandbox.startServices(setup, { namespace }) : {};
+      const controller = await sandbox.launch(name, { ...launch, namespace, services });
+      const until: BenchContext['until'] = (check) => sandbox.eventually(check, PATIENCE);
+      return use({ sandbox, namespace, services, controller, until }).finally(stop);
+    },
+    [Symbol.asyncDispose]: () => sandbox.stop(),
   };
+}
+
+export async function measureProvider(name: string): Promise<Row[]> {
+  const bench = await loadBench(name);
+  await using stage = await startStage(name, bench.launch);
+  const { afresh } = stage;
   const under = (count: number): Promise<{ seconds: number; addedMiB: number }> =>
     afresh(async (context) => {
       const memory = (): number => footprintOf(context.controller.pid).residentMiB;
