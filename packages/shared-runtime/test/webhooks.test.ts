@@ -124,6 +124,14 @@ test('conversion keeps the order, calls no API, and answers Failure for a versio
   expect(proxy.requests()).toEqual([]);
 });
 
+test.each([
+  ['bytes', ' '.repeat(24 * 2 ** 20 + 1)],
+  ['values', `{"request":{"objects":[${'{},'.repeat(4_000_000)}{}]}}`],
+])('a conversion review with too many %s is refused', async (_, body) => {
+  const { post } = await serve();
+  expect((await post('/convert', body)).status).toBe(413);
+});
+
 test('a renewed certificate is served within 10 s, and a mismatched pair never is', async () => {
   const { mount, post, clock, metrics } = await serve();
   const renewed = await servingCertificate();

@@ -58,7 +58,7 @@ function spellingsOf(value: string): string[] {
 function* occurrences(text: string, secret: string): Generator<Span> {
   if (secret.includes(' ') && secret.length <= LONGEST_WRAPPED) {
     // Programs wrap their messages at spaces.
-    const words = secret.split(/\s+/).map((word) => word.replace(/[\\^$.*+?()[\]{}|]/g, '\\$&'));
+    const words = secret.split(/\s+/).map((word) => RegExp.escape(word));
     const pattern = new RegExp(words.filter(Boolean).join('\\s+') || '(?!)', 'g');
     for (const { index, 0: found } of text.matchAll(pattern)) yield { start: index, end: index + found.length };
     return;

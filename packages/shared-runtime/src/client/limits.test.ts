@@ -1,0 +1,49 @@
+// A workload cluster's address is a tenant's choice, so what answers there may be anything.
+import { createServer } from 'node:http';
+import { gzipSync } from 'node:zlib';
+import { expect, test } from '@jest/globals';
+import { listen, LOOPBACK } from '@pentad/sandbox';
+import { Secret } from '../api/builtin.ts';
+import { MIB } from '../base/bytes.ts';
+import { systemClock } from '../base/clock.ts';
+import { createLogger } from '../base/logger.ts';
+import { Client } from './client.ts';
+import { parseInlineKubeconfig } from './kubeconfig.ts';
+
+const OPTIONS = { clock: systemClock, log: createLogger({ level: 'silent' }), userAgent: 'test', fieldManager: 'test' };
+
+async function listFrom(reply) {
+  const server = createServer((_, response) => reply(response));
+  const credentials = () => Promise.resolve({ tls: {}, headers: {} });
+  const config = { server: `http://${LOOPBACK}:${await listen(server)}`, credentials, untrusted: true };
+  const client = Client.connect(config, OPTIONS);
+  return client.list(Secret).finally(() => (server.close().closeAllConnections(), client.close()));
+}
+
+const page = (metadata, items = []) => JSON.stringify({ metadata: { resourceVersion: '1', ...metadata }, items });
+const zipped = (text) => (response) => response.setHeader('content-encoding', 'gzip').end(gzipSync(text));
+function endless(response) {
+  response.write(' '.repeat(65_536), (error) => error ?? endless(response));
+}
+
+test('a compressed reply is read', async () => {
+  expect(await listFrom(zipped(page({}, [{ metadata: { name: 'a', uid: 'u', resourceVersion: '1' } }])))).toHaveLength(
+    1,
+  );
+});
+
+test.each([
+  ['never ends', endless],
+  ['is large only once unpacked', zipped(' '.repeat(16 * MIB) + page({}))],
+  ['always has a next page', (response) => response.end(page({ continue: 'more' }))],
+])('a reply that %s is refused at a limit', async (_, reply) => {
+  await expect(listFrom(reply)).rejects.toThrow(/limit/);
+});
+
+test.each([
+  ['a list of 250,000 items', `a: [${'1,'.repeat(250_000)}]`, /more than|limit/],
+  ['nothing but brackets', '['.repeat(500_000), /more than|limit/],
+  ['a megabyte', `a: ${'x'.repeat(MIB)}`, /512 KiB/],
+])('a kubeconfig of %s is refused at a limit', (_, text, message) => {
+  expect(() => parseInlineKubeconfig(text)).toThrow(message);
+});
