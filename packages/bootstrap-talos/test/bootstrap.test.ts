@@ -65,7 +65,7 @@ describe('a Machine', () => {
     await world.shows('late', { status: 'False', reason: 'WaitingForOwner' });
     const { metadata } = await world.client.create(Machine, {
       metadata: world.ref('late'),
-      spec: { clusterName: 'late', bootstrap: { configRef: configRef('late') } },
+      spec: { clusterName: 'late', version: 'v1.34.3', bootstrap: { configRef: configRef('late') } },
     });
     const ownerReferences = [
       { apiVersion: 'cluster.x-k8s.io/v1beta2', kind: 'Machine', name: 'late', uid: metadata.uid },

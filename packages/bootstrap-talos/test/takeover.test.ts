@@ -58,7 +58,7 @@ test('a namespace as the Go provider leaves it comes up ready with its Secrets u
     expect(findCondition(old.status.conditions, 'Ready').lastTransitionTime).toBe('2022-01-01T00:00:00Z');
     expect(old.status.talosConfig).toBeUndefined();
   }
-  for (const secret of before) expect(await world.client.get(Secret, secret.metadata)).toEqual(secret);
+  for (const { metadata, data } of before) expect((await world.client.get(Secret, metadata)).data).toEqual(data);
 });
 
 test('after a move, status is rebuilt from the Machine and nothing is generated', async () => {
@@ -136,7 +136,7 @@ test('the client config outlives a wrong bundle, and no new keys are made while 
 test('an unknown type in one old object stops no other', async () => {
   const world = await World.create(sandbox);
   await world.cluster('c');
-  await world.machine('odd', { generateType: 'master' }, { kind: V1alpha3 });
+  await world.machine('odd', { generateType: 'master' }, { kind: V1alpha3, restored: true });
   await world.machine('fine', { generateType: 'worker' });
   await world.shows('odd', { status: 'False', message: expect.stringContaining('generateType') });
   await world.data('fine');

@@ -11,7 +11,7 @@ import { LIMITS } from './limits.ts';
 import { topicsKeptOld } from './moves/choose.ts';
 import { settleMoves } from './moves/settle.ts';
 import { applyPatch, parsePatch, type ParsedPatch, type PatchText } from './patch/patch-text.ts';
-import { validateConfig, type Target } from './validate/validate.ts';
+import { requireKnownKinds, validateConfig, type Target } from './validate/validate.ts';
 import { sizeChecker, toNode } from './yaml/read.ts';
 import { writeYaml } from './yaml/write.ts';
 
@@ -39,6 +39,7 @@ export function renderMachineConfig(request: RenderRequest): RenderedConfig {
   const original = base.type === 'none' ? readConfig(base.data, 'data', report) : generate(base, patches, report);
   let config = settleHostname(applyPatches(original, patches, report), report);
   if (target) {
+    requireKnownKinds(config, target);
     const settled = settleMoves(bodiesOf(config), bodiesOf(original), target.version);
     config = correctDefaults(settled ? adoptConfig(settled, report) : config, report);
     validateConfig(config, target);

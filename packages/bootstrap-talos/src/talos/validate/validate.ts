@@ -22,11 +22,8 @@ export function validateConfig(config: readonly ConfigDocument[], target: Target
   for (const document of config) {
     const { body, type } = document;
     const kind = typeof body.kind === 'string' ? body.kind : '';
-    const label = [kind, body.name].filter((part) => typeof part === 'string' && part !== '').join(' ');
-    const refuse = (path: Path, problem: string): never => {
-      throw new TalosError(`${label ? `${shorten(label)}: ` : ''}${describeAt(path, problem)}`);
-    };
-    checkNames(document, target, refuse);
+    const refuse = refuserOf(document);
+    checkNames(document, target);
     if (isWorker && CONTROL_PLANE_KINDS.has(kind)) refuse([], 'is for control plane machines only');
     const ruleSets = isMain(document)
       ? [MAIN_RULES, isWorker ? WORKER_RULES : CONTROL_PLANE_RULES]
@@ -47,11 +44,21 @@ export function validateConfig(config: readonly ConfigDocument[], target: Target
   checkAcrossDocuments(config);
 }
 
-function checkNames(
-  { body, type }: ConfigDocument,
-  target: Target,
-  refuse: (path: Path, problem: string) => never,
-): void {
+/** Refuses a document that the nodes' Talos does not have, before any setting is carried into it. */
+export function requireKnownKinds(config: readonly ConfigDocument[], target: Target): void {
+  for (const document of config) if (!isMain(document)) checkNames(document, target);
+}
+
+function refuserOf({ body }: ConfigDocument): (path: Path, problem: string) => never {
+  const label = [body.kind, body.name].filter((part) => typeof part === 'string' && part !== '').join(' ');
+  return (path, problem) => {
+    throw new TalosError(`${label ? `${shorten(label)}: ` : ''}${describeAt(path, problem)}`);
+  };
+}
+
+function checkNames(document: ConfigDocument, target: Target): void {
+  const { body, type } = document;
+  const refuse = refuserOf(document);
   const isBeyondUs = !isAtLeast(NEWEST_CONTRACT, formatContract(target.version));
   for (const { path, since } of isBeyondUs ? [] : noveltiesIn(body, type, target.version)) {
     const what = path.length === 0 ? 'kind' : 'field';
