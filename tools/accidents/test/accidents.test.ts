@@ -4,6 +4,7 @@ import { PrivateSandbox } from '@pentad/sandbox';
 import { Event, Namespace, PROTECT_ANNOTATION } from '@pentad/shared-runtime';
 import { selectProviders } from '@pentad/toolchain/workspace';
 import { isData, restorable, restore, wipe } from '../src/backup.ts';
+import { followManual } from '../src/manual.ts';
 import { hasPlan, Stage } from '../src/stage.ts';
 import { Victim } from '../src/victim.ts';
 
@@ -89,17 +90,25 @@ describe('its backup is restored on a second management cluster, and deleted the
 describe.each(['after', 'before'])('it is restored in place %s its Secrets', (order) => {
   beforeAll(async () => {
     await Promise.all(stages.map((stage) => stage.halt()));
-    await prepareAll(async (one) => wipe(client, (one.saved = await one.victim.backUp())));
+    await prepareAll(async (one) => {
+      if (order === 'after') await followManual('Back up', one.victim.site);
+      await wipe(client, (one.saved = await one.victim.backUp()));
+    });
     await Promise.all(stages.map((stage) => stage.resume()));
   }, TIMEOUT_MS);
 
   each(async ({ stage, victim, built, saved: all }) => {
-    const saved = all.filter(({ object }) => order === 'after' || !stage.plan.remade?.(object));
-    const parts = [saved.filter(isData), saved.filter((each) => !isData(each))];
-    const [early, late] = order === 'after' ? parts : parts.toReversed();
-    await restore(client, early, victim.site.namespace);
-    if (order === 'before') await victim.reaches('stopped', 'ready');
-    await restore(client, late, victim.site.namespace);
+    if (order === 'after') await followManual('Restore', victim.site);
+    else {
+      const saved = all.filter(({ object }) => !stage.plan.remade?.(object));
+      await restore(
+        client,
+        saved.filter((each) => !isData(each)),
+        victim.site.namespace,
+      );
+      await victim.reaches('stopped', 'ready');
+      await restore(client, saved.filter(isData), victim.site.namespace);
+    }
     await victim.reaches('ready');
     await victim.eventually(async () => expect(await victim.outside()).toEqual(built));
   });
