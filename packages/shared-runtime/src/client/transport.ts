@@ -223,13 +223,15 @@ export class Transport {
     return this.#current;
   }
 
-  #replacePool({ tls }: Credentials): Dispatcher {
+  #replacePool({ tls, headers }: Credentials): Dispatcher {
     const old = this.#current?.pool;
     // Closing lets its requests and watches finish first.
     if (old) old.close(() => this.#pools.delete(old));
     const { env = {} } = this.#options;
     const proxy = this.#config.proxyUrl ?? proxyFor(this.#server, env);
-    const pool = createPool(this.#server.origin, tls, { proxy, env });
+    // Over HTTP/2 undici joins a header's values, and the API server would read several groups as one.
+    const allowH2 = !Object.values(headers).some((value) => Array.isArray(value) && value.length > 1);
+    const pool = createPool(this.#server.origin, tls, { proxy, env, allowH2 });
     this.#pools.add(pool);
     return pool;
   }

@@ -17,14 +17,15 @@ interface Route {
   proxy: string | undefined;
   /** Its `SSL_CERT_FILE` vouches for an HTTPS proxy. */
   env: Environment;
+  allowH2?: boolean;
 }
 
 const TCP_KEEP_ALIVE = { keepAlive: true, keepAliveInitialDelay: 30_000 };
 
 /** Reusable connections to one origin. Their number has no cap, so long streams never starve other calls. */
-export function createPool(origin: string, tls: TlsSettings, { proxy, env }: Route): Dispatcher {
+export function createPool(origin: string, tls: TlsSettings, { proxy, env, allowH2 = true }: Route): Dispatcher {
   // Callers set their own deadlines, on a clock that tests can drive.
-  const options = { allowH2: true, headersTimeout: 0, bodyTimeout: 0, keepAliveTimeout: 60_000 };
+  const options = { allowH2, headersTimeout: 0, bodyTimeout: 0, keepAliveTimeout: 60_000 };
   // As in Go, each given certificate is a trust anchor, whoever signed it.
   const trust = { ...tls, allowPartialTrustChain: true };
   if (proxy === undefined) return new Pool(origin, { ...options, connect: { ...trust, ...TCP_KEEP_ALIVE } });
@@ -33,7 +34,7 @@ export function createPool(origin: string, tls: TlsSettings, { proxy, env }: Rou
   const proxyTls = uri.startsWith('socks5:')
     ? undefined
     : { ...TCP_KEEP_ALIVE, ca: trustedAuthorities(env), allowPartialTrustChain: true };
-  return new ProxyAgent({ ...options, uri, requestTls: { ...trust, allowH2: true }, proxyTls });
+  return new ProxyAgent({ ...options, uri, requestTls: { ...trust, allowH2 }, proxyTls });
 }
 
 /** Node's authorities plus those in `SSL_CERT_FILE`, or `undefined` when that is not set. */
