@@ -18,6 +18,8 @@ async function load(world) {
   for (const { status, metadata, ...rest } of objects) {
     const { uid, ownerReferences, ...kept } = metadata;
     const owners = ownerReferences?.map((owner) => ({ ...owner, uid: uids.get(owner.uid) }));
+    // Admission would no longer let this one in, except from a restore.
+    if (kept.name === 'misspelt') kept.labels = { ...kept.labels, 'velero.io/restore-name': 'test' };
     const draft = { ...rest, metadata: { ...kept, namespace: world.namespace, ownerReferences: owners } };
     uids.set(uid, (await world.client.create(KINDS[rest.kind], draft)).metadata.uid);
     if (status) await world.client.patch(KINDS[rest.kind], world.ref(kept.name, 'status'), { status });
