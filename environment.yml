@@ -17,5 +17,4 @@ dependencies:
   - crane=0.21.6
   - flux=2.8.8
   - actionlint=1.7.12
-  - prometheus=2.34.0 # promtool
   - runc=1.4.1

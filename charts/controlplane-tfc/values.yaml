@@ -113,3 +113,14 @@ metrics:
     targetLabels: []
     # Fields of its endpoint, such as `interval`.
     endpoint: {}
+  prometheusRule:
+    # Create a PrometheusRule with the alerts for this release.
+    enabled: false
+    # More labels on it.
+    labels: {}
+  dashboard:
+    # Create a ConfigMap with the Grafana dashboard. One release is enough.
+    enabled: false
+    # Its labels, by which Grafana's sidecar finds it.
+    labels:
+      grafana_dashboard: '1'

@@ -1,11 +1,11 @@
 // Each shipped rule under promtool: on series that should raise it, and on series that should not.
-import { writeFile } from 'node:fs/promises';
+import { readFile, writeFile } from 'node:fs/promises';
 import path from 'node:path';
 import { expect, test } from '@jest/globals';
 import { run, scratchDirectory } from '@pentad/sandbox';
 import { formatYamlDocuments, parseYamlDocuments } from '@pentad/shared-runtime';
 import { ROOT } from '@pentad/toolchain/workspace';
-import { read } from './files.ts';
+import { findPromtool } from '../src/promtool.ts';
 
 const FILE = 'docs/monitoring/alerts.yaml';
 const DAY = 86_400;
@@ -76,8 +76,8 @@ function expecting(name, series, alerts) {
   };
 }
 
-test('every rule has a case', () => {
-  const [{ groups }] = parseYamlDocuments(read(FILE), FILE);
+test('every rule has a case', async () => {
+  const [{ groups }] = parseYamlDocuments(await readFile(path.join(ROOT, FILE), 'utf8'), FILE);
   expect(groups.flatMap(({ rules }) => rules.map(({ alert }) => alert))).toEqual(Object.keys(CASES));
 });
 
@@ -89,5 +89,5 @@ test('each rule fires alone on its fault, and none fires without it', async () =
   ]);
   const file = path.join(scratch.path, 'cases.yaml');
   await writeFile(file, formatYamlDocuments([{ rule_files: [path.join(ROOT, FILE)], tests }]));
-  expect(await run('promtool', ['test', 'rules', file])).toMatchObject({ code: 0 });
+  expect(await run(await findPromtool(scratch.path), ['test', 'rules', file])).toMatchObject({ code: 0 });
 });
