@@ -56,8 +56,9 @@ export interface StatusOptions extends ConditionOptions {
   observedGeneration?: boolean;
   /** Whether a run that neither fails nor sets `Ready` turns it True. True by default. */
   readyOnSuccess?: boolean;
-  /** Whether the runtime records an Event when the outcome of a run changes. True by default. */
-  events?: boolean;
+  /** Whether the runtime records an Event when the outcome of a run changes. True by default. `setbacks`
+   * leaves the Events of a run that goes well to the reconciler. */
+  events?: boolean | 'setbacks';
 }
 
 /** A metric with one series for each object, labelled with its kind, namespace and name. */

@@ -200,7 +200,7 @@ export class ObjectRun<T extends KubeObject> implements Run<T> {
   #announce(setback: Setback | undefined): void {
     const shown = this.conditions.isTrue(PAUSED) ? PAUSED : READY;
     const news = setback ?? this.conditions.reported(shown);
-    if (!news) return;
+    if (!news || (!setback && shown === READY && this.#reconciler.status?.events === 'setbacks')) return;
     const types = (setback?.conditions ?? [shown]).filter((type) => this.conditions.owns(type));
     const isNew = types.length > 0 ? types.some((type) => this.conditions.changed(type)) : !this.#isRepeat(news);
     if (isNew) this.#tell(news);
