@@ -6,6 +6,7 @@ import type { V1Container, V1ContainerState } from '@kubernetes/client-node';
 import type { ClusterAdmin } from '@pentad/sandbox';
 import {
   describeError,
+  Event,
   isConflict,
   isNotFound,
   Pod,
@@ -38,6 +39,16 @@ class Unstartable extends Error {
   }
 }
 
+const NODE_CPUS = 32;
+const LOST_CONTAINER = {
+  reason: 'ContainerStatusUnknown',
+  message: 'The container could not be located when the pod was terminated',
+};
+
+function exceedsNode({ spec }: Pod): boolean {
+  return spec?.containers.some(({ resources }) => Number(resources?.requests?.cpu) > NODE_CPUS) ?? false;
+}
+
 export function randomAddress(): string {
   return `127.${randomInt(64, 255)}.${randomInt(256)}.${randomInt(1, 255)}`;
 }
@@ -54,6 +65,8 @@ export class PodWorker {
   readonly #states = new Map<string, State>();
   #container: Container | undefined;
   #stopping = false;
+  #eviction: string | undefined;
+  #isOutOfMemory = false;
 
   constructor(pod: Pod, node: Node, ip = randomAddress()) {
     this.ip = ip;
@@ -84,10 +97,22 @@ export class PodWorker {
     await this.ended.finally(() => clearTimeout(timer));
   }
 
-  /** Ends all its processes at once, as the kernel does when memory runs out. */
+  /** Ends all its processes at once. */
   async kill(): Promise<void> {
     this.#stopping = true;
     await this.#container?.process.kill();
+  }
+
+  /** Ends it as the kernel does at the container's memory limit. */
+  async exhaustMemory(): Promise<void> {
+    this.#isOutOfMemory = true;
+    await this.kill();
+  }
+
+  /** Ends it as the kubelet does when it uses too much of the node. The container's own status is lost. */
+  async evict(message: string): Promise<void> {
+    this.#eviction = message;
+    await this.kill();
   }
 
   async removeVolumes(): Promise<void> {
@@ -95,6 +120,7 @@ export class PodWorker {
   }
 
   async #live(): Promise<void> {
+    if (exceedsNode(this.pod)) return this.#leaveUnscheduled();
     const bind = (isRepeat: boolean): Promise<void> =>
       this.#bind().catch((error: unknown) => {
         // The attempt before may have lost only its reply.
@@ -110,7 +136,7 @@ export class PodWorker {
     for (const [index, spec] of [...initContainers, ...containers].entries()) {
       try {
         if (containers.length > 1) throw new Error('only one container is supported, after any init containers');
-        if (index === 0) await this.#inputs.makeVolumes(path.join(this.#folder, 'volumes'));
+        if (index === 0 && !(await this.#mountVolumes())) return 'Pending';
         if ((await this.#run(spec, initContainers.includes(spec))) !== 0) return 'Failed';
       } catch (error) {
         const reason = error instanceof Unstartable ? error.reason : 'CreateContainerConfigError';
@@ -119,6 +145,32 @@ export class PodWorker {
       }
     }
     return 'Succeeded';
+  }
+
+  /** The Pod's status says only that its containers are being created. */
+  async #mountVolumes(): Promise<boolean> {
+    try {
+      await this.#inputs.makeVolumes(path.join(this.#folder, 'volumes'));
+      return true;
+    } catch (error) {
+      const { namespace, name, uid } = this.pod.metadata;
+      await this.#node.cluster.client.create(Event, {
+        metadata: { namespace, name: `${name}.${uid}` },
+        involvedObject: { apiVersion: 'v1', kind: 'Pod', namespace, name, uid },
+        ...{ type: 'Warning', reason: 'FailedMount', message: `MountVolume.SetUp failed: ${describeError(error)}` },
+      });
+      return false;
+    }
+  }
+
+  async #leaveUnscheduled(): Promise<void> {
+    const message = '0/1 nodes are available: 1 Insufficient cpu.';
+    const conditions = [{ type: 'PodScheduled', status: 'False', reason: 'Unschedulable', message }];
+    await this.#node.cluster.client.patch(
+      Pod,
+      { ...this.pod.metadata, subresource: 'status' },
+      { status: { conditions } },
+    );
   }
 
   /** Without a node, the API server would delete the Pod at once, with no grace period. */
@@ -165,7 +217,9 @@ export class PodWorker {
     await this.#report(isInit ? 'Pending' : 'Running').catch(() => undefined);
     const { code, signal } = await container.process.exited;
     const exitCode = code ?? 128 + constants.signals[signal ?? 'SIGKILL'];
-    const failure = { reason: 'Error', message: container.process.tail(10).slice(-2048) };
+    const failure = this.#eviction
+      ? LOST_CONTAINER
+      : { reason: this.#isOutOfMemory ? 'OOMKilled' : 'Error', message: container.process.tail(10).slice(-2048) };
     this.#states.set(spec.name, { terminated: { exitCode, ...(exitCode === 0 ? { reason: 'Completed' } : failure) } });
     return exitCode;
   }
@@ -178,6 +232,7 @@ export class PodWorker {
     };
     const status = {
       phase,
+      ...(this.#eviction && { reason: 'Evicted', message: this.#eviction }),
       podIP: this.ip,
       podIPs: [{ ip: this.ip }],
       conditions: [{ type: 'Ready', status: phase === 'Running' ? 'True' : 'False' }],
