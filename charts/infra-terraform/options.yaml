@@ -54,10 +54,23 @@ quotaRetryJitterFactor:
 
 runner:
   properties:
+    image:
+      properties:
+        repository:
+          {
+            description: The image without its tag. Empty means `<image.repository>-runner`.,
+            default: '',
+            minLength: 0,
+          }
+        tag: { description: "Empty means `image.tag` if the repository is empty too, and else the chart's appVersion." }
     installerImage:
       description: Where our runner is copied from when `runner.image` is your own. Empty means `<image.repository>-runner`.
       type: string
       default: ''
+    resources:
+      description: Requests and limits of the runners whose objects set none.
+      type: object
+      default: { requests: { cpu: 100m, memory: 128Mi } }
     grpc:
       properties:
         maxMessageSize:
@@ -82,9 +95,9 @@ runner:
           items: { type: string }
           default: [flux-system]
         namespacedRoleBindings:
-          description: Confine each to its own namespace. Otherwise it may read and write Secrets in all, as under tofu-controller's chart.
+          description: Confine each to its own namespace. With false it may read and write Secrets in all, as under tofu-controller's chart.
           type: boolean
-          default: false
+          default: true
 
 awsPackage:
   properties:

@@ -126,14 +126,19 @@ metrics:
       grafana_dashboard: '1'
 runner:
   image:
-    # The image without its tag.
-    repository: localhost/pentad/infra-terraform-runner
-    # Empty means the chart's appVersion.
+    # The image without its tag. Empty means `<image.repository>-runner`.
+    repository: ''
+    # Empty means `image.tag` if the repository is empty too, and else the chart's appVersion.
     tag: ''
     # Pins the image.
     digest: ''
   # Where our runner is copied from when `runner.image` is your own. Empty means `<image.repository>-runner`.
   installerImage: ''
+  # Requests and limits of the runners whose objects set none.
+  resources:
+    requests:
+      cpu: 100m
+      memory: 128Mi
   grpc:
     # Largest message, in MiB.
     maxMessageSize: 4
@@ -149,8 +154,8 @@ runner:
     # Namespaces that get one, beside the release's.
     allowedNamespaces:
       - flux-system
-    # Confine each to its own namespace. Otherwise it may read and write Secrets in all, as under tofu-controller's chart.
-    namespacedRoleBindings: false
+    # Confine each to its own namespace. With false it may read and write Secrets in all, as under tofu-controller's chart.
+    namespacedRoleBindings: true
 # Let `sourceRef`, `dependsOn` and `cliConfigSecretRef` name another namespace.
 allowCrossNamespaceRefs: false
 # With false, reconcile only the release's namespace.

@@ -90,7 +90,20 @@ clusterRules:
       - list
       - watch
       - create
+      - patch
       - delete
+  - apiGroups:
+      - ""
+    resources:
+      - events
+    verbs:
+      - list
+  - apiGroups:
+      - ""
+    resources:
+      - namespaces
+    verbs:
+      - get
   - apiGroups:
       - policy
     resources:

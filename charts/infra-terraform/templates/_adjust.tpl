@@ -11,8 +11,16 @@
 {{- end }}
 
 {{- $runner := .Values.runner }}
-{{- if or $runner.installerImage (not (hasSuffix "infra-terraform-runner" $runner.image.repository)) }}
-  {{- $beside := printf "%s-runner:%s" .Values.image.repository (.Values.image.tag | default .Chart.AppVersion) }}
+{{- $resources := dict "name" "RUNNER_POD_RESOURCES" "value" (toJson ($runner.resources | default dict)) }}
+{{- $_ := set .provider "env" (append .provider.env $resources) }}
+
+{{- $ours := print .Values.image.repository "-runner" }}
+{{- if not $runner.image.repository }}
+  {{- $_ := mergeOverwrite $runner.image (dict "repository" $ours "tag" ($runner.image.tag | default .Values.image.tag)) }}
+{{- end }}
+{{- $isOurs := or (eq $runner.image.repository $ours) (hasSuffix "infra-terraform-runner" $runner.image.repository) }}
+{{- if or $runner.installerImage (not $isOurs) }}
+  {{- $beside := printf "%s:%s" $ours (.Values.image.tag | default .Chart.AppVersion) }}
   {{- $variable := dict "name" "RUNNER_INSTALLER_IMAGE" "value" ($runner.installerImage | default $beside) }}
   {{- $_ := set .provider "env" (append .provider.env $variable) }}
 {{- end }}

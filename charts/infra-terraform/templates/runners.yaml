@@ -6,6 +6,8 @@
   {{- $namespaces = append $namespaces .Release.Namespace | uniq }}
 {{- end }}
 {{- $labels := include "pentad.labels" . }}
+{{- /* A runner that is applying needs its account and rights to save the state, also after an uninstall. */}}
+{{- $keep := dict "helm.sh/resource-policy" "keep" }}
 {{- if and .Values.rbac.create $namespaces }}
 ---
 apiVersion: rbac.authorization.k8s.io/v1
@@ -13,6 +15,7 @@ kind: ClusterRole
 metadata:
   name: tf-runner-role
   labels: {{- $labels | nindent 4 }}
+  annotations: {{- toYaml $keep | nindent 4 }}
 rules:
   - apiGroups: [""]
     resources: [secrets, configmaps]
@@ -44,14 +47,12 @@ metadata:
   name: {{ $name | quote }}
   namespace: {{ $namespace | quote }}
   labels: {{- $labels | nindent 4 }}
-  {{- with $account.annotations }}
-  annotations: {{- toYaml . | nindent 4 }}
-  {{- end }}
+  annotations: {{- merge (dict) ($account.annotations | default dict) $keep | toYaml | nindent 4 }}
 {{- with $.Values.imagePullSecrets }}
 imagePullSecrets: {{- toYaml . | nindent 2 }}
 {{- end }}
 {{- end }}
-{{- if and $.Values.rbac.create $account.namespacedRoleBindings }}
+{{- if $.Values.rbac.create }}
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: RoleBinding
@@ -59,6 +60,7 @@ metadata:
   name: tf-runner-rolebinding
   namespace: {{ $namespace | quote }}
   labels: {{- $labels | nindent 4 }}
+  annotations: {{- toYaml $keep | nindent 4 }}
 roleRef: { apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: tf-runner-role }
 subjects:
   - { kind: ServiceAccount, name: {{ $name | quote }}, namespace: {{ $namespace | quote }} }

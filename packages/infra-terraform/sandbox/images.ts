@@ -3,11 +3,14 @@ import path from 'node:path';
 import type { Image } from '@pentad/simulator-kubelet';
 import type { Sandbox } from '@pentad/sandbox';
 import { findProgram } from '@pentad/toolchain/command';
-import { BUNDLE } from '../src/pods/layout.ts';
+import { BUNDLE } from '../src/api/runner-pod.ts';
 
 export const RUNNER_IMAGE = 'sandbox.invalid/infra-terraform-runner';
 /** Like a user's own image, it has the CLI but neither our runner nor Node. */
 export const CLI_IMAGE = 'sandbox.invalid/tofu';
+
+/** The CLI lives for a moment here, too short to be worth collecting its garbage or starting threads. */
+export const BRIEF_CLI = { GOGC: 'off', GOMAXPROCS: '1' };
 
 const REGISTRIES = ['registry.opentofu.org', 'registry.terraform.io'];
 
@@ -41,6 +44,8 @@ export async function imagesOf(
       PATH: [...names.map((name) => path.join(folder, name)), '/usr/bin', '/bin'].join(path.delimiter),
       TF_CLI_CONFIG_FILE: cliConfig,
       TF_VAR_folder: world,
+      // Not in the benchmark, which measures the CLI as it is shipped.
+      ...(process.env.NODE_ENV === 'test' && BRIEF_CLI),
     },
   });
   const runner = imageWith(['tofu', 'node'], { [BUNDLE]: runnerBundle });

@@ -4,7 +4,7 @@ import { SourceController, sourceCrds } from '@pentad/simulator-flux';
 import { Kubelet } from '@pentad/simulator-kubelet';
 import type { ProviderSetup, Sandbox, ServiceContext, Services } from '@pentad/sandbox';
 import { hasLabel } from '@pentad/shared-runtime';
-import { RUNNER_ID_LABEL } from '../src/pods/layout.ts';
+import { RUNNER_ID_LABEL } from '../src/api/runner-pod.ts';
 import { imagesOf, RUNNER_IMAGE, type ImageOptions } from './images.ts';
 
 export interface TerraformServices extends Services {
@@ -12,9 +12,11 @@ export interface TerraformServices extends Services {
   sources: SourceController;
   /** A folder that outlives the runners, and stands for what modules manage. They get it as the variable `folder`. */
   world: string;
+  /** A source gets the files of the folder in it that has its name. */
+  sourceFolder: string;
 }
 
-interface StandInOptions extends Omit<ImageOptions, 'world'> {
+interface StandInOptions extends Partial<ImageOptions> {
   isolate?: boolean;
   /** False leaves the runners' account to whoever installed the controller. */
   admit?: boolean;
@@ -29,12 +31,13 @@ export async function startStandIns(
   { isolate = true, admit = true, ...imageOptions }: StandInOptions = {},
 ): Promise<TerraformServices> {
   const { sandbox, namespace = 'default' } = context;
-  const [world, folder] = [sandbox.directory(), sandbox.directory()];
+  const [world, folder] = [imageOptions.world ?? sandbox.directory(), sandbox.directory()];
   await cp(path.join(PACKAGE, 'examples/modules'), path.join(folder, 'modules'), { recursive: true });
   if (admit) await admitTenant(sandbox, namespace);
   const { images, cliConfig } = await imagesOf(sandbox, { ...imageOptions, world });
   return {
     world,
+    sourceFolder: folder,
     kubelet: await Kubelet.start(context, { labels: hasLabel(RUNNER_ID_LABEL), images, isolate }),
     sources: await SourceController.start(context, { folder }),
     // The last two are for a controller that is told to run the CLI itself.

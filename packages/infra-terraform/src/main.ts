@@ -3,6 +3,8 @@ import { dependantsReconciler } from './dependants/reconciler.ts';
 import { preflight } from './preflight.ts';
 import { adjustFlags, provider } from './provider.ts';
 import { servicesOf } from './services.ts';
+import { podInputsHold, stateHold } from './state/holds.ts';
+import { renderJob } from './template/job.ts';
 import { terraformReconciler } from './terraform/reconciler.ts';
 
 await runProvider(provider, {
@@ -11,6 +13,9 @@ await runProvider(provider, {
     const services = servicesOf(manager, flags);
     manager.control(terraformReconciler(services));
     manager.control(dependantsReconciler(services));
+    manager.control(stateHold(services));
+    for (const kind of ['Secret', 'ConfigMap'] as const) manager.control(podInputsHold(services, kind));
   },
+  jobs: [renderJob],
   commands: { preflight: preflightCommand(provider, preflight) },
 });

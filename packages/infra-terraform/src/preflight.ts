@@ -10,11 +10,14 @@ import {
   type Survey,
 } from '@pentad/shared-runtime';
 import { APPLY } from './api/names.ts';
-import { isPlanless, Terraform } from './api/resources.ts';
+import { Terraform } from './api/resources.ts';
+import { isBuiltBefore } from './api/state-memo.ts';
+import { aboutInstallation, aboutMissingKeys, defaultsOf, type Rule } from './preflight-defaults.ts';
 import { podRef } from './pods/pod-spec.ts';
 import { isRunning } from './pods/pod-status.ts';
 import { isHeldBy } from './pods/predecessors.ts';
-import { appliesUnasked, isApproved, isDriftOnly } from './terraform/plan-id.ts';
+import { approvesAutomatically, isApproved, neverApplies } from './plans/approval.ts';
+import { rivalOf } from './state/rivals.ts';
 import { backendOf } from './tofu/backend.ts';
 import { leaseRef, lockOf, secretName } from './tofu/kubernetes-state.ts';
 
@@ -23,15 +26,24 @@ const BRANCH_PLANNER_LABEL = 'infra.weave.works/branch-planner';
 export async function* preflight(survey: Survey): AsyncGenerator<Finding> {
   const secrets = await survey.list(Secret, { metadataOnly: true });
   const names = new Set(secrets.map(({ metadata }) => keyOf(metadata)));
-  for (const object of await survey.objects(Terraform)) {
-    for (const [level, holds, message] of [...hazardsOf(object), ...changesOf(object)]) {
+  const objects = await survey.objects(Terraform);
+  yield* aboutInstallation(survey);
+  for (const object of objects) {
+    const rival = isBuiltBefore(object) && !neverApplies(object) && rivalOf(object, objects);
+    if (rival) {
+      yield finding(
+        'hazard',
+        object,
+        `It shares its state with ${rival}, so neither will apply until one of them adopts it`,
+      );
+    }
+    yield* aboutMissingKeys(survey, object);
+    for (const [level, holds, message] of [...hazardsOf(object), ...changesOf(object), ...defaultsOf(object)]) {
       if (holds) yield finding(level, object, message);
     }
     yield* aboutState(survey, object, (name) => names.has(keyOf(beside(object, name))));
   }
 }
-
-type Rule = [level: Finding['level'], holds: unknown, message: string];
 
 function hazardsOf(object: Terraform): Rule[] {
   const { spec, status } = object;
@@ -45,7 +57,7 @@ function hazardsOf(object: Terraform): Rule[] {
     ['hazard', image, `Our runner will be copied into its image ${image ?? ''}, which needs /bin/sh and the CLI`],
     [
       'hazard',
-      isPlanless(object) && spec.destroyResourcesOnDeletion,
+      (spec.cloud ?? spec.backendConfig?.disable) && spec.destroyResourcesOnDeletion,
       'Deleting it will really destroy its resources, which tofu-controller skipped with this backend',
     ],
     [
@@ -63,7 +75,7 @@ function hazardsOf(object: Terraform): Rule[] {
 
 function changesOf(object: Terraform): Rule[] {
   const { metadata, spec } = object;
-  const isManual = !appliesUnasked(object) && !isDriftOnly(object) && !spec.planOnly;
+  const isManual = !approvesAutomatically(object) && !neverApplies(object);
   return [
     [
       'ignored',

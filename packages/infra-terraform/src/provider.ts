@@ -3,8 +3,10 @@ import {
   allowReconciling,
   ConfigMap,
   defineProvider,
+  Event,
   flag,
   Lease,
+  Namespace,
   Pod,
   READ,
   Secret,
@@ -14,8 +16,8 @@ import {
 import manifest from '../package.json' with { type: 'json' };
 import { FIELD_MANAGER } from './api/names.ts';
 import { Terraform } from './api/resources.ts';
+import { PodDisruptionBudget } from './api/runner-pod.ts';
 import { SOURCE_KINDS } from './flux/sources.ts';
-import { PodDisruptionBudget } from './pods/eviction.ts';
 
 const WRITE = ['create', 'update', 'patch', 'delete'];
 
@@ -84,7 +86,10 @@ export const provider = defineProvider({
   rules: [
     ...allowReconciling(Terraform),
     ...Object.values(SOURCE_KINDS).map((kind) => allow(kind, READ)),
-    allow(Pod, [...READ, 'create', 'delete']),
+    allow(Pod, [...READ, 'create', 'patch', 'delete']),
+    // The kubelet says only in Events why a Pod does not start.
+    allow(Event, ['list']),
+    allow(Namespace, ['get']),
     allow(PodDisruptionBudget, ['get', 'create', 'delete']),
     // A runner's own rights, which the controller uses with INSECURE_LOCAL_RUNNER.
     ...[Secret, ConfigMap, Lease].map((kind) => allow(kind, [...READ, ...WRITE])),

@@ -1,9 +1,14 @@
-import { MIB, type HttpClient, type Manager } from '@pentad/shared-runtime';
-import { ArtifactCourier } from './flux/download.ts';
+import { MIB, podNamespace, type Manager } from '@pentad/shared-runtime';
+import type { StateMemo } from './api/state-memo.ts';
+import { ArtifactDownloader } from './flux/download.ts';
 import { Notifier } from './flux/notifier.ts';
 import { createRunners } from './pods/create-runners.ts';
 import type { Runners } from './pods/runners.ts';
 import { provider, type Flags } from './provider.ts';
+import { Backups } from './state/backups.ts';
+import { Claims } from './state/claims.ts';
+import { Edits } from './terraform/edits.ts';
+import { HealthChecks } from './terraform/health.ts';
 import { Lookups } from './terraform/lookups.ts';
 import { PassDurations } from './terraform/metrics.ts';
 import { WebhookCaller } from './terraform/webhooks.ts';
@@ -12,10 +17,15 @@ import { WebhookCaller } from './terraform/webhooks.ts';
 export interface Services {
   lookups: Lookups;
   runners: Runners;
-  courier: ArtifactCourier;
+  downloader: ArtifactDownloader;
   notifier: Notifier;
   webhooks: WebhookCaller;
-  http: HttpClient;
+  health: HealthChecks;
+  edits: Edits;
+  claims: Claims;
+  backups: Backups;
+  /** What this process last saw of each object's state, which is later than the object's own memo once etcd goes back. */
+  latestStates: Map<string, { uid: string; memo: StateMemo }>;
   durations: PassDurations;
   concurrency: number;
   allowsBreakingGlass: boolean;
@@ -30,10 +40,17 @@ export function servicesOf(manager: Manager, flags: Flags): Services {
   const http = manager.httpClient();
   const setupTimeoutMs = flags['runner-rpc-timeout'];
   const userAgent = `${provider.name}/${provider.version}`;
+  const lookups = new Lookups(manager, { allowsCrossNamespace: flags['allow-cross-namespace-refs'] });
+  const namespaces = [env.RUNTIME_NAMESPACE, podNamespace(env), flags['leader-election-namespace'], flags.namespace];
+  const ownNamespace = namespaces.find(Boolean) ?? 'default';
   return {
-    lookups: new Lookups(manager, { allowsCrossNamespace: flags['allow-cross-namespace-refs'] }),
+    lookups,
+    edits: new Edits(lookups.objects),
+    latestStates: new Map(),
+    claims: new Claims(manager.client, ownNamespace),
+    backups: new Backups(manager.client, ownNamespace),
     runners: createRunners(manager, flags),
-    courier: new ArtifactCourier({
+    downloader: new ArtifactDownloader({
       http,
       clock,
       retries: flags['http-retry'],
@@ -42,8 +59,14 @@ export function servicesOf(manager: Manager, flags: Flags): Services {
       host: env.SOURCE_CONTROLLER_LOCALHOST,
     }),
     notifier: new Notifier(manager, flags['events-addr']),
-    webhooks: new WebhookCaller({ clock, env, userAgent, certificateFolder: flags['plan-webhook-cert-dir'] }),
-    http,
+    webhooks: new WebhookCaller({
+      clock,
+      env,
+      userAgent,
+      jobs: manager.jobs,
+      certificateFolder: flags['plan-webhook-cert-dir'],
+    }),
+    health: new HealthChecks(manager, http),
     durations: new PassDurations(manager.metrics),
     concurrency: flags.concurrent,
     allowsBreakingGlass: flags['allow-break-the-glass'],

@@ -18,7 +18,7 @@ const outputsOf = async (name) =>
   Object.fromEntries(Object.entries((await world.state(name)).outputs).map(([key, { value }]) => [key, value]));
 
 describe('variables', () => {
-  test('quotes, newlines, ${ and numbers above 2^53 arrive unchanged', async () => {
+  test.concurrent('quotes, newlines, ${ and numbers above 2^53 arrive unchanged', async () => {
     const text = 'a "quoted"\nline with ${var.x}, %{if}, ${{ .y }} and \\ ü';
     await world.putSecret('odd', { text, big: '18446744073709551617', big__type: '"number"' });
     await world.publish('odd', passThrough('values', 'inline', 'text', 'big'));
@@ -43,22 +43,23 @@ describe('variables', () => {
     expect(JSON.parse(data.values)).toEqual({ text, big: '18446744073709551617' });
   });
 
-  test('each source gives its values, and a later one wins', async () => {
+  test.concurrent('each source gives its values, and a later one wins', async () => {
     await world.putSecret('sources', { a: 'secret' });
     await world.putConfigMap('sources', { a: 'map', b: 'map' }, { c: btoa('binary') });
     const names = ['a', 'b', 'c', 'renamed', 'empty', 'absent', 'secret', 'field', 'memory', 'file', 'mapped'];
     const files = {
       'app/main.tf': 'this is replaced',
       'app/main.tf.tpl': `${passThrough(...names.slice(0, -1))}
-        output "mapped" { value = file("keys/id") } # {{ .mistyped }}
+        output "mapped" { value = file("keys/id") } # {{ .unset | default 1 }}
         {{- range .Values.extra }}
         output "{{ . | lower }}" { value = {{ quote . }} }
         {{- end }}`,
+      'app/prod.auto.tfvars': 'a = "the module\'s"\nfile = "the module\'s"',
       'env/prod.tfvars': 'file = "from a file"',
     };
     await world.converge('sources', files, {
       path: './app',
-      values: { extra: ['Rendered'], lost: '${{ .mistyped }}' },
+      values: { extra: ['Rendered'] },
       tfVarsFiles: ['env/prod.tfvars'],
       vars: [
         { name: 'a', value: 'inline' },
@@ -70,33 +71,20 @@ describe('variables', () => {
       ],
       varsFrom: [
         { kind: 'ConfigMap', name: 'sources', varsKeys: [] },
-        { kind: 'ConfigMap', name: 'sources', varsKeys: ['b:renamed', 'absent'] },
-        { kind: 'Secret', name: 'sources', varsKeys: ['a', 'empty'] },
+        { kind: 'ConfigMap', name: 'sources', varsKeys: ['b:renamed', 'absent'], optional: true },
+        { kind: 'Secret', name: 'sources', varsKeys: ['a', 'empty'], optional: true },
         { kind: 'Secret', name: 'nothing', optional: true },
       ],
-      fileMappings: [
-        { secretRef: { name: 'sources', key: 'a' }, location: 'workspace', path: 'keys/id' },
-        { secretRef: { name: 'sources', key: 'z' }, location: 'workspace', path: 'blank' },
-      ],
+      fileMappings: [{ secretRef: { name: 'sources', key: 'a' }, location: 'workspace', path: 'keys/id' }],
       runnerPodTemplate: { spec: { resources: { limits: { memory: '2Gi' } } } },
     });
     expect(await outputsOf('sources')).toEqual({
       ...{ a: 'secret', b: 'map', c: 'binary', renamed: 'map', empty: '', absent: 'unset', secret: 'secret' },
       ...{ field: 'sources', memory: '2048', file: 'from a file', mapped: 'secret', rendered: 'Rendered' },
     });
-    await world.eventually(async () => {
-      const warnings = (await world.events('sources')).filter(({ reason }) => reason === 'InputKeyMissing');
-      expect(warnings.map(({ message }) => message).sort()).toEqual([
-        'The ConfigMap sources has no key "absent" (its keys are a, b, c), so it is left out',
-        'The Secret sources has no key "empty" (its keys are a), so it counts as ""',
-        'The Secret sources has no key "z" (its keys are a), so blank is empty',
-        expect.stringMatching(/^main.tf.tpl names a variable that is not set/),
-        expect.stringMatching(/^spec.values names a key/),
-      ]);
-    });
   });
 
-  test('optional forgives a missing object, and no other error', async () => {
+  test.concurrent('optional forgives a missing object, and no other error', async () => {
     const proxy = await sandbox.proxy();
     const own = await World.create(sandbox, { local: true, proxy });
     proxy.inject({ verb: 'get', resource: 'configmaps', name: 'forbidden' }, { status: 403 });
@@ -104,7 +92,7 @@ describe('variables', () => {
     expect(condition(object).reason).toBe('VarsGenerationFailed');
   });
 
-  test('targets confine the plan', async () => {
+  test.concurrent('targets confine the plan', async () => {
     const module = `${ECHO}\nresource "terraform_data" "other" {}`;
     await world.converge('targets', module, { targets: ['terraform_data.word'], parallelism: 1, upgradeOnInit: false });
     expect(await world.resources('targets')).toEqual(['word']);
@@ -113,7 +101,7 @@ describe('variables', () => {
 
 describe('bad input is named', () => {
   const mapping = (path) => ({ fileMappings: [{ secretRef: { name: 'two' }, location: 'workspace', path }] });
-  test.each([
+  test.concurrent.each([
     ['InvalidSpec', 'spec.interval: "often" is not a duration', { interval: 'often' }],
     ['ArtifactFailed', 'has no folder "missing": correct spec.path', { path: 'missing' }],
     ['ArtifactFailed', '"../other" leaves the artifact', { path: '../other' }],
@@ -128,6 +116,22 @@ describe('bad input is named', () => {
       'has no key "c" (its keys are a.tfrc, b)',
       { vars: [{ name: 'a', valueFrom: { secretKeyRef: { name: 'two', key: 'c' } } }] },
     ],
+    [
+      'InputKeyMissing',
+      'The Secret two has no key "c"',
+      { varsFrom: [{ kind: 'Secret', name: 'two', varsKeys: ['c:d'] }] },
+    ],
+    ['InputKeyMissing', 'has no key "c"', { backendConfigsFrom: [{ kind: 'Secret', name: 'two', keys: ['c'] }] }],
+    ['InputKeyMissing', 'correct spec.fileMappings', mapping('x')],
+    [
+      'VarsGenerationFailed',
+      'spec.values: line 1: .in.c is not set',
+      { readInputsFromSecrets: [{ name: 'two', as: 'in' }], values: '${{ .in.c }}' },
+    ],
+    ['TemplateGenerationFailed', '.mistyped is not set', { path: 'unset' }],
+    ['ArtifactFailed', 'the folder "moved" has no configuration files', { path: 'moved' }],
+    ['BackendUndecided', 'a backend of its own ("s3", in main.tf)', { path: 'deployed' }],
+    ['TFExecInitFailed', 'locked provider', { path: 'locked' }],
     ['TFExecInitFailed', '"../../x" leaves the workspace', mapping('../../x')],
     ['VarsGenerationFailed', '/gone does not exist', { readInputsFromSecrets: [{ name: 'gone', as: 'a' }] }],
     [
@@ -147,7 +151,16 @@ describe('bad input is named', () => {
   ])('%s: %s', async (reason, message, spec) => {
     await world.putSecret('two', { 'a.tfrc': '', b: '' });
     const name = `bad-${crypto.randomUUID().slice(0, 8)}x`;
-    await world.publish(name, { 'main.tf': ECHO, 'broken/main.tf.tpl': '{{ if 1 }}' });
+    await world.publish(name, {
+      'main.tf': 'locals {}\noutput "a" { value = 1 }',
+      'broken/main.tf.tpl': '{{ if 1 }}',
+      'unset/main.tf.tpl': '# {{ .mistyped }}',
+      'moved/README.md': '',
+      'moved/prod/main.tf': '',
+      'deployed/main.tf': 'terraform {\n backend "s3" {}\n}',
+      'locked/main.tf': 'terraform {\n required_providers { local = ">= 2" }\n}',
+      'locked/.terraform.lock.hcl': 'provider "registry.opentofu.org/hashicorp/local" {\n version = "1.0.0"\n}',
+    });
     await world.create(name, spec);
     await world.eventually(async () =>
       expect(condition(await world.get(name))).toMatchObject({
@@ -160,38 +173,46 @@ describe('bad input is named', () => {
 });
 
 describe('outputs', () => {
-  test('are chosen, renamed and typed, and the Secret is repaired without waiting for the interval', async () => {
-    const module = `${ECHO}\noutput "list" {\n value = tolist(["a"])\n sensitive = true\n}\noutput "other" { value = 1 }`;
-    const writeOutputsToSecret = { name: 'chosen', outputs: ['word:greeting', 'list'] };
-    const { metadata } = await world.converge('chosen', module, { writeOutputsToSecret });
-    const data = {
-      greeting: 'hello',
-      list: '[\n      "a"\n    ]',
-      list__type: '[\n      "list",\n      "string"\n    ]',
-    };
-    expect(await world.data('chosen')).toEqual(data);
+  test.concurrent(
+    'are chosen, renamed and typed, and the Secret is repaired without waiting for the interval',
+    async () => {
+      const module = `${ECHO}\noutput "list" {\n value = tolist(["a"])\n sensitive = true\n}\noutput "other" { value = 1 }`;
+      const writeOutputsToSecret = { name: 'chosen', outputs: ['word:greeting', 'list'] };
+      const { metadata } = await world.converge('chosen', module, { writeOutputsToSecret });
+      const data = {
+        greeting: 'hello',
+        list: '[\n      "a"\n    ]',
+        list__type: '[\n      "list",\n      "string"\n    ]',
+      };
+      expect(await world.data('chosen')).toEqual(data);
 
-    await world.client.delete(Secret, world.ref('chosen'));
-    await world.eventually(async () => expect(await world.data('chosen')).toEqual(data));
-    await world.client.patch(Secret, world.ref('chosen'), {
-      metadata: { ownerReferences: null },
-      stringData: { greeting: 'edited', extra: 'x' },
-    });
-    await world.eventually(async () => expect(await world.data('chosen')).toEqual(data));
-    await world.edit('chosen', { writeOutputsToSecret: { labels: { team: 'a' }, annotations: { note: 'b' } } });
-    expect((await world.secret('chosen')).metadata).toMatchObject({
-      labels: { team: 'a' },
-      annotations: { note: 'b' },
-      ownerReferences: [{ uid: metadata.uid, controller: true }],
-    });
+      await world.client.delete(Secret, world.ref('chosen'));
+      await world.eventually(async () => expect(await world.data('chosen')).toEqual(data));
+      await world.client.patch(Secret, world.ref('chosen'), {
+        metadata: { ownerReferences: null },
+        stringData: { greeting: 'edited', extra: 'x' },
+      });
+      await world.eventually(async () => expect(await world.data('chosen')).toEqual({ ...data, extra: 'x' }));
+      await world.edit('chosen', { writeOutputsToSecret: { labels: { team: 'a' }, annotations: { note: 'b' } } });
+      expect((await world.secret('chosen')).metadata).toMatchObject({
+        labels: { team: 'a' },
+        annotations: { note: 'b' },
+        ownerReferences: [{ uid: metadata.uid, controller: true }],
+      });
 
-    const waiting = await world.edit('chosen', { approvePlan: '', vars: [{ name: 'word', value: 'new' }] });
-    expect([condition(waiting).status, condition(waiting, 'Output').status]).toEqual(['Unknown', 'True']);
-  });
+      const waiting = await world.edit('chosen', { approvePlan: '', vars: [{ name: 'word', value: 'new' }] });
+      expect([condition(waiting).status, condition(waiting, 'Output').status]).toEqual(['Unknown', 'True']);
+
+      await world.edit('chosen', { writeOutputsToSecret: { outputs: ['word'] } });
+      expect(await world.data('chosen')).toEqual({ word: 'hello', extra: 'x' });
+      await world.remove('chosen');
+      expect(await world.data('chosen')).toEqual({ extra: 'x' });
+    },
+  );
 });
 
 describe('health checks', () => {
-  test('run on every pass, and a failure turns Ready False without showing the target', async () => {
+  test.concurrent('run on every pass, and a failure turns Ready False without showing the target', async () => {
     let status = 200;
     const { port, received } = await world.serve(() => [status, {}]);
     const healthChecks = [
@@ -217,8 +238,54 @@ describe('health checks', () => {
   });
 });
 
+describe('bounded work', () => {
+  test.concurrent('a health check that never ends holds no worker, and ends with an edit or a deletion', async () => {
+    const own = await World.create(sandbox, { local: true, args: ['--concurrent=1'] });
+    const gate = Promise.withResolvers();
+    const { url, received } = await own.serve((request) =>
+      request.url === '/late' ? gate.promise : new Promise(() => undefined),
+    );
+    const check = (path) => ({ healthChecks: [{ name: 'a', type: 'http', url: url + path, timeout: '24h' }] });
+    expect(condition(await own.run('a', '', check('/never'))).message).toBe('Waiting for the health checks');
+    await own.run('b', '', check('/never'));
+    await own.remove('b');
+    expect(condition(await own.edit('a', check('/late'))).status).toBe('Unknown');
+    gate.resolve([200, {}]);
+    await own.settled('a', (object) => condition(object).status === 'True');
+    expect(received).toHaveLength(3);
+  });
+
+  test.concurrent(
+    "a template's and a reply's limits are named, and a regular expression takes linear time",
+    async () => {
+      const { url } = await world.serve(({ url: path }) => [
+        200,
+        { host: `${'a'.repeat(59)}.`, pad: path === '/large' && 'x'.repeat(2 ** 20) },
+      ]);
+      const hook = (testExpression, path = '') => ({
+        webhooks: [{ url: url + path, payloadType: 'SpecOnly', testExpression }],
+      });
+      const says = async (spec) => condition(await world.edit('bounded', spec)).message;
+      await world.converge('bounded', '', hook('${{ not (regexMatch "^([a-z0-9]+-?)+$" .host) }}'));
+      expect(await says(hook('${{ fromJson (printf "[%s{}]" (repeat 5000000 "{},")) }}'))).toContain(
+        'fromJson: the text is larger',
+      );
+      expect(await says(hook('true', '/large'))).toContain("the webhook's reply is larger than the limit of 1 MiB");
+    },
+  );
+
+  test.concurrent('a plan over 1 MiB reaches a webhook whole, and an inventory past its limit says so', async () => {
+    const { url, received } = await world.serve();
+    const module = 'resource "terraform_data" "NAME" {\n count = 40\n}'.replace('NAME', 'n'.repeat(20_000));
+    const spec = { enableInventory: true, webhooks: [{ url, payloadType: 'PlanOnly', testExpression: 'true' }] };
+    const object = await world.converge('long', module, spec);
+    expect(received[0].body.resource_changes).toHaveLength(40);
+    expect(condition(object, 'Inventory').message).toBe('The inventory omits 1 resource(s) past its limit of 768 KiB');
+  });
+});
+
 describe('webhooks', () => {
-  test('over TLS are trusted by the authority in their own folder', async () => {
+  test.concurrent('over TLS are trusted by the authority in their own folder', async () => {
     const { ca, cert, key } = sandbox.access.tls;
     const { url } = await world.serve(undefined, { cert, key });
     const refused = await world.run('tls', '', { webhooks: [{ url, testExpression: 'true' }] });
@@ -228,7 +295,7 @@ describe('webhooks', () => {
     expect(condition(await world.reconcile('tls')).reason).toBe('TerraformPlannedNoChanges');
   });
 
-  test('get their payloads, and a rejection stops the plan with its own message', async () => {
+  test.concurrent('get their payloads, and a rejection stops the plan with its own message', async () => {
     let reply = { passed: false, violations: [{ message: 'no greetings' }] };
     const { url, received } = await world.serve((request) => [
       200,
@@ -260,7 +327,7 @@ describe('webhooks', () => {
 });
 
 describe('retries', () => {
-  test('stop at the limit, and a new revision starts again', async () => {
+  test.concurrent('stop at the limit, and a new revision starts again', async () => {
     await world.publish('retry', 'not HCL');
     await world.create('retry', {
       retryInterval: '100ms',
@@ -273,6 +340,11 @@ describe('retries', () => {
     );
     expect([stalled.status.reconciliationFailures, condition(stalled).reason]).toEqual([2, 'TFExecInitFailed']);
     expect(condition(stalled).message.split('\n')[0]).toMatch(/^tofu init failed: \w/);
+    const failing = { name: 'retry', namespace: world.namespace };
+    await world.eventually(async () => expect(await world.controller.metric('pentad_object_failing', failing)).toBe(1));
+    expect(
+      await world.controller.metric('controller_runtime_reconcile_errors_total', { controller: 'terraform' }),
+    ).toBeGreaterThan(1);
     const fixed = await world.commit('retry', ECHO);
     expect([condition(fixed).status, condition(fixed, 'Stalled'), fixed.status.reconciliationFailures]).toEqual([
       'True',
@@ -281,19 +353,19 @@ describe('retries', () => {
     ]);
   });
 
-  test('an empty remediation block still runs once', async () => {
+  test.concurrent('an empty remediation block still runs once', async () => {
     const { status } = await world.converge('once', 'output "a" { value = 1 }', { remediation: {} });
     expect(status.availableOutputs).toEqual(['a']);
   });
 });
 
 describe('sources', () => {
-  test('an artifact past the limit is refused', async () => {
+  test.concurrent('an artifact past the limit is refused', async () => {
     const { message } = condition(await world.run('large', { blob: randomBytes(2 ** 21) }));
     expect(message).toContain('larger than the limit of 1 MiB');
   });
 
-  test.each([
+  test.concurrent.each([
     ['OCIRepository', 'v1@sha256:0123456789abcdef', 'plan-v1-0123456789'],
     ['Bucket', 'sha256:c3ab8ff13720e8ad', 'plan-sha256:c3a'],
   ])('an object waits for its %s, and its Events also reach Flux', async (kind, revision, id) => {

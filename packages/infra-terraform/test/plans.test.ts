@@ -13,49 +13,55 @@ const manual = { approvePlan: '' };
 const word = (value) => ({ vars: [{ name: 'word', value }] });
 const planOf = async (name) => gunzipSync(secretBytes(await world.secret(`tfplan-default-${name}`), 'tfplan'));
 
-test('in runner Pods, a module is planned, approved, applied, published, repaired and destroyed', async () => {
-  const pods = await World.create(sandbox);
-  const revision = await pods.publish('a', fileModule('a'), { revision: 'main@sha1:0123456789abcdef' });
-  await pods.create('a', {
-    ...manual,
-    engine: undefined,
-    destroyResourcesOnDeletion: true,
-    writeOutputsToSecret: { name: 'out' },
-  });
-  const planned = await pods.settled('a');
-  const message = 'Plan generated: set approvePlan: "plan-main-0123456789" to approve this plan.';
-  expect(condition(planned)).toMatchObject({ status: 'Unknown', reason: 'TerraformPlannedWithChanges', message });
-  expect(planned.status.plan.changes).toEqual({ add: 1, change: 0, destroy: 0 });
-  expect(pods.read('a')).toBeUndefined();
+test.concurrent(
+  'in runner Pods, a module is planned, approved, applied, published, repaired and destroyed',
+  async () => {
+    const pods = await World.create(sandbox);
+    const revision = await pods.publish('a', fileModule('a'), { revision: 'main@sha1:0123456789abcdef' });
+    await pods.create('a', {
+      ...manual,
+      engine: undefined,
+      destroyResourcesOnDeletion: true,
+      writeOutputsToSecret: { name: 'out' },
+    });
+    const planned = await pods.settled('a');
+    const message = 'Plan generated: set approvePlan: "plan-main-0123456789" to approve this plan.';
+    expect(condition(planned)).toMatchObject({ status: 'Unknown', reason: 'TerraformPlannedWithChanges', message });
+    expect(planned.status.plan.changes).toEqual({ add: 1, change: 0, destroy: 0 });
+    expect(pods.read('a')).toBeUndefined();
 
-  const applied = await pods.edit('a', { approvePlan: 'plan-main-0123456789' });
-  expect(condition(applied)).toMatchObject({ status: 'True', message: `Outputs written: ${revision}` });
-  expect(applied.status).toMatchObject({ lastAppliedRevision: revision, availableOutputs: ['word'] });
-  expect([pods.read('a'), await pods.data('out')]).toEqual(['hello', { word: 'hello' }]);
+    const applied = await pods.edit('a', { approvePlan: 'plan-main-0123456789' });
+    expect(condition(applied)).toMatchObject({ status: 'True', message: `Outputs written: ${revision}` });
+    expect(applied.status).toMatchObject({ lastAppliedRevision: revision, availableOutputs: ['word'] });
+    expect([pods.read('a'), await pods.data('out')]).toEqual(['hello', { word: 'hello' }]);
 
-  pods.write('a', 'edited');
-  const drifted = await pods.reconcile('a');
-  expect(drifted.status.plan.isDriftDetectionPlan).toBe(true);
-  expect(pods.read('a')).toBe('edited');
-  expect((await pods.event('a', 'DriftDetected')).message).toContain('local_file.file will be created');
-  const repaired = await pods.edit('a', { approvePlan: drifted.status.plan.pending });
-  expect(repaired.status.lastAppliedByDriftDetectionAt).toBeDefined();
-  expect(pods.read('a')).toBe('hello');
+    pods.write('a', 'edited');
+    const drifted = await pods.reconcile('a');
+    expect(drifted.status.plan.pending).toMatch(/^plan-r\w{6}-main-0123456789$/);
+    expect({
+      drift: await pods.controller.metric('pentad_drift_detected'),
+      waitingSince: await pods.controller.metric('pentad_approval_waiting_since_seconds'),
+    }).toEqual({ drift: 1, waitingSince: Date.parse(drifted.status.lastPlanAt) / 1000 });
+    expect(drifted.status.plan.isDriftDetectionPlan).toBe(true);
+    expect(pods.read('a')).toBe('edited');
+    expect((await pods.event('a', 'DriftDetected')).message).toContain('local_file.file will be created');
+    const repaired = await pods.edit('a', { approvePlan: drifted.status.plan.pending });
+    expect(repaired.status.lastAppliedByDriftDetectionAt).toBeDefined();
+    expect(pods.read('a')).toBe('hello');
+    expect(await pods.controller.metric('pentad_drift_detected')).toBe(0);
 
-  await pods.remove('a');
-  await pods.gone(Pod, 'a-tf-runner');
-  expect([pods.read('a'), await pods.resources('a'), await pods.lock('a')]).toEqual([undefined, [], undefined]);
-  expect([await pods.secret('out'), await pods.secret('tfplan-default-a')]).toEqual([undefined, undefined]);
-  const tenant = `system:serviceaccount:${pods.namespace}:tf-runner`;
-  const writes = await sandbox.audit.writes({ namespace: pods.namespace, name: 'tfstate-default-a' });
-  expect(writes).toEqual(
-    await sandbox.audit.writes({ namespace: pods.namespace, name: 'tfstate-default-a', user: tenant }),
-  );
-  expect(writes).not.toEqual([]);
-});
+    await pods.remove('a');
+    await pods.gone(Pod, 'a-tf-runner');
+    expect([pods.read('a'), await pods.resources('a'), await pods.lock('a')]).toEqual([undefined, [], undefined]);
+    expect([await pods.secret('out'), await pods.secret('tfplan-default-a')]).toEqual([undefined, undefined]);
+    const tenant = `system:serviceaccount:${pods.namespace}:tf-runner`;
+    const writes = await sandbox.audit.writes({ namespace: pods.namespace, name: 'tfstate-default-a', verb: 'update' });
+    expect(new Set(writes.map(({ user }) => user))).toEqual(new Set([tenant]));
+  },
+);
 
 describe('approval', () => {
-  test('a prefix applies the stored plan, and not a new one', async () => {
+  test.concurrent('a prefix applies the stored plan, and not a new one', async () => {
     const module = `variable "folder" {}
       output "seen" { value = file("\${var.folder}/seen") }`;
     world.write('seen', 'reviewed');
@@ -67,7 +73,7 @@ describe('approval', () => {
     expect((await world.state('stored')).outputs.seen.value).toBe('reviewed');
   });
 
-  test('a leftover approval covers neither a change at the same revision nor a new revision', async () => {
+  test.concurrent('a leftover approval covers neither a change at the same revision nor a new revision', async () => {
     const first = (await world.run('leftover', ECHO, manual)).status.plan.pending;
     await world.edit('leftover', { approvePlan: 'plan-main' });
     const second = (await world.edit('leftover', word('other'))).status.plan.pending;
@@ -77,7 +83,7 @@ describe('approval', () => {
     expect((await world.state('leftover')).outputs.word.value).toBe('hello');
   });
 
-  test('an approval that arrives after an input has changed does not cover the new plan', async () => {
+  test.concurrent('an approval that arrives after an input has changed does not cover the new plan', async () => {
     await world.putSecret('late', { word: 'first' });
     const { status } = await world.run('late', ECHO, { ...manual, varsFrom: [{ kind: 'Secret', name: 'late' }] });
     await world.putSecret('late', { word: 'second' });
@@ -87,34 +93,47 @@ describe('approval', () => {
     expect(await world.resources('late')).toEqual([]);
   });
 
-  test('the commit that approves a plan does not void it, but one that changes a called module does', async () => {
-    const files = (approval, child = ECHO) => ({
-      'app/main.tf': 'module "child" { source = "../child" }',
-      'app/terraform.yaml': `spec:\n${approval && `  approvePlan: ${approval}\n`}  path: app\n`,
-      'child/main.tf': child,
-      'README.md': `Approved: ${approval}`,
-    });
-    const stale = (await world.run('mono', files(''), { ...manual, path: 'app' })).status.plan.pending;
-    const { pending } = (await world.commit('mono', files('', `${ECHO}\n# edited`))).status.plan;
-    expect(pending).not.toBe(stale);
-    await world.commit('mono', files(pending, `${ECHO}\n# edited`));
-    const applied = await world.edit('mono', { approvePlan: pending });
-    expect(applied.status.plan.lastApplied).toBe(pending);
-    expect(await world.resources('mono')).toEqual(['word']);
+  test.concurrent(
+    'the commit that approves a plan does not void it, but one that changes a called module does',
+    async () => {
+      const files = (approval, child = ECHO) => ({
+        'app/main.tf': 'module "child" { source = "../child" }',
+        'app/terraform.yaml': `spec:\n${approval && `  approvePlan: ${approval}\n`}  path: app\n`,
+        'child/main.tf': child,
+        'README.md': `Approved: ${approval}`,
+      });
+      const stale = (await world.run('mono', files(''), { ...manual, path: 'app' })).status.plan.pending;
+      const { pending } = (await world.commit('mono', files('', `${ECHO}\n# edited`))).status.plan;
+      expect(pending).not.toBe(stale);
+      await world.commit('mono', files(pending, `${ECHO}\n# edited`));
+      const applied = await world.edit('mono', { approvePlan: pending });
+      expect(applied.status.plan.lastApplied).toBe(pending);
+      expect(await world.resources('mono')).toEqual(['word']);
+    },
+  );
+
+  test.concurrent('a commit to a file outside the module gives a new plan if the module reads it', async () => {
+    const files = (size) => ({ 'app/main.tf': 'output "size" { value = file("../size") }', size });
+    const spec = { ...manual, path: 'app', storeReadablePlan: 'human' };
+    const stale = (await world.run('outside', files('1'), spec)).status.plan.pending;
+    expect((await world.commit('outside', files('2'))).status.plan.pending).not.toBe(stale);
+    expect((await world.client.get(ConfigMap, world.ref('tfplan-default-outside'))).data.tfplan).toContain(
+      'size = "2"',
+    );
   });
 
-  test('a stored plan that someone has swapped is not applied', async () => {
+  test.concurrent('a stored plan that someone has swapped is not applied', async () => {
     const { status } = await world.run('victim', ECHO, manual);
     await world.run('donor', ECHO, { ...manual, ...word('swapped') });
     await world.client.patch(Secret, world.ref('tfplan-default-victim'), {
       data: (await world.secret('tfplan-default-donor')).data,
     });
     const after = await world.edit('victim', { approvePlan: status.plan.pending });
-    expect(after.status.plan.pending).toMatch(/-r\w{6}$/);
+    expect(after.status.plan.pending).toMatch(/^plan-r\w{6}-main/);
     expect([await world.resources('victim'), await world.resources('donor')]).toEqual([[], []]);
   });
 
-  test('planOnly never applies, under auto, force, an approval or a write through v1alpha1', async () => {
+  test.concurrent('planOnly never applies, under auto, force, an approval or a write through v1alpha1', async () => {
     const { status } = await world.run('only', ECHO, { planOnly: true, force: true });
     const v1alpha1 = { ...Terraform, version: 'v1alpha1', apiVersion: `${Terraform.group}/v1alpha1` };
     await world.client.patch(v1alpha1, world.ref('only'), { spec: { approvePlan: status.plan.pending } });
@@ -123,7 +142,7 @@ describe('approval', () => {
     expect(await world.resources('only')).toEqual([]);
   });
 
-  test('force applies without an approval, and destroy plans to remove everything', async () => {
+  test.concurrent('force applies without an approval, and destroy plans to remove everything', async () => {
     const applied = await world.converge('forced', ECHO, { ...manual, force: true, enableInventory: true });
     expect(applied.status.inventory.entries).toEqual([{ n: 'word', t: 'terraform_data', id: expect.any(String) }]);
     const { status } = await world.edit('forced', { force: false, destroy: true });
@@ -134,7 +153,7 @@ describe('approval', () => {
     expect(condition(await world.reconcile('forced')).message).toMatch(/^No objects need to be destroyed/);
   });
 
-  test('a replan, as tfctl asks for it, makes a new plan', async () => {
+  test.concurrent('a replan, as tfctl asks for it, makes a new plan', async () => {
     const { status } = await world.run('replan', ECHO, manual);
     const before = await planOf('replan');
     const patch = { status: { plan: { pending: '' }, lastPlannedRevision: '', lastAttemptedRevision: '' } };
@@ -147,12 +166,69 @@ describe('approval', () => {
   });
 });
 
+describe('the guard on destruction', () => {
+  test.concurrent(
+    'passes a harmless plan, holds one that destroys, and the history says who approved what',
+    async () => {
+      const spec = { autoApprove: { destroy: 1, protect: ['terraform_data.db'] }, destroyResourcesOnDeletion: true };
+      await world.converge('guard', world.counted('db', 2), spec);
+      const held = await world.commit('guard', world.counted('db', 1));
+      expect(condition(held).message).toContain('destroys or replaces terraform_data.db[1], which "terraform_data.db"');
+      expect(await world.event('guard', 'ApprovalNeeded')).toMatchObject({ type: 'Warning' });
+      await world.annotate('guard', { 'pentad/protect': 'true' });
+      await world.followAdvice(held);
+      await world.reaches('guard', 'DeletionProtected');
+      expect(world.made('db')).toHaveLength(2);
+
+      await world.annotate('guard', { 'pentad/protect': null });
+      const { status } = await world.reaches('guard', 'TerraformAppliedSucceed');
+      const { pending } = held.status.plan;
+      expect(status.history).toMatchObject([
+        {
+          plan: pending,
+          revision: status.lastAppliedRevision,
+          approval: 'annotation',
+          result: 'Succeeded',
+          destroyed: ['terraform_data.db[1]'],
+        },
+        { approval: 'auto', changes: { add: 2, change: 0, destroy: 0 } },
+      ]);
+      const record = `Applied successfully: ${pending} at ${status.lastAppliedRevision}, approved by annotation. 0 to add, 0 to change, 1 to destroy. To destroy or replace: terraform_data.db[1]`;
+      await world.eventually(async () =>
+        expect((await world.events('guard')).map(({ message }) => message)).toContain(record),
+      );
+
+      await world.client.delete(Terraform, world.ref('guard'));
+      const deleting = await world.reaches('guard', 'ApprovalNeeded');
+      expect(world.made('db')).toHaveLength(1);
+      await world.followAdvice(deleting);
+      await world.gone(Terraform, 'guard');
+      expect(world.made('db')).toEqual([]);
+    },
+  );
+
+  test.concurrent(
+    'a folder that has lost its module destroys nothing, and a deletion uses the last applied one',
+    async () => {
+      const module = world.counted('moved');
+      await world.converge('moved', { 'legacy/main.tf': module }, { path: 'legacy', destroyResourcesOnDeletion: true });
+      const refused = await world.commit('moved', { 'legacy/prod/main.tf': module, 'legacy/README.md': '' });
+      expect({ reason: condition(refused).reason, made: world.made('moved').length }).toEqual({
+        reason: 'ArtifactFailed',
+        made: 1,
+      });
+      await world.remove('moved');
+      expect(world.made('moved')).toEqual([]);
+    },
+  );
+});
+
 describe('drift', () => {
-  test('a quiet check costs one write and never flips Ready, and auto repairs what it finds', async () => {
+  test.concurrent('a quiet check costs one write and never flips Ready, and auto repairs what it finds', async () => {
     await world.converge('quiet', fileModule('quiet'), { writeOutputsToSecret: { name: 'quiet' } });
     const writes = async () =>
       (await sandbox.audit.writes({ namespace: world.namespace, user: world.controller.user })).filter(
-        (entry) => !/"(leases|events)"/.test(JSON.stringify(entry)),
+        (entry) => /quiet/.test(JSON.stringify(entry)) && !/"(leases|events)"/.test(JSON.stringify(entry)),
       ).length;
     const before = await writes();
     expect(condition(await world.reconcile('quiet')).reason).toBe('NoDrift');
@@ -162,7 +238,7 @@ describe('drift', () => {
     expect(world.read('quiet')).toBe('hello');
   });
 
-  test('at each interval, "disable" reports drift and beats force', async () => {
+  test.concurrent('at each interval, "disable" reports drift and beats force', async () => {
     await world.converge('watch', fileModule('watch'));
     await world.edit('watch', { approvePlan: 'disable', force: true, interval: '1s' });
     world.write('watch', 'edited');
@@ -171,13 +247,13 @@ describe('drift', () => {
     expect([drifted.status.plan.pending, world.read('watch')]).toEqual([undefined, 'edited']);
   });
 
-  test('with detection disabled, a pass makes an ordinary plan', async () => {
+  test.concurrent('with detection disabled, a pass makes an ordinary plan', async () => {
     await world.converge('plain', ECHO, { disableDriftDetection: true });
     expect(condition(await world.reconcile('plain')).reason).toBe('TerraformPlannedNoChanges');
   });
 });
 
-test('plans are stored in the form that tfctl and the branch planner read', async () => {
+test.concurrent('plans are stored in the form that tfctl and the branch planner read', async () => {
   const { metadata, status } = await world.run('form', ECHO, { ...manual, storeReadablePlan: 'human' });
   const secret = await world.secret('tfplan-default-form');
   expect(secret.metadata).toMatchObject({
@@ -201,4 +277,21 @@ test('plans are stored in the form that tfctl and the branch planner read', asyn
   await world.edit('form', { storeReadablePlan: 'json' });
   expect(JSON.parse(await planOf('form.json')).resource_changes).toHaveLength(1);
   expect(await world.client.find(ConfigMap, world.ref('tfplan-default-form'))).toBeUndefined();
+});
+
+test.concurrent('a readable plan keeps its addresses, and no error shows what a template has decoded', async () => {
+  await world.putSecret('masked', { env: 'prod', enc: btoa('DECODED-222') });
+  const files = (argument) => ({
+    'main.tf.tpl': `variable "env" {}\nvariable "values" {}\nresource "terraform_data" "product_db" { ${argument} = "db-\${var.env} {{ .values }}" }`,
+  });
+  await world.run('masked', files('input'), {
+    ...{ ...manual, storeReadablePlan: 'human', values: '${{ .c.enc | b64dec }}' },
+    varsFrom: [{ kind: 'Secret', name: 'masked', varsKeys: ['env'] }],
+    readInputsFromSecrets: [{ name: 'masked', as: 'c' }],
+  });
+  const { data } = await world.client.get(ConfigMap, world.ref('tfplan-default-masked'));
+  expect(data.tfplan).toMatch(/# terraform_data.product_db will be created[^]*input += "db-prod \*\*\*"/);
+  expect((await world.event('masked', 'TerraformPlanSucceed')).message).toContain('terraform_data.product_db');
+  expect(condition(await world.commit('masked', files('inputt'))).message).toContain('inputt = "db-${var.env} ***"');
+  expect(world.controller.output).not.toContain('DECODED');
 });

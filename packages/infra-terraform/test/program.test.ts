@@ -66,34 +66,52 @@ describe('the chart', () => {
     return (kind) => objects.filter((object) => object.kind === kind);
   };
 
-  test('refuses the branch planner by name', async () => {
+  test.concurrent('refuses the branch planner by name', async () => {
     const { code, stderr } = await helm('a', { branchPlanner: { enabled: true } });
     expect([code, stderr]).toEqual([1, expect.stringContaining('branchPlanner.enabled: this chart does not ship')]);
   });
 
-  test("with tofu-controller's values, runners keep their rights in every namespace", async () => {
-    const all = await render('tofu-controller', { runner: { serviceAccount: { allowedNamespaces: ['team'] } } });
+  test.concurrent("moves the runner's image with the controller's, and gives runners requests", async () => {
+    const all = await render('a', { image: { repository: 'localhost/mirror/controller', tag: 'dev' } });
+    const { env } = all('Deployment')[0].spec.template.spec.containers[0];
+    expect(env.filter(({ name }) => name.startsWith('RUNNER_'))).toEqual([
+      { name: 'RUNNER_POD_RESOURCES', value: '{"requests":{"cpu":"100m","memory":"128Mi"}}' },
+      { name: 'RUNNER_POD_IMAGE', value: 'localhost/mirror/controller-runner:dev' },
+    ]);
+  });
+
+  test.concurrent('gives runners the rights to every namespace only when asked', async () => {
+    const serviceAccount = { allowedNamespaces: ['team'], namespacedRoleBindings: false };
+    const all = await render('tofu-controller', { runner: { serviceAccount } });
     const { subjects } = all('ClusterRoleBinding').find(({ roleRef }) => roleRef.name === 'tf-runner-role');
     expect(subjects.map(({ namespace }) => namespace).sort()).toEqual(['flux-system', 'team']);
   });
 
-  test('binds each tenant in its own namespace when asked, and installs no source unasked', async () => {
-    const serviceAccount = { allowedNamespaces: ['team'], namespacedRoleBindings: true };
-    const all = await render('tofu-controller', { runner: { serviceAccount } });
-    const bindings = all('RoleBinding').filter(({ roleRef }) => roleRef.name === 'tf-runner-role');
-    expect(bindings.map(({ metadata }) => metadata.namespace).sort()).toEqual(['flux-system', 'team']);
-    expect([all('ClusterRoleBinding').length, all('OCIRepository')]).toEqual([1, []]);
-    const [, tenantRole] = parseYamlDocuments(read('templates/tenant.yaml'), 'the tenant');
-    expect(all('ClusterRole').find(({ metadata }) => metadata.name === 'tf-runner-role').rules).toEqual(
-      tenantRole.rules,
-    );
-  });
+  test.concurrent(
+    'binds each tenant in its own namespace, past an uninstall, and installs no source unasked',
+    async () => {
+      const all = await render('tofu-controller', { runner: { serviceAccount: { allowedNamespaces: ['team'] } } });
+      const needed = ['ServiceAccount', 'RoleBinding', 'ClusterRole']
+        .flatMap(all)
+        .filter(({ metadata }) => metadata.name.startsWith('tf-runner'));
+      expect(needed.map(({ metadata }) => metadata.annotations['helm.sh/resource-policy'])).toEqual(
+        Array(5).fill('keep'),
+      );
+      const bindings = all('RoleBinding').filter(({ roleRef }) => roleRef.name === 'tf-runner-role');
+      expect(bindings.map(({ metadata }) => metadata.namespace).sort()).toEqual(['flux-system', 'team']);
+      expect([all('ClusterRoleBinding').length, all('OCIRepository')]).toEqual([1, []]);
+      const [, tenantRole] = parseYamlDocuments(read('templates/tenant.yaml'), 'the tenant');
+      expect(all('ClusterRole').find(({ metadata }) => metadata.name === 'tf-runner-role').rules).toEqual(
+        tenantRole.rules,
+      );
+    },
+  );
 
-  test("takes tofu-controller's values, and keeps its names", async () => {
+  test.concurrent("takes tofu-controller's values, and keeps its names", async () => {
     const all = await render('infra', {
       ...{ concurrency: 2, watchAllNamespaces: false, usePodSubdomainResolution: true, awsPackage: { install: true } },
       eksSecurityGroupPolicy: { create: true, ids: ['sg-1'] },
-      runner: { image: { repository: 'localhost/own', tag: 'v1' } },
+      runner: { image: { repository: 'localhost/own', tag: 'v1' }, resources: { limits: { memory: '1Gi' } } },
     });
     const [{ metadata, spec }] = all('Deployment');
     expect([metadata.name, spec.template.spec.serviceAccountName]).toEqual([
@@ -102,6 +120,10 @@ describe('the chart', () => {
     ]);
     const [{ args, env }] = spec.template.spec.containers;
     expect(args).toEqual(expect.arrayContaining(['--concurrent=2', '--watch-all-namespaces=false']));
+    expect(env).toContainEqual({
+      name: 'RUNNER_POD_RESOURCES',
+      value: expect.stringContaining('"limits":{"memory":"1Gi"}'),
+    });
     expect(env).toContainEqual({ name: 'RUNNER_POD_IMAGE', value: 'localhost/own:v1' });
     expect(env).toContainEqual({
       name: 'RUNNER_INSTALLER_IMAGE',
@@ -115,7 +137,7 @@ describe('the chart', () => {
   });
 });
 
-test('the manual lists every template function', () => {
+test.concurrent('the manual lists every template function', () => {
   const manual = read('docs/inputs.md');
   expect(FUNCTION_NAMES.filter((name) => !manual.includes(`\`${name}\``))).toEqual([]);
 });

@@ -1,4 +1,5 @@
 import { describe, expect, jest, test } from '@jest/globals';
+import { run } from '@pentad/sandbox';
 import { useSandbox } from '@pentad/sandbox/testing';
 import { createPrivateKey, randomBytes, X509Certificate } from 'node:crypto';
 import { existsSync, mkdirSync, readFileSync, rmSync, statSync, writeFileSync } from 'node:fs';
@@ -20,13 +21,7 @@ import { condition, ECHO, PROVIDER, World } from './world.ts';
 jest.setTimeout(240_000);
 const sandbox = await useSandbox({ providers: [PROVIDER] });
 const world = await World.create(sandbox, {
-  args: [
-    '--allow-break-the-glass',
-    '--artifact-max-size=60',
-    '--artifact-max-extracted-size=52',
-    '--quota-retry-enabled',
-    '--quota-retry-delay=200ms',
-  ],
+  args: ['--allow-break-the-glass', '--artifact-max-size=60', '--artifact-max-extracted-size=52'],
   env: { NO_PROXY: '127.0.0.0/8', HTTPS_PROXY: 'http://127.0.0.1:1' },
 });
 // The level that the default Pod must meet.
@@ -35,13 +30,28 @@ await sandbox.client.patch(
   { name: world.namespace },
   { metadata: { labels: { 'pod-security.kubernetes.io/enforce': 'restricted' } } },
 );
+const sharedWorld = world;
 const kept = { alwaysCleanupRunnerPod: false };
 const template = (spec) => ({ runnerPodTemplate: { spec } });
 const certificateOf = async ({ namespace }) =>
   (await sandbox.client.list(Secret, { namespace })).find(({ type }) => type === 'kubernetes.io/tls');
 
+// Made here, because jest refuses the library's lazy import in a concurrent test.
+const request = {
+  subject: { commonName: 'test' },
+  algorithm: 'p256',
+  notBefore: new Date(0),
+  notAfter: new Date(Date.now() + 3_600_000),
+};
+const authority = await createAuthority(request);
+const client = await issueCertificate(authority, {
+  ...request,
+  subject: { commonName: 'client' },
+  usages: ['client'],
+});
+
 describe('artifacts', () => {
-  test('one of 50 MiB works, and so does a plan over 1 MiB', async () => {
+  test.concurrent('one of 50 MiB works, and so does a plan over 1 MiB', async () => {
     const module = 'resource "terraform_data" "a" {}';
     // A plan holds a copy of the configuration, but the state does not.
     const padding = `# ${randomBytes(1.1 * 2 ** 20).toString('base64')}`;
@@ -59,7 +69,7 @@ describe('artifacts', () => {
     );
   });
 
-  test('bad ones are refused by name, and a download that fails is repeated', async () => {
+  test.concurrent('bad ones are refused by name, and a download that fails is repeated', async () => {
     world.sources.failures.push(503, 503);
     await world.converge('bad', ECHO, kept);
     const refusal = async (files, offer) => {
@@ -81,61 +91,70 @@ describe('artifacts', () => {
 });
 
 describe('the Pod', () => {
-  test('has the template, passes its env to the CLI, and when kept spares the download and init', async () => {
-    const parts = {
-      nodeSelector: { pool: 'a' },
-      tolerations: [{ key: 'a', operator: 'Exists' }],
-      hostAliases: [{ ip: '127.0.0.1', hostnames: ['a'] }],
-    };
-    const env = [{ name: 'TF_VAR_word', value: 'from env' }];
-    const runnerPodTemplate = { metadata: { labels: { team: 'a' } }, spec: { ...parts, env } };
-    await world.converge('warm', ECHO, { ...kept, runnerPodTemplate, runnerTerminationGracePeriodSeconds: 99 });
-    const pod = await world.pod('warm');
-    expect(pod.metadata.labels).toMatchObject({ team: 'a', 'app.kubernetes.io/name': 'tf-runner' });
-    expect(pod.spec).toMatchObject({
-      nodeSelector: parts.nodeSelector,
-      hostAliases: parts.hostAliases,
-      restartPolicy: 'Never',
-      terminationGracePeriodSeconds: 99,
-    });
-    expect(pod.spec.containers[0].env).toContainEqual({ name: 'HTTPS_PROXY', value: 'http://127.0.0.1:1' });
-    expect((await world.state('warm')).outputs.word.value).toBe('from env');
+  test.concurrent(
+    'has the template, passes its env to the CLI, and when kept spares the download and init',
+    async () => {
+      const parts = {
+        nodeSelector: { pool: 'a' },
+        tolerations: [{ key: 'a', operator: 'Exists' }],
+        hostAliases: [{ ip: '127.0.0.1', hostnames: ['a'] }],
+      };
+      await world.putSecret('warm', { word: 'from env' });
+      const env = [{ name: 'TF_VAR_word', valueFrom: { secretKeyRef: { name: 'warm', key: 'word' } } }];
+      const runnerPodTemplate = { metadata: { labels: { team: 'a' } }, spec: { ...parts, env } };
+      await world.converge('warm', ECHO, { ...kept, runnerPodTemplate, runnerTerminationGracePeriodSeconds: 99 });
+      const pod = await world.pod('warm');
+      expect(pod.metadata.labels).toMatchObject({ team: 'a', 'app.kubernetes.io/name': 'tf-runner' });
+      expect(pod.spec).toMatchObject({
+        nodeSelector: parts.nodeSelector,
+        hostAliases: parts.hostAliases,
+        restartPolicy: 'Never',
+        terminationGracePeriodSeconds: 99,
+      });
+      expect(pod.status.qosClass).toBe('Burstable');
+      expect(pod.spec.containers[0].env).toContainEqual({ name: 'HTTPS_PROXY', value: 'http://127.0.0.1:1' });
+      expect((await world.state('warm')).outputs.word.value).toBe('from env');
 
-    const [worker] = world.workersOf('warm');
-    const initialized = path.join(worker.volume('temp'), '.initialized/.terraform/terraform.tfstate');
-    const [downloads, writtenAt] = [world.sources.requests.length, statSync(initialized, { bigint: true }).mtimeNs];
-    expect(condition(await world.reconcile('warm')).reason).toBe('NoDrift');
-    expect([world.sources.requests.length, statSync(initialized, { bigint: true }).mtimeNs]).toEqual([
-      downloads,
-      writtenAt,
-    ]);
-    expect(existsSync(path.join(worker.volume('temp'), `${world.namespace}-warm`))).toBe(false);
+      const [worker] = world.workersOf('warm');
+      const initialized = path.join(worker.volume('temp'), '.initialized/.terraform/terraform.tfstate');
+      const downloadsOf = () => world.sources.requests.filter((url) => url.includes('/warm/')).length;
+      const [downloads, writtenAt] = [downloadsOf(), statSync(initialized, { bigint: true }).mtimeNs];
+      expect(condition(await world.reconcile('warm')).reason).toBe('NoDrift');
+      expect([downloadsOf(), statSync(initialized, { bigint: true }).mtimeNs]).toEqual([downloads, writtenAt]);
+      expect(existsSync(path.join(worker.volume('temp'), `${world.namespace}-warm`))).toBe(false);
 
-    const refused = await world.edit('warm', template({ env: [{ name: 'TF_LOG', value: 'trace' }] }));
-    expect(condition(refused).message).toContain('the runner sets TF_LOG itself');
-    expect(world.workersOf('warm')).toHaveLength(2);
-  });
+      await world.putSecret('warm', { word: 'rotated' });
+      await world.eventually(async () => expect((await world.state('warm')).outputs.word.value).toBe('rotated'));
 
-  test("gets our runner copied into a user's own image, and reaps the orphans that a provisioner leaves", async () => {
-    const module = `variable "folder" {}
+      const refused = await world.edit('warm', template({ env: [{ name: 'TF_LOG', value: 'trace' }] }));
+      expect(condition(refused).message).toContain('the runner sets TF_LOG itself');
+      expect(world.workersOf('warm')).toHaveLength(3);
+    },
+  );
+
+  test.concurrent(
+    "gets our runner copied into a user's own image, and reaps the orphans that a provisioner leaves",
+    async () => {
+      const module = `variable "folder" {}
       resource "terraform_data" "a" {
         provisioner "local-exec" {
           command = "pid=$(sh -c 'true & echo $!'); while [ -e /proc/$pid ]; do sleep 0.05; done; echo reaped > \${var.folder}/orphan"
         }
       }`;
-    await world.converge('custom', module, template({ image: CLI_IMAGE }));
-    expect(world.read('orphan')).toBe('reaped\n');
-    expect(world.workersOf('custom')[0].pod.spec).toMatchObject({
-      initContainers: [{ name: 'install-runner' }],
-      containers: [{ image: CLI_IMAGE }],
-    });
-  });
+      await world.converge('custom', module, template({ image: CLI_IMAGE }));
+      expect(world.read('orphan')).toBe('reaped\n');
+      expect(world.workersOf('custom')[0].pod.spec).toMatchObject({
+        initContainers: [{ name: 'install-runner' }],
+        containers: [{ image: CLI_IMAGE }],
+      });
+    },
+  );
 
-  test.each([
+  test.concurrent.each([
     [
       'an image that cannot be pulled',
       template({ image: 'sandbox.invalid/none' }),
-      /ImagePullBackOff.*needs \/bin\/sh/,
+      /ImagePullBackOff: Back-off pulling image "sandbox.invalid\/none"$/,
     ],
     ['a missing account', { serviceAccountName: 'nobody' }, /serviceaccount "nobody" not found; apply tenant.yaml/],
     [
@@ -148,7 +167,22 @@ describe('the Pod', () => {
     expect(condition(object)).toMatchObject({ reason: 'RunnerFailed', message: expect.stringMatching(message) });
   });
 
-  test('waits for quota without counting a failure', async () => {
+  test.concurrent.each([
+    [
+      'unmounted',
+      { volumes: [{ name: 'a', secret: { secretName: 'absent' } }] },
+      /FailedMount: .*secret "absent" not found/,
+    ],
+    ['unscheduled', { resources: { requests: { cpu: '4096' } } }, /Unschedulable: .*Insufficient cpu/],
+  ])('that stays %s says why, and is replaced as soon as that is corrected', async (name, spec, message) => {
+    await world.publish(name, '');
+    await world.create(name, template(spec));
+    await world.eventually(async () => expect(condition(await world.get(name))?.message).toMatch(message));
+    expect(condition(await world.edit(name, { runnerPodTemplate: null })).status).toBe('True');
+  });
+
+  test.concurrent('waits for quota without counting a failure', async () => {
+    const world = await World.create(sandbox, { args: ['--quota-retry-enabled', '--quota-retry-delay=200ms'] });
     const [quota] = await sandbox.apply(
       [{ apiVersion: 'v1', kind: 'ResourceQuota', metadata: { name: 'none' }, spec: { hard: { pods: '0' } } }],
       world,
@@ -157,16 +191,20 @@ describe('the Pod', () => {
     await sandbox.client.patch(kind, world.ref('none', 'status'), {
       status: { hard: { pods: '0' }, used: { pods: '0' } },
     });
-    const waiting = await world.run('quota', ECHO);
+    const waiting = await world.run('quota', '');
     expect([condition(waiting).reason, waiting.status.reconciliationFailures]).toEqual([
       'RunnerQuotaExhausted',
       undefined,
     ]);
+    expect({
+      errors: await world.controller.metric('controller_runtime_reconcile_errors_total', { controller: 'terraform' }),
+      failing: (await world.controller.metrics()).match(/^pentad_object_failing\{.*/m),
+    }).toEqual({ errors: 0, failing: null });
     await sandbox.client.delete(kind, world.ref('none'));
-    await world.reaches('quota', 'TerraformAppliedSucceed');
+    await world.reaches('quota', 'TerraformPlannedNoChanges');
   });
 
-  test('that the controller may not delete gives a Warning, and the pass still counts', async () => {
+  test.concurrent('that the controller may not delete gives a Warning, and the pass still counts', async () => {
     const proxy = await sandbox.proxy();
     proxy.inject({ verb: 'delete', resource: 'pods' }, { status: 403 }, Infinity);
     const own = await World.create(sandbox, { proxy });
@@ -177,14 +215,17 @@ describe('the Pod', () => {
     });
   });
 
-  test('with a kubeconfig instead of a token hands it to the backend, also for a plan made in another Pod', async () => {
-    const own = await World.create(sandbox, { isolate: false });
-    const { status } = await own.run('a', ECHO, { approvePlan: '' });
-    expect(condition(await own.edit('a', { approvePlan: status.plan.pending })).message).toMatch(/^Applied/);
-    expect([await own.resources('a'), own.kubelet.workers.length]).toEqual([['word'], 2]);
-  });
+  test.concurrent(
+    'with a kubeconfig instead of a token hands it to the backend, also for a plan made in another Pod',
+    async () => {
+      const own = await World.create(sandbox, { isolate: false });
+      const { status } = await own.run('a', ECHO, { approvePlan: '' });
+      expect(condition(await own.edit('a', { approvePlan: status.plan.pending })).message).toMatch(/^Applied/);
+      expect([await own.resources('a'), own.kubelet.workers.length]).toEqual([['word'], 2]);
+    },
+  );
 
-  test('is held, prepared, for as long as the glass is broken', async () => {
+  test.concurrent('is held, prepared, for as long as the glass is broken', async () => {
     await world.putSecret('home', { key: 'private' });
     await world.publish('glass', ECHO);
     const fileMappings = [{ secretRef: { name: 'home', key: 'key' }, location: 'home', path: '.ssh/id' }];
@@ -203,13 +244,44 @@ describe('the Pod', () => {
       0o600,
       0o700,
     ]);
-    await world.annotate('glass', { 'break-the-glass.tf-controller/requestedAt': null });
     rmSync(path.join(temp, '.break-glass'));
+    await world.reaches('glass', 'ReconciliationFailed');
+
+    await world.annotate('glass', { 'break-the-glass.tf-controller/requestedAt': 'again' });
+    await world.eventually(async () => condition(await world.get('glass'))?.message === 'Breaking the glass ...');
+    await world.annotate('glass', { 'break-the-glass.tf-controller/requestedAt': null });
     await world.reaches('glass', 'TerraformAppliedSucceed');
   });
 });
 
 describe('trust', () => {
+  test.concurrent("a tenant with the default chart's account reads nothing of another namespace", async () => {
+    const other = await sandbox.namespace({ core: false });
+    const chart = path.join(import.meta.dirname, '../../../charts', PROVIDER);
+    const values = { runner: { serviceAccount: { name: 'charted', allowedNamespaces: [world.namespace] } } };
+    const args = ['template', 'a', chart, `--namespace=${other}`, '--show-only=templates/runners.yaml'];
+    const { stdout } = await run('helm', [...args, '--values=-'], { input: JSON.stringify(values) });
+    expect(await sandbox.kubectl(['apply', '-f', '-'], { input: stdout })).toMatchObject({ code: 0 });
+
+    const backend = `secret_suffix = "a"\n namespace = "${other}"\n in_cluster_config = true`;
+    const reader = `data "terraform_remote_state" "a" {\n backend = "kubernetes"\n config = {\n${backend}\n}\n}`;
+    const tenant = { ...kept, serviceAccountName: 'charted' };
+    expect(condition(await world.run('tenant', reader, tenant)).message).toMatch(/is forbidden/);
+    for (const field of ['cliConfigSecretRef', 'sourceRef']) {
+      const refused = await world.edit('tenant', {
+        cliConfigSecretRef: null,
+        [field]: { namespace: other, name: 'a' },
+      });
+      expect(condition(refused)).toMatchObject({ reason: 'AccessDenied', message: expect.stringContaining(field) });
+    }
+    const rightsIn = async (namespace) => {
+      const account = `--as=system:serviceaccount:${world.namespace}:charted`;
+      return (await sandbox.kubectl(['auth', 'can-i', '--list', account, '-n', namespace])).stdout;
+    };
+    expect(await rightsIn(world.namespace)).toMatch(/^secrets /m);
+    expect(await rightsIn(other)).not.toMatch(/^(secrets|configmaps|leases|pods)/m);
+  });
+
   /** Makes the Describe call, and returns the gRPC status, or `refused`. */
   async function describeAs(pod, ca, identity) {
     const session = connect(`https://${pod.status.podIP}:30000`, {
@@ -231,7 +303,8 @@ describe('trust', () => {
     }).finally(() => session.destroy());
   }
 
-  test("a runner refuses a client with no certificate, its own tenant's or another's", async () => {
+  test.concurrent("a runner refuses a client with no certificate, its own tenant's or another's", async () => {
+    const world = await World.create(sandbox);
     await world.converge('guarded', ECHO, kept);
     const pod = await world.pod('guarded');
     const { metadata } = await certificateOf(world);
@@ -241,8 +314,8 @@ describe('trust', () => {
     const certificate = new X509Certificate(own['tls.crt']);
     expect(certificate.checkHost('a.other.pod.cluster.local')).toBeUndefined();
 
-    const other = await World.create(sandbox);
-    await other.run('a', '', { serviceAccountName: 'nobody' });
+    const other = sharedWorld;
+    await other.run('other', '', { serviceAccountName: 'nobody' });
     const identities = [own, decodeSecretData(await certificateOf(other))].map((data) => ({
       cert: data['tls.crt'],
       key: data['tls.key'],
@@ -250,18 +323,6 @@ describe('trust', () => {
     for (const identity of [{}, ...identities]) expect(await describeAs(pod, own['ca.crt'], identity)).toBe('refused');
 
     // The same call does get through with a client certificate of the authority that the Secret names.
-    const request = {
-      subject: { commonName: 'test' },
-      algorithm: 'p256',
-      notBefore: new Date(0),
-      notAfter: new Date(Date.now() + 3_600_000),
-    };
-    const authority = await createAuthority(request);
-    const client = await issueCertificate(authority, {
-      ...request,
-      subject: { commonName: 'client' },
-      usages: ['client'],
-    });
     await world.client.patch(Secret, metadata, { stringData: { 'ca.crt': authority.certificate } });
     expect(await describeAs(pod, own['ca.crt'], { cert: client.certificate, key: privateKeyPem(client.key) })).toBe(
       '0',
@@ -269,7 +330,7 @@ describe('trust', () => {
     expect(condition(await world.reconcile('guarded')).reason).toBe('NoDrift');
   });
 
-  test('certificates rotate without ending a run', async () => {
+  test.concurrent('certificates rotate without ending a run', async () => {
     const own = await World.create(sandbox, { args: ['--ca-cert-validity-duration=6s'] });
     await own.startApply('a');
     const before = decodeSecretData(await certificateOf(own))['ca.crt'];
@@ -281,7 +342,7 @@ describe('trust', () => {
     expect([own.read('a.started'), own.workersOf('a').length]).toEqual(['started\n', 1]);
   });
 
-  test('no secret value appears in a log, an Event, a condition or an argument list', async () => {
+  test.concurrent('no secret value appears in a log, an Event, a condition or an argument list', async () => {
     const secrets = {
       word: 'SECRET variable',
       input: 'SECRET-"input"',

@@ -1,23 +1,25 @@
 import { describe, expect, jest, test } from '@jest/globals';
 import { useSandbox } from '@pentad/sandbox/testing';
-import { readFileSync } from 'node:fs';
+import { mkdirSync, readFileSync } from 'node:fs';
 import { once } from 'node:events';
 import { createServer } from 'node:net';
 import path from 'node:path';
-import { gunzipSync } from 'node:zlib';
-import { Pod } from '@pentad/shared-runtime';
+import { gunzipSync, gzipSync } from 'node:zlib';
+import { Pod, Secret, SubjectAccessReview } from '@pentad/shared-runtime';
 import { admitTenant } from '../sandbox/setup.ts';
 import { Terraform } from '../src/api/resources.ts';
-import { PodDisruptionBudget } from '../src/pods/eviction.ts';
+import { PodDisruptionBudget } from '../src/api/runner-pod.ts';
 import { condition, ECHO, PROVIDER, World } from './world.ts';
 
 jest.setTimeout(240_000);
 const sandbox = await useSandbox({ providers: [PROVIDER] });
 const world = await World.create(sandbox, { args: ['--runner-creation-timeout=60s'] });
+// Without namespaces all runners share the host's name, which proves nothing about a lock.
+if (!world.kubelet.isolated) throw new Error('These tests need a host that allows unprivileged user namespaces');
 const soon = { retryInterval: '1s' };
 
 describe('a run outlives the controller', () => {
-  test('killed in an apply, it comes back to exactly one apply, a whole state and no lock', async () => {
+  test.concurrent('killed in an apply, it comes back to exactly one apply, a whole state and no lock', async () => {
     const own = await World.create(sandbox);
     await own.startApply('a', { writeOutputsToSecret: { name: 'out' } });
     await own.controller.kill();
@@ -34,7 +36,7 @@ describe('a run outlives the controller', () => {
     expect([own.workersOf('a').length, await own.data('out')]).toEqual([1, { done: 'yes' }]);
   });
 
-  test('killed in a plan, it lets that plan end and free its lock, and then applies once', async () => {
+  test.concurrent('killed in a plan, it lets that plan end and free its lock, and then applies once', async () => {
     const own = await World.create(sandbox);
     const gate = Promise.withResolvers();
     const { url, received } = await own.serve(() => gate.promise);
@@ -55,7 +57,7 @@ describe('a run outlives the controller', () => {
     ]);
   });
 
-  test('killed in an init that hangs, it gives that init no more than the time limit', async () => {
+  test.concurrent('killed in an init that hangs, it gives that init no more than the time limit', async () => {
     const own = await World.create(sandbox);
     let state;
     const { url, received } = await own.serve(({ method, body }) => {
@@ -73,36 +75,38 @@ describe('a run outlives the controller', () => {
     expect([state.resources.length, own.workersOf('a').length > 1]).toEqual([1, true]);
   });
 
-  test("a lock that the CLI could not release is freed, though no watch showed its runner's end", async () => {
-    const own = await World.create(sandbox, { launch: false });
-    const proxy = await sandbox.proxy();
-    await own.launch({ proxy });
-    const gate = Promise.withResolvers();
-    const { url, received } = await own.serve(() => gate.promise);
-    const slowRead = `data "terraform_remote_state" "slow" {\n backend = "http"\n config = { address = "${url}" }\n}`;
-    await own.publish('a', ECHO + slowRead);
-    await own.create('a', soon);
-    await own.eventually(() => received.length > 0);
+  test.concurrent(
+    "a lock that the CLI could not release is freed, though no watch showed its runner's end",
+    async () => {
+      const own = await World.create(sandbox, { launch: false });
+      const proxy = await sandbox.proxy();
+      await own.launch({ proxy });
+      const gate = Promise.withResolvers();
+      const { url, received } = await own.serve(() => gate.promise);
+      const slowRead = `data "terraform_remote_state" "slow" {\n backend = "http"\n config = { address = "${url}" }\n}`;
+      await own.publish('a', ECHO + slowRead);
+      await own.create('a', soon);
+      await own.eventually(() => received.length > 0);
 
-    const watches = proxy.watches({ resource: 'pods' });
-    for (const watch of watches) watch.silence();
-    const kubectl = (...args) => sandbox.kubectl(['-n', own.namespace, ...args]);
-    await kubectl('delete', 'rolebinding', 'tf-runner');
-    const account = `--as=system:serviceaccount:${own.namespace}:tf-runner`;
-    await own.eventually(async () => (await kubectl('auth', 'can-i', 'get', 'leases', account)).code !== 0);
-    gate.resolve([200, { version: 4, serial: 1, lineage: 'slow', outputs: {}, resources: [] }]);
-    await own.gone(Pod, 'a-tf-runner');
-    await own.controller.kill();
-    expect(await own.lock('a')).toBeDefined();
+      const watches = proxy.watches({ resource: 'pods' });
+      for (const watch of watches) watch.silence();
+      const kubectl = (...args) => sandbox.kubectl(['-n', own.namespace, ...args]);
+      await kubectl('delete', 'rolebinding', 'tf-runner');
+      const account = `--as=system:serviceaccount:${own.namespace}:tf-runner`;
+      await own.eventually(async () => (await kubectl('auth', 'can-i', 'get', 'leases', account)).code !== 0);
+      gate.resolve([200, { version: 4, serial: 1, lineage: 'slow', outputs: {}, resources: [] }]);
+      await own.gone(Pod, 'a-tf-runner');
+      await own.controller.kill();
+      expect(await own.lock('a')).toBeDefined();
 
-    await admitTenant(sandbox, own.namespace);
-    await own.launch();
-    const { isolated } = own.kubelet;
-    await own.reaches('a', isolated ? 'TerraformAppliedSucceed' : 'TFExecPlanFailed');
-    expect(await own.lock('a')).toEqual(isolated ? undefined : expect.any(String));
-  });
+      await admitTenant(sandbox, own.namespace);
+      await own.launch();
+      await own.reaches('a', 'TerraformAppliedSucceed');
+      expect(await own.lock('a')).toBeUndefined();
+    },
+  );
 
-  test('a deletion waits for an apply whose runner does not answer', async () => {
+  test.concurrent('a deletion waits for an apply whose runner does not answer', async () => {
     const own = await World.create(sandbox);
     await own.startApply('a', soon);
     await own.controller.kill();
@@ -123,7 +127,7 @@ describe('a run outlives the controller', () => {
     expect([await own.resources('a'), await own.lock('a')]).toEqual([['first', 'second'], undefined]);
   });
 
-  test('an apply that ends while no controller runs is recorded by the next one', async () => {
+  test.concurrent('an apply that ends while no controller runs is recorded by the next one', async () => {
     const own = await World.create(sandbox);
     await own.startApply('a');
     expect(await own.controller.stop()).toMatchObject({ code: 0 });
@@ -136,10 +140,10 @@ describe('a run outlives the controller', () => {
 });
 
 describe('a runner that is ended', () => {
-  test('cannot be evicted while it applies, and on SIGTERM keeps what had finished', async () => {
+  test.concurrent('cannot be evicted while it applies, and on SIGTERM keeps what had finished', async () => {
     await world.startApply('term');
     // No disruption controller runs here to work the budget out, so the test says what it would.
-    const [budget] = await world.client.list(PodDisruptionBudget, { namespace: world.namespace });
+    const budget = await world.client.get(PodDisruptionBudget, world.ref((await world.pod('term')).spec.hostname));
     const status = {
       observedGeneration: 1,
       disruptionsAllowed: 0,
@@ -157,39 +161,79 @@ describe('a runner that is ended', () => {
     });
     await expect(eviction).rejects.toThrow('disruption budget');
 
+    // As the scheduler does, which no budget stops.
+    const conditions = [{ type: 'DisruptionTarget', status: 'True', reason: 'PreemptionByScheduler' }];
+    await world.client.patch(Pod, world.ref('term-tf-runner', 'status'), { status: { conditions } });
     await world.client.delete(Pod, world.ref('term-tf-runner'));
     const object = await world.reaches('term', 'TFExecApplyFailed');
-    expect(condition(object).message).toContain('tofu apply was interrupted');
+    expect(condition(object).message).toMatch(/tofu apply was interrupted[^]*PreemptionByScheduler/);
     expect(await world.resources('term')).toContain('first');
     expect(await world.lock('term')).toBeUndefined();
     await world.gone(PodDisruptionBudget, budget.metadata.name);
   });
 
-  test('by SIGKILL leaves a lock, which is released only where its hostname proves it ours', async () => {
+  test.concurrent('for want of memory leaves a lock that is released, and a plan that waits for a person', async () => {
     await world.startApply('killed', soon);
-    const id = await world.lock('killed');
-    await world.workersOf('killed')[0].kill();
+    await world.workersOf('killed')[0].exhaustMemory();
     world.write('killed.go');
-    expect((await world.event('killed', 'TFExecApplyFailed')).message).toContain('The apply was cut short');
-    // Without namespaces all runners share the host's name, which proves nothing.
-    const { isolated } = world.kubelet;
-    const object = await world.reaches('killed', isolated ? 'TerraformAppliedSucceed' : 'TFExecPlanFailed');
-    expect([await world.lock('killed'), object.status.lock?.pending]).toEqual(
-      isolated ? [undefined, undefined] : [id, id],
+    expect((await world.event('killed', 'TFExecApplyFailed')).message).toMatch(
+      /^The apply was cut short.*code 137: OOMKilled/,
     );
-    await world.remove('killed');
+    const held = await world.reaches('killed', 'TerraformPlannedWithChanges');
+    expect(condition(held).message).toContain('may have made resources that the state lacks');
+    expect({
+      lock: await world.lock('killed'),
+      started: world.read('killed.started'),
+      result: held.status.history[0].result,
+    }).toEqual({ started: 'started\n', result: 'Unknown' });
+    await world.followAdvice(held);
+    await world.reaches('killed', 'TerraformAppliedSucceed');
   });
 
-  test('after its CLI has crashed leaves a lock, which is released in the same way', async () => {
-    const command = `mkdir ${world.world}/crashed && kill -QUIT $PPID; true`;
+  test.concurrent('by the kubelet, for want of disk, is named as evicted and has its lock released', async () => {
+    await world.startApply('evicted', soon);
+    await world
+      .workersOf('evicted')[0]
+      .evict('Pod ephemeral local storage usage exceeds the total limit of containers 50Mi.');
+    expect((await world.event('evicted', 'TFExecApplyFailed')).message).toContain(
+      'Evicted: Pod ephemeral local storage',
+    );
+    await world.reaches('evicted', 'TerraformPlannedWithChanges');
+    expect(await world.lock('evicted')).toBeUndefined();
+  });
+
+  test.concurrent.each([
+    ['has crashed', 'crashed', 'QUIT', 'tofu apply failed'],
+    ['was killed', 'starved', 'KILL', 'as when the runner reaches its memory limit'],
+  ])('after its CLI %s leaves a lock that is released, and is not repeated', async (_how, name, signal, message) => {
+    const command = `echo once >> ${world.world}/${name}; kill -${signal} $PPID`;
     const module = `resource "terraform_data" "a" {\n provisioner "local-exec" { command = "${command}" }\n}`;
-    expect(condition(await world.run('crashed', module)).reason).toBe('TFExecApplyFailed');
-    const id = await world.lock('crashed');
-    await world.reconcile('crashed');
-    expect([id, await world.lock('crashed')]).toEqual([expect.any(String), world.kubelet.isolated ? undefined : id]);
+    expect(condition(await world.run(name, module))).toMatchObject({
+      reason: 'TFExecApplyFailed',
+      message: expect.stringContaining(message),
+    });
+    expect(await world.lock(name)).toBeDefined();
+    const { reason } = condition(await world.reconcile(name));
+    expect({ reason, lock: await world.lock(name), runs: world.read(name) }).toEqual({
+      reason: 'TerraformPlannedWithChanges',
+      runs: 'once\n',
+    });
   });
 
-  test('on an unreachable node keeps its lock, although its Pod is marked failed and removed', async () => {
+  test.concurrent('by a foreground deletion of its object finishes its apply first', async () => {
+    await world.startApply('foreground');
+    await world.client.delete(Terraform, world.ref('foreground'), { propagationPolicy: 'Foreground' });
+    await world.eventually(
+      async () => !(await world.get('foreground')).metadata.finalizers.includes('foregroundDeletion'),
+    );
+    expect((await world.pod('foreground')).metadata.deletionTimestamp).toBeUndefined();
+    world.write('foreground.go');
+    await world.gone(Terraform, 'foreground');
+    await world.gone(Pod, 'foreground-tf-runner');
+    expect(await world.resources('foreground')).toEqual(['first', 'second']);
+  });
+
+  test.concurrent('on an unreachable node keeps its lock, although its Pod is marked failed and removed', async () => {
     await world.converge('lost', ECHO);
     await world.gone(Pod, 'lost-tf-runner');
     const { metadata, spec } = world.workersOf('lost')[0].pod;
@@ -205,10 +249,9 @@ describe('a runner that is ended', () => {
 });
 
 describe('a lock that a command leaves as it fails is released', () => {
-  // Without namespaces all runners share the host's name, which proves nothing.
-  const released = world.kubelet.isolated ? ['True', undefined] : ['False', expect.anything()];
+  const released = ['True', undefined];
 
-  test('when init can neither make the first state nor unlock', async () => {
+  test.concurrent('when init can neither make the first state nor unlock', async () => {
     const own = await World.create(sandbox);
     const rules = [
       { apiGroups: ['coordination.k8s.io'], resources: ['leases'], verbs: ['get', 'create'] },
@@ -228,7 +271,7 @@ describe('a lock that a command leaves as it fails is released', () => {
     expect([condition(await own.reconcile('a')).status, await own.lock('a')]).toEqual(released);
   });
 
-  test.each([
+  test.concurrent.each([
     ['gives up', 'unheard', 0],
     ['asks again, and meets its own lock', 'retried', 1],
   ])('when the reply that grants it is lost, and the CLI %s', async (_, name, retries) => {
@@ -252,72 +295,146 @@ describe('a lock that a command leaves as it fails is released', () => {
 });
 
 describe('state that the backend refuses', () => {
-  const role = { apiVersion: 'rbac.authorization.k8s.io/v1', kind: 'Role', metadata: { name: 'tf-runner' } };
-  const leases = { apiGroups: ['coordination.k8s.io'], resources: ['leases'], verbs: ['*'] };
-  const restrict = async (verbs, denied = 'update') => {
-    await sandbox.apply([{ ...role, rules: [leases, { apiGroups: [''], resources: ['secrets'], verbs }] }], world);
-    const asTenant = ['--as', `system:serviceaccount:${world.namespace}:tf-runner`, '-n', world.namespace];
-    await world.eventually(
-      async () => (await sandbox.kubectl(['auth', 'can-i', denied, 'secrets', ...asTenant])).code === 1,
+  /** Starts an apply under an account of its own, and returns what changes that account's rights. */
+  async function startAs(name, spec) {
+    const metadata = { name };
+    const rbac = { apiVersion: 'rbac.authorization.k8s.io/v1', metadata };
+    const mayDo = async (verb, resource) => {
+      const spec = {
+        user: `system:serviceaccount:${world.namespace}:${name}`,
+        resourceAttributes: { namespace: world.namespace, verb, ...resource },
+      };
+      return (await world.client.create(SubjectAccessReview, { metadata: {}, spec })).status.allowed;
+    };
+    const allow = async (verbs = ['*'], leaseVerbs = ['*']) => {
+      const rules = [
+        { apiGroups: ['coordination.k8s.io'], resources: ['leases'], verbs: leaseVerbs },
+        { apiGroups: [''], resources: ['secrets', 'configmaps'], verbs },
+      ];
+      await sandbox.apply([{ ...rbac, kind: 'Role', rules }], world);
+      for (const verb of ['create', 'update', 'delete']) {
+        const expected = verbs.includes('*') || verbs.includes(verb);
+        await world.eventually(async () => (await mayDo(verb, { resource: 'secrets' })) === expected);
+      }
+    };
+    const binding = {
+      roleRef: { apiGroup: 'rbac.authorization.k8s.io', kind: 'Role', name },
+      subjects: [{ kind: 'ServiceAccount', name }],
+    };
+    await sandbox.apply(
+      [
+        { apiVersion: 'v1', kind: 'ServiceAccount', metadata },
+        { ...rbac, kind: 'RoleBinding', ...binding },
+      ],
+      world,
     );
-  };
+    await allow();
+    await world.startApply(name, { ...spec, serviceAccountName: name });
+    return allow;
+  }
+  const kept = { alwaysCleanupRunnerPod: false };
+  const NO_UPDATE = ['get', 'list', 'create', 'delete'];
+  const erroredFileOf = (name) =>
+    path.join(world.workersOf(name)[0].volume('temp'), `${world.namespace}-${name}/errored.tfstate`);
+  const outcomeOf = async (name) => ({
+    ready: condition(await world.reconcile(name)).status,
+    resources: await world.resources(name),
+    started: world.read(`${name}.started`),
+  });
+  const whole = { ready: 'True', resources: ['first', 'second'], started: 'started\n' };
 
-  test('is kept in a Secret, stops everything, and goes back once the backend takes it', async () => {
-    await world.startApply('a', { alwaysCleanupRunnerPod: false });
+  test.concurrent('is kept in a Secret, stops everything, and goes back once the backend takes it', async () => {
+    const allow = await startAs('a', kept);
     const budget = (await world.pod('a')).spec.hostname;
     expect(await world.client.find(PodDisruptionBudget, world.ref(budget))).toBeDefined();
-    await restrict(['get', 'list', 'create', 'delete']);
+    await allow(NO_UPDATE);
     world.write('a.go');
     expect(condition(await world.reaches('a', 'StateNotSaved')).message).toContain('the Secret tfrescue-default-a');
     expect((await world.secret('tfrescue-default-a')).metadata.ownerReferences).toBeUndefined();
-    const { reason, message } = condition(await world.reconcile('a'));
-    expect([reason, message.includes('\u001b')]).toEqual(['StateNotSaved', false]);
+    expect(condition(await world.reconcile('a'))).toMatchObject({
+      reason: 'StateNotSaved',
+      message: expect.not.stringContaining('\u001b'),
+    });
 
-    await admitTenant(sandbox, world.namespace);
-    await world.eventually(async () => expect(condition(await world.reconcile('a')).status).toBe('True'));
-    expect([await world.resources('a'), world.read('a.started')]).toEqual([['first', 'second'], 'started\n']);
-    expect(await world.secret('tfrescue-default-a')).toBeUndefined();
-    expect([world.workersOf('a').length, await world.client.find(PodDisruptionBudget, world.ref(budget))]).toEqual([
-      1,
-      undefined,
-    ]);
+    await allow();
+    expect(await outcomeOf('a')).toEqual(whole);
+    await world.gone(Secret, 'tfrescue-default-a');
+    await world.gone(PodDisruptionBudget, budget);
+    expect(world.workersOf('a')).toHaveLength(1);
   });
 
-  test('stops nothing once the backend has it, though its Secret could not be deleted then', async () => {
-    await world.startApply('c', { alwaysCleanupRunnerPod: false });
-    await restrict(['get', 'list', 'create', 'delete']);
+  test.concurrent('stops nothing once the backend has it, though its Secret could not be deleted then', async () => {
+    const allow = await startAs('c', kept);
+    await allow(NO_UPDATE);
     world.write('c.go');
     await world.reaches('c', 'StateNotSaved');
-    await restrict(['get', 'list', 'create', 'update'], 'delete');
-    expect(condition(await world.reconcile('c')).status).toBe('False');
-    expect(await world.resources('c')).toEqual(['first', 'second']);
+    await allow(['get', 'list', 'create', 'update']);
+    expect(await outcomeOf('c')).toEqual({ ...whole, ready: 'False' });
 
-    await admitTenant(sandbox, world.namespace);
-    await world.eventually(async () => expect(condition(await world.reconcile('c')).status).toBe('True'));
-    expect([await world.secret('tfrescue-default-c'), world.read('c.started')]).toEqual([undefined, 'started\n']);
+    await allow();
+    expect(await outcomeOf('c')).toEqual(whole);
+    await world.gone(Secret, 'tfrescue-default-c');
   });
 
-  test('keeps its Pod, and a deleted object, for as long as it can be stored nowhere else', async () => {
-    await world.startApply('b');
-    await world.startApply('deleted', soon);
-    await restrict(['get', 'list']);
+  test.concurrent('goes back past the lock that its own runner could not release', async () => {
+    const allow = await startAs('locked');
+    await allow(NO_UPDATE, ['get', 'list']);
+    world.write('locked.go');
+    await world.reaches('locked', 'StateNotSaved');
+    await world.gone(Pod, 'locked-tf-runner');
+    expect(await world.lock('locked')).toBeDefined();
+    await allow();
+    expect(await outcomeOf('locked')).toEqual(whole);
+  });
+
+  test.concurrent('is taken from what the CLI prints, when it cannot write the file either', async () => {
+    const allow = await startAs('printed', kept);
+    mkdirSync(erroredFileOf('printed'));
+    await allow(NO_UPDATE);
+    world.write('printed.go');
+    expect(condition(await world.reaches('printed', 'StateNotSaved')).message).not.toContain('"lineage"');
+    await allow();
+    expect(await outcomeOf('printed')).toEqual(whole);
+  });
+
+  test.concurrent('that is not whole is not called kept, and giving it up applies nothing unasked', async () => {
+    await world.converge('cut', ECHO, kept);
+    const labels = {
+      'infra.contrib.fluxcd.io/rescue-name': 'cut',
+      'infra.contrib.fluxcd.io/rescue-workspace': 'default',
+    };
+    await world.putSecret('tfrescue-default-cut', { tfrescue: gzipSync('') }, { labels });
+    expect(condition(await world.commit('cut', `${ECHO}${world.counted('cut')}`)).message).toContain(
+      'holds no whole state',
+    );
+    await world.client.delete(Secret, world.ref('tfrescue-default-cut'));
+    expect(condition(await world.reconcile('cut')).message).toContain('waits for a person');
+  });
+
+  test.concurrent('keeps its Pod for as long as it can be stored nowhere else', async () => {
+    const allow = await startAs('b');
+    await allow(['get', 'list']);
     world.write('b.go');
     expect(condition(await world.reaches('b', 'StateNotSaved')).message).toContain('Its only copy is');
-    const file = path.join(world.workersOf('b')[0].volume('temp'), `${world.namespace}-b/errored.tfstate`);
-    expect(readFileSync(file, 'utf8')).toContain('"second"');
+    expect(readFileSync(erroredFileOf('b'), 'utf8')).toContain('"second"');
+    expect(world.workersOf('b')[0].output).toContain('Its only copy is');
     expect(await world.client.find(PodDisruptionBudget, world.ref((await world.pod('b')).spec.hostname))).toBeDefined();
+    await allow();
+    expect(await outcomeOf('b')).toEqual(whole);
+  });
+
+  test.concurrent('keeps a deleted object for just as long', async () => {
+    const allow = await startAs('deleted', soon);
+    await allow(['get', 'list']);
     await world.client.delete(Terraform, world.ref('deleted'));
     world.write('deleted.go');
     await world.settled('deleted', ({ status }) => status.reconciliationFailures >= 2);
     expect(condition(await world.get('deleted')).message).toContain('Its only copy is');
-
-    await admitTenant(sandbox, world.namespace);
+    await allow();
     await world.gone(Terraform, 'deleted');
     // The rights may come back between the runner's two tries.
     const { data } =
       (await world.secret('tfrescue-default-deleted')) ?? (await world.secret('tfstate-default-deleted'));
     expect(gunzipSync(Buffer.from(data.tfrescue ?? data.tfstate, 'base64')).toString()).toContain('"second"');
-    await world.eventually(async () => expect(condition(await world.reconcile('b')).status).toBe('True'));
-    expect([await world.resources('b'), world.read('b.started')]).toEqual([['first', 'second'], 'started\n']);
   });
 });

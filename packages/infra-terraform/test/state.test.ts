@@ -1,4 +1,4 @@
-import { gzipSync } from 'node:zlib';
+import { gunzipSync, gzipSync } from 'node:zlib';
 import { describe, expect, jest, test } from '@jest/globals';
 import { useSandbox } from '@pentad/sandbox/testing';
 import { Lease, Secret } from '@pentad/shared-runtime';
@@ -26,7 +26,7 @@ const kubernetes = (suffix) => `backend "kubernetes" {
 }`;
 
 describe('locks', () => {
-  test("someone else's lock is reported, and broken only when the spec names it", async () => {
+  test.concurrent("someone else's lock is reported, and broken only when the spec names it", async () => {
     await world.converge('held', ECHO);
     const id = await world.takeLock('held');
     const locked = await world.edit('held', { tfstate: { forceUnlock: 'yes', lockIdentifier: 'another' } });
@@ -41,7 +41,7 @@ describe('locks', () => {
     ]);
   });
 
-  test.each([
+  test.concurrent.each([
     ['the default backend', 'init-a', undefined],
     ['a custom backend', 'init-b', { customConfiguration: kubernetes('init-b') }],
   ])('a lock that stops init itself can be broken, with %s', async (_backend, name, backendConfig) => {
@@ -51,7 +51,7 @@ describe('locks', () => {
     expect(condition(await world.reconcile(name)).message).toMatch(/^Applied successfully/);
   });
 
-  test('the lock of a backend outside the cluster is broken through the CLI', async () => {
+  test.concurrent('the lock of a backend outside the cluster is broken through the CLI', async () => {
     let [state, lock] = [undefined, { ID: 'held-elsewhere', Who: 'someone@laptop' }];
     const { url } = await world.serve(({ method, body }) => {
       if (method === 'LOCK' && lock) return [423, lock];
@@ -66,7 +66,7 @@ describe('locks', () => {
     expect([lock, state.resources.length]).toEqual([undefined, 1]);
   });
 
-  test('a lock that stops an apply costs no approval, and lockTimeout waits for it', async () => {
+  test.concurrent('a lock that stops an apply costs no approval, and lockTimeout waits for it', async () => {
     const { pending } = (await world.run('patient', ECHO, { approvePlan: '' })).status.plan;
     await world.takeLock('patient');
     expect((await world.edit('patient', { approvePlan: pending })).status.plan.pending).toBe(pending);
@@ -81,7 +81,7 @@ describe('locks', () => {
 });
 
 describe('backends', () => {
-  test("neither the object's labels nor new backend labels lose the state", async () => {
+  test.concurrent("neither the object's labels nor new backend labels lose the state", async () => {
     const backendConfig = { secretSuffix: 'other', inClusterConfig: true };
     await world.converge('relabel', ECHO, { backendConfig, workspace: 'staging' });
     const before = await world.state('other', 'staging');
@@ -94,7 +94,7 @@ describe('backends', () => {
     expect(await world.secret('tfplan-staging-relabel')).toBeDefined();
   });
 
-  test('backendConfigsFrom sets the backend, whatever characters a value has', async () => {
+  test.concurrent('backendConfigsFrom sets the backend, whatever characters a value has', async () => {
     const file = `it's a "state" $HOME \\ \${x}`;
     await world.putSecret('settings', { path: `${world.world}/${file}`, ignored: 'x' });
     await world.converge('settings', ECHO, {
@@ -111,7 +111,7 @@ describe('backends', () => {
     expect(condition(await world.edit('settings', { backendConfigsFrom })).reason).toBe('TerraformPlannedNoChanges');
   });
 
-  test('a state that OpenTofu encrypts is not taken for an empty one', async () => {
+  test.concurrent('a state that OpenTofu encrypts is not taken for an empty one', async () => {
     const encryption = `terraform {
       encryption {
         key_provider "pbkdf2" "a" {
@@ -128,26 +128,38 @@ describe('backends', () => {
     expect([status.state.resources, status.availableOutputs]).toEqual([1, ['word']]);
   });
 
-  test('a state file in the artifact seeds a new backend, and never overwrites it', async () => {
+  test.concurrent('a state file in the artifact seeds a new backend, and never overwrites it', async () => {
     await world.converge('origin', ECHO);
     const files = { 'main.tf': ECHO, 'terraform.tfstate': JSON.stringify(await world.state('origin')) };
+    await world.remove('origin');
     expect(condition(await world.run('seeded', files)).reason).toBe('TerraformPlannedNoChanges');
-    await world.edit('seeded', { vars: [{ name: 'word', value: 'newer' }] });
+    await world.followAdvice(await world.edit('seeded', { vars: [{ name: 'word', value: 'newer' }] }));
+    await world.reaches('seeded', 'TerraformAppliedSucceed');
+    await world.reconcile('seeded');
     expect(condition(await world.reconcile('seeded')).reason).toBe('NoDrift');
   });
 
-  test('with the backend disabled, an approval holds only while a new plan reads the same', async () => {
+  test.concurrent('with the backend disabled, the plan that was reviewed is applied, and webhooks get it', async () => {
     world.write('bare.word', 'first');
+    const { url, received } = await world.serve();
+    const webhooks = [{ url, payloadType: 'PlanOnly', testExpression: 'true' }];
     const module = `${ownBackend('bare')}variable "folder" {}\nresource "terraform_data" "a" { input = file("\${var.folder}/bare.word") }`;
-    const first = await world.run('bare', module, { approvePlan: '', backendConfig: { disable: true } });
-    world.write('bare.word', 'second');
-    const { pending } = (await world.edit('bare', { approvePlan: first.status.plan.pending })).status.plan;
-    expect(pending).toMatch(/-r\w{6}$/);
+    const first = await world.run('bare', module, { approvePlan: '', backendConfig: { disable: true }, webhooks });
+    expect(received[0].body.resource_changes).toHaveLength(1);
+    const { data } = await world.secret('tfplan-default-bare');
+    expect(gunzipSync(Buffer.from(data.tfplan, 'base64')).subarray(0, 2).toString()).toBe('PK');
+    const { pending } = first.status.plan;
     expect(condition(await world.edit('bare', { approvePlan: pending })).reason).toBe('TerraformAppliedSucceed');
-    expect(world.read('bare.tfstate')).toContain('second');
+    expect(world.read('bare.tfstate')).toContain('first');
   });
 
-  test('a cloud block reaches the CLI, and its token no message', async () => {
+  test.concurrent('one that goes with the checkout starts empty each time', async () => {
+    await world.converge('throwaway', world.counted('throwaway'), { backendConfig: { disable: true } });
+    await world.reconcile('throwaway');
+    expect(world.made('throwaway')).toHaveLength(2);
+  });
+
+  test.concurrent('a cloud block reaches the CLI, and its token no message', async () => {
     const { port } = await world.serve();
     const cloud = {
       organization: 'a"b',
@@ -162,60 +174,116 @@ describe('backends', () => {
 });
 
 describe('a state', () => {
-  test('that held resources and now reads empty stops the run, until that is accepted', async () => {
+  test.concurrent('that held resources and now reads empty stops the run, until that is accepted', async () => {
     await world.converge('emptied', ECHO);
-    await world.client.delete(Secret, world.ref('tfstate-default-emptied'));
+    await world.loseState('emptied');
     const { reason, message } = condition(await world.reconcile('emptied'));
-    expect([reason, await world.resources('emptied')]).toEqual(['StateEmptied', []]);
+    expect({ reason, state: await world.secret('tfstate-default-emptied') }).toEqual({ reason: 'StateEmptied' });
     const [name, value] = message.split(' ').at(-1).split('=');
     await world.annotate('emptied', { [name]: value });
     await world.reaches('emptied', 'TerraformAppliedSucceed');
-    await world.client.delete(Secret, world.ref('tfstate-default-emptied'));
-    expect(condition(await world.reconcile('emptied')).reason).toBe('StateEmptied');
+    const state = await world.state('emptied');
+    await world.loseState('emptied');
+    const lost = await world.reconcile('emptied');
+    expect(condition(lost).message).toContain('A copy is in the Secret flux-system/tfbackup-');
+    await world.followAdvice(lost);
+    await world.reaches('emptied', 'TerraformPlannedNoChanges');
+    expect(await world.state('emptied')).toEqual(state);
   });
 
-  test('that Terraform split over several Secrets is refused by name, and left alone', async () => {
+  test.concurrent('that Terraform split over several Secrets is refused by name, and left alone', async () => {
     const labels = { tfstate: 'true', tfstateSecretSuffix: 'split', tfstateWorkspace: 'default' };
     const half = { tfstate: gzipSync('{"version":4}').subarray(0, 10) };
     const stored = await world.putSecret('tfstate-default-split', half, { labels });
     await world.putSecret('tfstate-default-split-part-1', half, { labels });
     expect(condition(await world.run('split', ECHO)).message).toContain('OpenTofu cannot read');
-    expect(await world.secret('tfstate-default-split')).toEqual(stored);
+    expect((await world.secret('tfstate-default-split')).data).toEqual(stored.data);
+  });
+});
+
+describe("a state's owner", () => {
+  test.concurrent('is the only object that applies to it, until another adopts it', async () => {
+    const backendConfig = { secretSuffix: 'owner', inClusterConfig: true };
+    await world.converge('owner', world.counted('owned'));
+    const [refused, reader] = await Promise.all([
+      world.run('rival', world.counted('other'), { backendConfig }),
+      world.run('reader', world.counted('other'), { backendConfig, planOnly: true }),
+    ]);
+    expect(condition(refused)).toMatchObject({
+      reason: 'OwnedElsewhere',
+      message: expect.stringContaining('object, owner,'),
+    });
+    expect(condition(reader).reason).toBe('TerraformPlannedWithChanges');
+    expect({ owned: world.made('owned').length, other: world.made('other').length }).toEqual({ owned: 1, other: 0 });
+
+    await world.followAdvice(refused);
+    await world.reaches('rival', 'TerraformAppliedSucceed');
+    expect(condition(await world.reconcile('owner')).reason).toBe('OwnedElsewhere');
+    expect(await world.resources('owner')).toEqual(['other']);
+  });
+
+  test.concurrent.each([
+    ['the default backend', 'again', () => undefined],
+    ['another', 'anew', () => ({ customConfiguration: `backend "local" { path = "${world.world}/anew.tfstate" }` })],
+  ])(
+    'that is deleted and keeps its resources leaves them to its namesake, with %s',
+    async (_backend, name, backend) => {
+      await world.converge(name, world.counted(name), { backendConfig: backend() });
+      await world.remove(name);
+      // As when Flux prunes the namespace after the object.
+      await world.loseState(name);
+      await world.converge(name, world.counted(name, 2), { backendConfig: backend() });
+      expect(world.made(name)).toHaveLength(2);
+    },
+  );
+
+  test.concurrent('is waited for by an object from Git, where a restored Secret shows that it was built', async () => {
+    await world.putSecret('early', {}, { annotations: { 'infra.contrib.fluxcd.io/outputs-of': 'early' } });
+    const waiting = await world.run('early', ECHO, { writeOutputsToSecret: { name: 'early' } });
+    expect({ reason: condition(waiting).reason, state: await world.secret('tfstate-default-early') }).toEqual({
+      reason: 'StateEmptied',
+    });
   });
 });
 
 describe('deletion', () => {
   const destroying = { destroyResourcesOnDeletion: true };
 
-  test('needs no source and no runner when it destroys nothing, leaves the state, and stops there', async () => {
-    const pods = await World.create(sandbox);
-    await pods.putSecret('tfstate-default-a', { tfstate: 'kept' });
-    await pods.create('a', { serviceAccountName: 'nobody' });
-    await pods.reaches('a', 'ArtifactFailed');
-    await pods.remove('a');
-    await pods.publish('a', ECHO);
-    await pods.create('later', { suspend: true });
-    await pods.eventually(async () => (await pods.get('later')).metadata.finalizers !== undefined);
-    expect([pods.kubelet.workers, await pods.data('tfstate-default-a')]).toEqual([[], { tfstate: 'kept' }]);
-    expect(pods.controller.logs.filter(({ level }) => level === 'error')).toEqual([]);
-  });
+  test.concurrent(
+    'needs no source and no runner when it destroys nothing, leaves the state, and stops there',
+    async () => {
+      const pods = await World.create(sandbox);
+      await pods.putSecret('tfstate-default-a', { tfstate: 'kept' });
+      await pods.create('a', { serviceAccountName: 'nobody' });
+      await pods.reaches('a', 'ArtifactFailed');
+      await pods.remove('a');
+      await pods.publish('a', ECHO);
+      await pods.create('later', { suspend: true });
+      await pods.eventually(async () => (await pods.get('later')).metadata.finalizers !== undefined);
+      expect([pods.kubelet.workers, await pods.data('tfstate-default-a')]).toEqual([[], { tfstate: 'kept' }]);
+      expect(pods.controller.logs.filter(({ level }) => level === 'error')).toEqual([]);
+    },
+  );
 
-  test('destroys with the last applied inputs once those are pruned, and can remove the emptied state', async () => {
-    await world.putSecret('pruned', { word: 'from a Secret' });
-    const spec = {
-      ...destroying,
-      varsFrom: [{ kind: 'Secret', name: 'pruned' }],
-      tfstate: { deleteAfterDestroy: true },
-    };
-    await world.converge('pruned', provisionedFile('pruned').replace('{ default = "hello" }', '{}'), spec);
-    expect(world.read('pruned')).toBe('from a Secret');
-    await world.client.delete(Secret, world.ref('pruned'));
-    await world.remove('pruned', { propagationPolicy: 'Foreground' });
-    const left = (await world.client.list(Secret, world)).filter(({ metadata }) => metadata.name.includes('pruned'));
-    expect([world.read('pruned'), left]).toEqual([undefined, []]);
-  });
+  test.concurrent(
+    'destroys with the last applied inputs once those are pruned, and can remove the emptied state',
+    async () => {
+      await world.putSecret('pruned', { word: 'from a Secret' });
+      const spec = {
+        ...destroying,
+        varsFrom: [{ kind: 'Secret', name: 'pruned' }],
+        tfstate: { deleteAfterDestroy: true },
+      };
+      await world.converge('pruned', provisionedFile('pruned').replace('{ default = "hello" }', '{}'), spec);
+      expect(world.read('pruned')).toBe('from a Secret');
+      await world.client.delete(Secret, world.ref('pruned'));
+      await world.remove('pruned', { propagationPolicy: 'Foreground' });
+      const left = (await world.client.list(Secret, world)).filter(({ metadata }) => metadata.name.includes('pruned'));
+      expect([world.read('pruned'), left]).toEqual([undefined, []]);
+    },
+  );
 
-  test('really destroys with the backend disabled', async () => {
+  test.concurrent('really destroys with the backend disabled', async () => {
     await world.converge('own', ownBackend('own') + provisionedFile('own'), {
       ...destroying,
       backendConfig: { disable: true },
@@ -225,30 +293,51 @@ describe('deletion', () => {
     expect(world.read('own')).toBeUndefined();
   });
 
-  test('waits while suspended, and keeps the object when the destroy fails', async () => {
+  test.concurrent('waits while suspended, and keeps the object when the destroy fails', async () => {
     const module = 'resource "terraform_data" "a" {\n lifecycle { prevent_destroy = true }\n}';
     await world.converge('stuck', module, destroying);
     await world.client.patch(Terraform, world.ref('stuck'), { spec: { suspend: true } });
     await world.client.delete(Terraform, world.ref('stuck'));
     await world.annotate('stuck', { 'reconcile.fluxcd.io/requestedAt': 'now' });
     await world.eventually(async () => (await world.get('stuck')).status.lastHandledReconcileAt === 'now');
-    expect(condition(await world.get('stuck')).status).toBe('True');
+    expect(condition(await world.get('stuck')).reason).toBe('DeletionPaused');
     expect(condition(await world.edit('stuck', { suspend: false })).message).toContain('prevent_destroy');
     await world.client.patch(Terraform, world.ref('stuck'), { spec: { destroyResourcesOnDeletion: false } });
     await world.gone(Terraform, 'stuck');
     expect(await world.resources('stuck')).toEqual(['a']);
   });
 
-  test('leaves an outputs Secret that someone else made', async () => {
+  test.concurrent('leaves an outputs Secret that someone else made', async () => {
     await world.putSecret('theirs', { old: 'value' });
     await world.converge('guest', ECHO, { writeOutputsToSecret: { name: 'theirs' } });
     await world.remove('guest');
     const { metadata } = await world.secret('theirs');
-    expect([metadata.ownerReferences, await world.data('theirs')]).toEqual([undefined, { word: 'hello' }]);
+    expect([metadata.ownerReferences, await world.data('theirs')]).toEqual([
+      undefined,
+      { old: 'value', word: 'hello' },
+    ]);
+  });
+
+  test.concurrent('holds the object while resources outside its targets remain', async () => {
+    await world.converge('partial', world.counted('left') + world.counted('right'), destroying);
+    await world.client.patch(Terraform, world.ref('partial'), { spec: { targets: ['terraform_data.left'] } });
+    await world.client.delete(Terraform, world.ref('partial'));
+    expect(condition(await world.reaches('partial', 'ResourcesRemain')).message).toContain('remove spec.targets');
+    await world.client.patch(Terraform, world.ref('partial'), { spec: { targets: null } });
+    await world.gone(Terraform, 'partial');
+    expect([...world.made('left'), ...world.made('right')]).toEqual([]);
+  });
+
+  test.concurrent('of a planOnly object destroys nothing, and says so', async () => {
+    await world.converge('preview', world.counted('preview'), destroying);
+    await world.client.patch(Terraform, world.ref('preview'), { spec: { planOnly: true } });
+    await world.remove('preview');
+    expect(world.made('preview')).toHaveLength(1);
+    await world.event('preview', 'LeftBehind');
   });
 });
 
-test('two objects that fill one Secret do not keep waking each other', async () => {
+test.concurrent('two objects that fill one Secret do not keep waking each other', async () => {
   const writeOutputsToSecret = { name: 'contested' };
   await world.putSecret('contested', {});
   await world.converge('first', ECHO, { writeOutputsToSecret });
@@ -265,7 +354,7 @@ describe('dependencies', () => {
       expect(all.filter((each) => each.startsWith('tf.dependency.of.'))).toEqual(expected);
     });
 
-  test('a dependant waits for its dependency, follows its outputs, and blocks its deletion', async () => {
+  test.concurrent('a dependant waits for its dependency, follows its outputs, and blocks its deletion', async () => {
     const spec = { dependsOn: [{ name: 'base' }], varsFrom: [{ kind: 'Secret', name: 'base-out' }] };
     expect(condition(await world.run('top', ECHO, spec))).toMatchObject({ reason: 'DependencyNotReady' });
     await world.converge('base', ECHO, { writeOutputsToSecret: { name: 'base-out' } });
@@ -281,21 +370,24 @@ describe('dependencies', () => {
     await world.gone(Terraform, 'base');
   });
 
-  test('finalizers follow the live dependants, whatever their names, and a vanished one blocks nothing', async () => {
-    const long = 'long-'.repeat(12) + 'name';
-    await world.create('root', {}, { finalizers: ['tf.dependency.of.vanished'] });
-    await world.create(long, { dependsOn: [{ name: 'root' }, { name: 'missing' }] });
-    await finalizers('root', [expect.stringMatching(/^tf\.dependency\.of\.long-.*-\w{8}$/)]);
-    await world.client.patch(Terraform, world.ref(long), { spec: { dependsOn: [{ name: 'missing' }] } });
-    await finalizers('root', []);
-    await world.client.patch(Terraform, world.ref('root'), {
-      metadata: { finalizers: ['finalizers.tf.contrib.fluxcd.io', 'tf.dependency.of.vanished'] },
-    });
-    await world.remove('root');
-    await world.remove(long);
-  });
+  test.concurrent(
+    'finalizers follow the live dependants, whatever their names, and a vanished one blocks nothing',
+    async () => {
+      const long = 'long-'.repeat(12) + 'name';
+      await world.create('root', {}, { finalizers: ['tf.dependency.of.vanished'] });
+      await world.create(long, { dependsOn: [{ name: 'root' }, { name: 'missing' }] });
+      await finalizers('root', [expect.stringMatching(/^tf\.dependency\.of\.long-.*-\w{8}$/)]);
+      await world.client.patch(Terraform, world.ref(long), { spec: { dependsOn: [{ name: 'missing' }] } });
+      await finalizers('root', []);
+      await world.client.patch(Terraform, world.ref('root'), {
+        metadata: { finalizers: ['finalizers.tf.contrib.fluxcd.io', 'tf.dependency.of.vanished'] },
+      });
+      await world.remove('root');
+      await world.remove(long);
+    },
+  );
 
-  test('a cycle is named, stops no other user of the source, and can be deleted', async () => {
+  test.concurrent('a cycle is named, stops no other user of the source, and can be deleted', async () => {
     const sourceRef = { kind: 'GitRepository', name: 'shared' };
     await world.create('hen', { sourceRef, dependsOn: [{ name: 'egg' }] });
     await world.create('egg', { sourceRef, dependsOn: [{ name: 'hen' }] });

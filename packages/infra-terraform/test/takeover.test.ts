@@ -68,55 +68,71 @@ const pending = (more) => ({
   status: { plan: { pending: PLAN }, conditions: [said('Ready', 'Unknown', 'TerraformPlannedWithChanges')] },
   ...more,
 });
-const takenOver = (world, name) => world.settled(name, ({ status }) => status.observedInputs !== undefined);
+const takenOver = (world, name) =>
+  world.settled(
+    name,
+    ({ status }) =>
+      status.observedInputs !== undefined &&
+      status.conditions.some(({ type, message }) => type === 'Ready' && message !== ''),
+  );
 
-test('a converged object and a pending plan come up with no apply and no rewrite, and a restart writes nothing', async () => {
-  const world = await World.create(sandbox, { launch: false });
-  const object = await leaveBehind(world, 'done', { ...converged, spec: { writeOutputsToSecret: { name: 'out' } } });
-  const outputs = { word: 'hello', list: '["a","\\u003cb\\u003e"]', list__type: '["tuple",["string","string"]]' };
-  await world.putSecret('out', outputs, { ownerReferences: [controllerReference(object)] });
-  await leaveBehind(world, 'waiting', pending());
-  const before = await world.client.list(Secret, world);
+test.concurrent(
+  'a converged object and a pending plan come up with no apply and no rewrite, and a restart writes nothing',
+  async () => {
+    const world = await World.create(sandbox, { launch: false });
+    const object = await leaveBehind(world, 'done', { ...converged, spec: { writeOutputsToSecret: { name: 'out' } } });
+    const outputs = { word: 'hello', list: '["a","\\u003cb\\u003e"]', list__type: '["tuple",["string","string"]]' };
+    await world.putSecret('out', outputs, { ownerReferences: [controllerReference(object)] });
+    await leaveBehind(world, 'waiting', pending());
+    const before = await world.client.list(Secret, world);
 
-  expect(await runPreflight(sandbox, PROVIDER, world.namespace)).toEqual({
-    code: 0,
-    lines: [
-      expect.stringMatching(/^change Terraform waiting: Drift will give a plan to approve/),
-      ...['done', 'waiting'].map((name) => `takeover Terraform ${name}: Will be taken over`),
-    ],
-  });
+    expect(await runPreflight(sandbox, PROVIDER, world.namespace)).toEqual({
+      code: 0,
+      lines: [
+        expect.stringMatching(/^change Terraform done: If its module has a dependency lock file/),
+        expect.stringMatching(/^change Terraform waiting: Drift will give a plan to approve/),
+        ...['done', 'waiting'].map((name) => `takeover Terraform ${name}: Will be taken over`),
+      ],
+    });
 
-  const { user } = await world.launch();
-  expect(condition(await takenOver(world, 'done')).reason).toBe('NoDrift');
-  expect((await takenOver(world, 'waiting')).status.plan.pending).toBe(PLAN);
-  expect(await world.client.list(Secret, world)).toEqual(expect.arrayContaining(before));
-  expect((await world.edit('waiting', { approvePlan: PLAN })).status.plan.lastApplied).toBe(PLAN);
+    const { user } = await world.launch();
+    expect(condition(await takenOver(world, 'done')).reason).toBe('NoDrift');
+    expect((await takenOver(world, 'waiting')).status.plan.pending).toBe(PLAN);
+    const contents = (secrets) => secrets.map(({ metadata, data }) => ({ uid: metadata.uid, data }));
+    expect(contents(await world.client.list(Secret, world))).toEqual(expect.arrayContaining(contents(before)));
+    expect((await world.edit('waiting', { approvePlan: PLAN })).status.plan.lastApplied).toBe(PLAN);
 
-  await world.eventually(async () => (await world.client.list(Pod, world)).length === 0);
-  await world.controller.stop();
-  const writes = await sandbox.audit.writes({ namespace: world.namespace, user });
-  const restarted = await world.launch();
-  const passes = () => restarted.metric('controller_runtime_reconcile_total', { controller: 'terraform' });
-  await world.eventually(async () => (await passes()) >= 2);
-  await restarted.stop();
-  expect(await sandbox.audit.writes({ namespace: world.namespace, user })).toEqual(writes);
-});
+    await world.eventually(async () => (await world.client.list(Pod, world)).length === 0);
+    await world.controller.stop();
+    const writes = await sandbox.audit.writes({ namespace: world.namespace, user });
+    const restarted = await world.launch();
+    const passes = () => restarted.metric('controller_runtime_reconcile_total', { controller: 'terraform' });
+    await world.eventually(async () => (await passes()) >= 2);
+    await restarted.stop();
+    expect(await sandbox.audit.writes({ namespace: world.namespace, user })).toEqual(writes);
+  },
+);
 
-test('a plan that cannot be trusted is made again, and a lost state is noticed with no count to go by', async () => {
-  const world = await World.create(sandbox, { launch: false, local: true });
-  await leaveBehind(world, 'unreadable', pending({ plan: { contents: 'of another CLI' } }));
-  await leaveBehind(world, 'unlabelled', pending({ plan: { labels: {} } }));
-  await leaveBehind(world, 'leftover', pending({ spec: { approvePlan: PLAN } }));
-  await leaveBehind(world, 'lost', { ...converged, applied: false });
-  await world.launch();
-  for (const name of ['unreadable', 'unlabelled', 'leftover']) {
-    expect((await takenOver(world, name)).status.plan.pending).toMatch(new RegExp(`^${PLAN}-r`));
-    expect(await world.resources(name)).toEqual([]);
-  }
-  expect(condition(await takenOver(world, 'lost')).reason).toBe('StateEmptied');
-});
+test.concurrent(
+  'a plan that cannot be trusted is made again, and a lost state is noticed with no count to go by',
+  async () => {
+    const world = await World.create(sandbox, { launch: false, local: true });
+    await leaveBehind(world, 'unreadable', pending({ plan: { contents: 'of another CLI' } }));
+    await leaveBehind(world, 'unlabelled', pending({ plan: { labels: {} } }));
+    await leaveBehind(world, 'leftover', pending({ spec: { approvePlan: PLAN } }));
+    await leaveBehind(world, 'lost', { ...converged, applied: false });
+    await world.launch();
+    for (const name of ['unreadable', 'unlabelled', 'leftover']) {
+      expect((await takenOver(world, name)).status.plan.pending).toMatch(
+        name === 'leftover' ? /^plan-r\w{6}-main/ : new RegExp(`^${PLAN}-r`),
+      );
+      expect(await world.resources(name)).toEqual([]);
+    }
+    expect(condition(await takenOver(world, 'lost')).reason).toBe('StateEmptied');
+  },
+);
 
-test('an old runner Pod is replaced only once it holds no lock, and then its TLS Secret goes', async () => {
+test.concurrent('an old runner Pod is replaced only once it holds no lock, and then its TLS Secret goes', async () => {
   const world = await World.create(sandbox, { launch: false, args: ['--cert-rotation-check-frequency=1s'] });
   await leaveBehind(world, 'a', converged);
   const tls = 'terraform-runner.tls-1767225600';
@@ -136,7 +152,7 @@ test('an old runner Pod is replaced only once it holds no lock, and then its TLS
 
   expect(await runPreflight(sandbox, PROVIDER, world.namespace)).toMatchObject({
     code: 2,
-    lines: [expect.stringMatching(/^blocker Terraform a: Its runner holds the state lock/), expect.any(String)],
+    lines: expect.arrayContaining([expect.stringMatching(/^blocker Terraform a: Its runner holds the state lock/)]),
   });
 
   await world.launch();
@@ -147,7 +163,7 @@ test('an old runner Pod is replaced only once it holds no lock, and then its TLS
   await world.gone(Secret, tls);
 });
 
-test('preflight names each hazard, ignored field and change', async () => {
+test.concurrent('preflight names each hazard, ignored field and change', async () => {
   const world = await World.create(sandbox, { launch: false });
   const cases = {
     applying: [{}, 'blocker', 'is being applied', { conditions: [said('Apply', 'Unknown', 'Progressing')] }],
@@ -162,12 +178,26 @@ test('preflight names each hazard, ignored field and change', async () => {
     never: [{ remediation: {} }, 'hazard', 'will run'],
     valued: [{ vars: [{ name: 'a', valueFrom: { secretKeyRef: { name: 's', key: 'k' } } }] }, 'hazard', 'valueFrom'],
     checked: [{ healthChecks: [{ name: 'a', type: 'tcp', address: '127.0.0.1:1' }] }, 'change', 'Health checks'],
+    keyless: [{ varsFrom: [{ kind: 'Secret', name: 'inputs', varsKeys: ['b:c'] }] }, 'hazard', 'has no key "b"'],
+    reaching: [{ cliConfigSecretRef: { namespace: 'other', name: 'a' } }, 'hazard', 'no rights in the namespace other'],
+    blind: [
+      { cloud: { organization: 'o', workspaces: {} }, webhooks: [{ url: 'u', testExpression: '' }] },
+      'hazard',
+      'empty plan',
+    ],
+    one: [{ backendConfig: { secretSuffix: 'two' } }, 'hazard', 'shares its state', converged.status],
+    two: [{ vars: [{ name: 'a' }] }, 'change', 'auto.tfvars', converged.status],
+    hasty: [{ runnerTerminationGracePeriodSeconds: 30 }, 'change', 'keeps the 30 s', converged.status],
+    preview: [{ planOnly: true, destroyResourcesOnDeletion: true }, 'change', 'destroy nothing'],
+    targeted: [{ targets: ['a.b'], destroyResourcesOnDeletion: true }, 'change', 'outside spec.targets'],
+    templated: [{ values: '${{ .a }}' }, 'change', 'a key that does not exist'],
     approved: [{ approvePlan: 'plan-main' }, 'change', 'approve it again', pending().status],
   };
   for (const [name, [spec, , , status = {}]] of Object.entries(cases)) {
     await world.create(name, { engine: undefined, ...spec });
     await world.client.patch(Terraform, world.ref(name, 'status'), { status });
   }
+  await world.putSecret('inputs', { a: '' });
   await world.takeLock('locked');
   await world.putSecret('tfstate-default-split-part-1', { tfstate: 'rest' }, { labels: { tfstate: 'true' } });
   const { code, lines } = await runPreflight(sandbox, PROVIDER, world.namespace);

@@ -1,4 +1,4 @@
-import { existsSync, readFileSync, writeFileSync } from 'node:fs';
+import { existsSync, readdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { createServer } from 'node:http';
 import { createServer as createSecureServer } from 'node:https';
 import path from 'node:path';
@@ -13,10 +13,12 @@ import {
   Event,
   findCondition,
   Lease,
+  Namespace,
   Pod,
   Secret,
   secretBytes,
 } from '@pentad/shared-runtime';
+import { BRIEF_CLI } from '../sandbox/images.ts';
 import { startStandIns } from '../sandbox/setup.ts';
 import { REQUESTED_AT } from '../src/api/names.ts';
 import { Terraform } from '../src/api/resources.ts';
@@ -58,15 +60,44 @@ export const condition = (object, type = 'Ready') => findCondition(object.status
 
 /** One namespace with a controller, a kubelet and a source-controller. */
 export class World {
+  #watched = new Map();
+
   /** With `local`, the controller runs the CLI itself, which spares starting a Pod for each pass. */
-  static async create(sandbox, { launch = true, local = false, isolate = true, ...options } = {}) {
-    const namespace = await sandbox.namespace({ core: false });
+  static async create(sandbox, { launch = true, local = false, isolate = true, namespace: name, ...options } = {}) {
+    if (name) await sandbox.client.create(Namespace, { metadata: { name } });
+    const namespace = name ?? (await sandbox.namespace({ core: false }));
     const services = await startStandIns({ sandbox, namespace, defer: (stop) => sandbox.defer(stop) }, { isolate });
     const world = Object.assign(new World(), { sandbox, namespace, services, client: sandbox.client }, services);
-    // The CLI lives for a moment, too short to be worth collecting its garbage.
-    world.options = { ...options, env: { ...(local && { INSECURE_LOCAL_RUNNER: '1', GOGC: 'off' }), ...options.env } };
+    world.options = { ...options, env: { ...(local && { INSECURE_LOCAL_RUNNER: '1', ...BRIEF_CLI }), ...options.env } };
+    world.options.args = ['--concurrent=8', ...(options.args ?? [])];
+    world.#follow();
     if (launch) await world.launch();
     return world;
+  }
+
+  /** Polling the API server would cost it more than the controllers do. */
+  #follow() {
+    const stop = new AbortController();
+    this.sandbox.defer(() => stop.abort());
+    const options = { namespace: this.namespace, resourceVersion: '0', timeoutSeconds: 3600, signal: stop.signal };
+    const follow = async () => {
+      for await (const event of this.client.watch(Terraform, options)) {
+        if (event?.object) this.#watched.set(event.object.metadata.name, event.object);
+      }
+    };
+    follow()
+      .catch(() => undefined)
+      .finally(() => this.#watched.clear());
+  }
+
+  /** The object, once `check` holds for it. */
+  until(name, check) {
+    return this.eventually(async () => {
+      const watched = this.#watched.get(name);
+      const object = watched && !check(watched) ? watched : await this.get(name);
+      if (check(object)) return object;
+      throw new Error(`${name} has the status ${JSON.stringify(object.status)}`);
+    });
   }
 
   async launch(options = {}) {
@@ -84,7 +115,7 @@ export class World {
   }
 
   eventually(check) {
-    return this.sandbox.eventually(check, { timeoutMs: 100_000 });
+    return this.sandbox.eventually(check, { timeoutMs: 45_000 });
   }
 
   /** A string is the text of `main.tf`. */
@@ -128,8 +159,7 @@ export class World {
 
   /** The object, once no pass is under way and `check` holds for it. */
   settled(name, check = () => true) {
-    return this.eventually(async () => {
-      const object = await this.get(name);
+    return this.until(name, (object) => {
       const { observedGeneration, applying } = object.status;
       const isQuiet =
         observedGeneration === object.metadata.generation && !applying && !condition(object, 'Reconciling');
@@ -137,18 +167,13 @@ export class World {
       const lacksSource =
         /no artifact yet|does not exist: create it/.test(condition(object, 'Ready')?.message) &&
         condition(object).reason === 'ArtifactFailed';
-      if (isQuiet && !lacksSource && check(object)) return object;
-      throw new Error(`${name} has the status ${JSON.stringify(object.status)}`);
+      return isQuiet && !lacksSource && check(object);
     });
   }
 
   /** The object, once `Ready` has this reason. */
   reaches(name, reason) {
-    return this.eventually(async () => {
-      const object = await this.get(name);
-      if (condition(object)?.reason === reason) return object;
-      throw new Error(`${name} has the status ${JSON.stringify(object.status)}`);
-    });
+    return this.until(name, (object) => condition(object)?.reason === reason);
   }
 
   async edit(name, spec) {
@@ -170,6 +195,36 @@ export class World {
     const requestedAt = crypto.randomUUID();
     await this.annotate(name, { [REQUESTED_AT]: requestedAt });
     return this.settled(name, ({ status }) => status.lastHandledReconcileAt === requestedAt);
+  }
+
+  /** Runs the kubectl command that `Ready` advises. */
+  async followAdvice(object) {
+    const [, command] = /`kubectl (.*?)`/.exec(condition(object).message);
+    expect(await this.sandbox.kubectl(command.replaceAll("'", '').split(' '))).toMatchObject({ code: 0 });
+  }
+
+  /** Deletes a state's Secret, and waits until the controller has let it go. */
+  async loseState(name) {
+    await this.client.delete(Secret, this.ref(`tfstate-default-${name}`));
+    await this.gone(Secret, `tfstate-default-${name}`);
+  }
+
+  /** The files that `counted` has made for this name. */
+  made(name) {
+    return readdirSync(this.world).filter((file) => file.startsWith(`${name}.made.`));
+  }
+
+  /** Resources that each leave a file named for their random ID, so that one made twice leaves two. */
+  counted(name, count = 1) {
+    const file = `${this.world}/${name}.made.\${self.id}`;
+    return `resource "terraform_data" "${name}" {
+      count = ${count}
+      provisioner "local-exec" { command = "touch ${file}" }
+      provisioner "local-exec" {
+        when    = destroy
+        command = "rm ${file}"
+      }
+    }\n`;
   }
 
   async remove(name, options) {

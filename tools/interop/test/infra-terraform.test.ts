@@ -4,7 +4,13 @@ import { expect, test } from '@jest/globals';
 import { Deployment, foreignCrds, openGuide, useManagementCluster } from '@pentad/interop';
 import { writeFiles } from '@pentad/release';
 import { run, standInCrd } from '@pentad/sandbox';
-import { CustomResourceDefinition, defineKind, formatYamlDocuments, resourceName } from '@pentad/shared-runtime';
+import {
+  CustomResourceDefinition,
+  defineKind,
+  formatYamlDocuments,
+  resourceName,
+  Secret,
+} from '@pentad/shared-runtime';
 import { bundle } from '@pentad/toolchain/bundle';
 import { providerDirectory } from '@pentad/toolchain/providers';
 import { ROOT } from '@pentad/toolchain/workspace';
@@ -87,7 +93,23 @@ test("the migration guide leads from tofu-controller's release to a served examp
   await expectExampleServed(cluster, running, namespace);
   await running.pod.stop();
 
+  const held = 'tf.dependency.of.far-0123abcd';
+  const finalizers = ['finalizers.tf.contrib.fluxcd.io', held];
+  const guarded = await sandbox.client.create(Terraform, {
+    metadata: { namespace, name: 'guarded', finalizers },
+    spec: { ...spec, approvePlan: 'auto', autoApprove: { destroy: 0 } },
+  });
+  const finalizersOfSecrets = async () =>
+    (await sandbox.client.list(Secret, { namespace })).flatMap(({ metadata }) => metadata.finalizers ?? []);
+  expect(await finalizersOfSecrets()).toContain('infra-terraform.pentad/state');
+
   await follow('The way back');
+  expect(await finalizersOfSecrets()).toEqual([]);
+  expect(await sandbox.client.get(Terraform, guarded.metadata)).toMatchObject({
+    metadata: { finalizers: [finalizers[0]] },
+    spec: { suspend: true },
+  });
+  expect((await sandbox.client.get(Terraform, { namespace, name: 'greeting' })).spec.suspend).toBeUndefined();
   expect(await sandbox.client.get(Terraform, stored.metadata)).toMatchObject({
     metadata: { uid: stored.metadata.uid },
     spec,

@@ -124,8 +124,25 @@ spec:
                 approvePlan:
                   description: Empty to wait, "auto" to apply, "disable" to detect drift only, or the ID of the pending plan.
                   type: string
+                autoApprove:
+                  type: object
+                  properties:
+                    destroy:
+                      description: The most resources that a plan may destroy or replace. No limit when it is absent.
+                      type: integer
+                      minimum: 0
+                      format: int32
+                    protect:
+                      description: Addresses that a plan may not destroy or replace, such as `azurerm_postgresql_*` or `module.db`. `*` stands for any text. A pattern matches in every module, and covers instances and submodules.
+                      maxItems: 100
+                      type: array
+                      items:
+                        type: string
+                        minLength: 1
+                        maxLength: 512
+                  description: Limits automatic approval. A plan past these limits waits for a person.
                 planOnly:
-                  description: Never applies, whatever approvePlan and force say.
+                  description: Never applies or destroys, whatever approvePlan and force say.
                   type: boolean
                 force:
                   default: false
@@ -150,7 +167,7 @@ spec:
                     - tofu
                 upgradeOnInit:
                   default: true
-                  description: Runs init with -upgrade.
+                  description: Runs init with -upgrade, unless the module has a dependency lock file.
                   type: boolean
                 targets:
                   description: Confines plans to these addresses.
@@ -551,7 +568,7 @@ spec:
                         type: string
                       timeout:
                         default: 20s
-                        description: How long the check may take.
+                        description: How long the check may take, up to 10m.
                         type: string
                     required:
                       - name
@@ -597,7 +614,7 @@ spec:
                   description: Deletes the runner Pod after each pass.
                   type: boolean
                 runnerTerminationGracePeriodSeconds:
-                  default: 30
+                  default: 3600
                   description: Time for the CLI to stop when its Pod is ended.
                   type: integer
                   format: int64
@@ -792,10 +809,86 @@ spec:
                   description: The version of the outputs Secret after the last pass.
                   type: string
                 availableOutputs:
-                  description: The names of the module's outputs.
+                  description: The names of the module's first 1,000 outputs.
                   type: array
                   items:
                     type: string
+                outputsSecret:
+                  description: The Secret that the outputs last went to.
+                  type: object
+                  properties:
+                    name:
+                      type: string
+                      description: Its name.
+                    keys:
+                      type: array
+                      items:
+                        type: string
+                      description: The keys that this object wrote. It leaves all others alone.
+                  required:
+                    - name
+                    - keys
+                history:
+                  description: The last 10 applies, newest first.
+                  type: array
+                  items:
+                    type: object
+                    properties:
+                      at:
+                        type: string
+                        format: date-time
+                        description: When it ended.
+                      revision:
+                        type: string
+                        description: The revision of the source.
+                      plan:
+                        description: The plan's ID. A deletion's destroy has none.
+                        type: string
+                      approval:
+                        type: string
+                        enum:
+                          - auto
+                          - force
+                          - approvePlan
+                          - annotation
+                          - deletion
+                        description: What approved it.
+                      result:
+                        type: string
+                        enum:
+                          - Succeeded
+                          - Failed
+                          - Unknown
+                        description: Unknown when it was cut short.
+                      changes:
+                        description: What its plan was to do.
+                        type: object
+                        properties:
+                          add:
+                            type: integer
+                            format: int64
+                            description: Resources to add.
+                          change:
+                            type: integer
+                            format: int64
+                            description: Resources to change.
+                          destroy:
+                            type: integer
+                            format: int64
+                            description: Resources to destroy.
+                        required:
+                          - add
+                          - change
+                          - destroy
+                      destroyed:
+                        description: The first 20 addresses that it destroys or replaces.
+                        type: array
+                        items:
+                          type: string
+                    required:
+                      - at
+                      - revision
+                      - result
                 plan:
                   description: The pending and the last applied plan.
                   type: object
@@ -832,6 +925,14 @@ spec:
                         - add
                         - change
                         - destroy
+                    destroyed:
+                      description: The first 20 addresses that it destroys or replaces.
+                      type: array
+                      items:
+                        type: string
+                    held:
+                      description: Why automatic approval does not cover the pending plan.
+                      type: string
                     lastIssued:
                       description: The last ID given to a plan with changes. No other plan gets it.
                       type: string
@@ -858,6 +959,15 @@ spec:
                       type: integer
                       format: int64
                       description: The generation of this object.
+                    approval:
+                      type: string
+                      enum:
+                        - auto
+                        - force
+                        - approvePlan
+                        - annotation
+                        - deletion
+                      description: What approved it.
                   required:
                     - id
                     - runner
@@ -874,6 +984,9 @@ spec:
                     version:
                       type: string
                       description: Its lineage and serial.
+                    owned:
+                      description: Whether this object may apply to it.
+                      type: boolean
                   required:
                     - resources
                     - version
@@ -893,7 +1006,7 @@ spec:
                       items:
                         type: string
                 inventory:
-                  description: The resources in the state.
+                  description: The resources in the state, up to 768 KiB.
                   type: object
                   properties:
                     entries:
@@ -1026,8 +1139,25 @@ spec:
                 approvePlan:
                   description: Empty to wait, "auto" to apply, "disable" to detect drift only, or the ID of the pending plan.
                   type: string
+                autoApprove:
+                  type: object
+                  properties:
+                    destroy:
+                      description: The most resources that a plan may destroy or replace. No limit when it is absent.
+                      type: integer
+                      minimum: 0
+                      format: int32
+                    protect:
+                      description: Addresses that a plan may not destroy or replace, such as `azurerm_postgresql_*` or `module.db`. `*` stands for any text. A pattern matches in every module, and covers instances and submodules.
+                      maxItems: 100
+                      type: array
+                      items:
+                        type: string
+                        minLength: 1
+                        maxLength: 512
+                  description: Limits automatic approval. A plan past these limits waits for a person.
                 planOnly:
-                  description: Never applies, whatever approvePlan and force say.
+                  description: Never applies or destroys, whatever approvePlan and force say.
                   type: boolean
                 force:
                   default: false
@@ -1052,7 +1182,7 @@ spec:
                     - tofu
                 upgradeOnInit:
                   default: true
-                  description: Runs init with -upgrade.
+                  description: Runs init with -upgrade, unless the module has a dependency lock file.
                   type: boolean
                 targets:
                   description: Confines plans to these addresses.
@@ -1453,7 +1583,7 @@ spec:
                         type: string
                       timeout:
                         default: 20s
-                        description: How long the check may take.
+                        description: How long the check may take, up to 10m.
                         type: string
                     required:
                       - name
@@ -1499,7 +1629,7 @@ spec:
                   description: Deletes the runner Pod after each pass.
                   type: boolean
                 runnerTerminationGracePeriodSeconds:
-                  default: 30
+                  default: 3600
                   description: Time for the CLI to stop when its Pod is ended.
                   type: integer
                   format: int64
@@ -1694,10 +1824,86 @@ spec:
                   description: The version of the outputs Secret after the last pass.
                   type: string
                 availableOutputs:
-                  description: The names of the module's outputs.
+                  description: The names of the module's first 1,000 outputs.
                   type: array
                   items:
                     type: string
+                outputsSecret:
+                  description: The Secret that the outputs last went to.
+                  type: object
+                  properties:
+                    name:
+                      type: string
+                      description: Its name.
+                    keys:
+                      type: array
+                      items:
+                        type: string
+                      description: The keys that this object wrote. It leaves all others alone.
+                  required:
+                    - name
+                    - keys
+                history:
+                  description: The last 10 applies, newest first.
+                  type: array
+                  items:
+                    type: object
+                    properties:
+                      at:
+                        type: string
+                        format: date-time
+                        description: When it ended.
+                      revision:
+                        type: string
+                        description: The revision of the source.
+                      plan:
+                        description: The plan's ID. A deletion's destroy has none.
+                        type: string
+                      approval:
+                        type: string
+                        enum:
+                          - auto
+                          - force
+                          - approvePlan
+                          - annotation
+                          - deletion
+                        description: What approved it.
+                      result:
+                        type: string
+                        enum:
+                          - Succeeded
+                          - Failed
+                          - Unknown
+                        description: Unknown when it was cut short.
+                      changes:
+                        description: What its plan was to do.
+                        type: object
+                        properties:
+                          add:
+                            type: integer
+                            format: int64
+                            description: Resources to add.
+                          change:
+                            type: integer
+                            format: int64
+                            description: Resources to change.
+                          destroy:
+                            type: integer
+                            format: int64
+                            description: Resources to destroy.
+                        required:
+                          - add
+                          - change
+                          - destroy
+                      destroyed:
+                        description: The first 20 addresses that it destroys or replaces.
+                        type: array
+                        items:
+                          type: string
+                    required:
+                      - at
+                      - revision
+                      - result
                 plan:
                   description: The pending and the last applied plan.
                   type: object
@@ -1734,6 +1940,14 @@ spec:
                         - add
                         - change
                         - destroy
+                    destroyed:
+                      description: The first 20 addresses that it destroys or replaces.
+                      type: array
+                      items:
+                        type: string
+                    held:
+                      description: Why automatic approval does not cover the pending plan.
+                      type: string
                     lastIssued:
                       description: The last ID given to a plan with changes. No other plan gets it.
                       type: string
@@ -1760,6 +1974,15 @@ spec:
                       type: integer
                       format: int64
                       description: The generation of this object.
+                    approval:
+                      type: string
+                      enum:
+                        - auto
+                        - force
+                        - approvePlan
+                        - annotation
+                        - deletion
+                      description: What approved it.
                   required:
                     - id
                     - runner
@@ -1776,6 +1999,9 @@ spec:
                     version:
                       type: string
                       description: Its lineage and serial.
+                    owned:
+                      description: Whether this object may apply to it.
+                      type: boolean
                   required:
                     - resources
                     - version
@@ -1795,7 +2021,7 @@ spec:
                       items:
                         type: string
                 inventory:
-                  description: The resources in the state.
+                  description: The resources in the state, up to 768 KiB.
                   type: object
                   properties:
                     entries:

@@ -1,14 +1,21 @@
-import { READY } from '@pentad/shared-runtime';
+import { PAUSED, READY } from '@pentad/shared-runtime';
 
 export const GROUP = 'infra.contrib.fluxcd.io';
 export const FIELD_MANAGER = 'tf-controller';
 
 export const FINALIZER = 'finalizers.tf.contrib.fluxcd.io';
 export const DEPENDENCY_FINALIZER_PREFIX = 'tf.dependency.of.';
+/** On the Secrets and ConfigMaps that a destroy's Pod needs. */
+export const CLEAN_UP_FINALIZER = 'infra-terraform.pentad/clean-up';
+export const STATE_FINALIZER = 'infra-terraform.pentad/state';
 
 export const REQUESTED_AT = 'reconcile.fluxcd.io/requestedAt';
 export const BREAK_THE_GLASS = 'break-the-glass.tf-controller/requestedAt';
 export const ACCEPT_EMPTY_STATE = `${GROUP}/accept-empty-state`;
+export const APPROVE_PLAN = `${GROUP}/approve-plan`;
+export const STATE_MEMO = `${GROUP}/state`;
+/** Says which object made a Secret, in a way that outlives its owner reference. */
+export const OUTPUTS_OF = `${GROUP}/outputs-of`;
 
 export const RECONCILING = 'Reconciling';
 export const STALLED = 'Stalled';
@@ -17,7 +24,19 @@ export const APPLY = 'Apply';
 export const OUTPUT = 'Output';
 export const HEALTH_CHECK = 'HealthCheck';
 export const STATE_LOCKED = 'StateLocked';
-export const CONDITIONS = [READY, RECONCILING, STALLED, PLAN, APPLY, OUTPUT, HEALTH_CHECK, STATE_LOCKED];
+export const INVENTORY = 'Inventory';
+export const CONDITIONS = [
+  READY,
+  PAUSED,
+  INVENTORY,
+  RECONCILING,
+  STALLED,
+  PLAN,
+  APPLY,
+  OUTPUT,
+  HEALTH_CHECK,
+  STATE_LOCKED,
+];
 
 export const REASON = {
   progressing: 'Progressing',
@@ -59,4 +78,15 @@ export const REASON = {
   outputsWritingFailed: 'OutputsWritingFailed',
   stateEmptied: 'StateEmptied',
   stateNotSaved: 'StateNotSaved',
+  stateRestored: 'StateRestored',
+  stateChanged: 'StateChangedElsewhere',
+  ownedElsewhere: 'OwnedElsewhere',
+  backendUndecided: 'BackendUndecided',
+  outcomeUnknown: 'OutcomeUnknown',
+  approvalNeeded: 'ApprovalNeeded',
+  leftBehind: 'LeftBehind',
+  namespaceTerminating: 'NamespaceTerminating',
+  resourcesRemain: 'ResourcesRemain',
+  moduleNotKept: 'ModuleNotKept',
+  inventoryTooLarge: 'InventoryTooLarge',
 } as const;

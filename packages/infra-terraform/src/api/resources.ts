@@ -50,8 +50,3 @@ export function resolve({ metadata }: Terraform, reference: { name?: string; nam
 export function workspaceOf({ spec }: Terraform): string {
   return spec.workspace || 'default';
 }
-
-/** Whether plans stay with the backend, so that there is no plan file to store or apply. */
-export function isPlanless({ spec }: Terraform): boolean {
-  return spec.cloud !== undefined || spec.backendConfig?.disable === true;
-}

@@ -1,5 +1,5 @@
 import type * as k8s from '@kubernetes/client-node';
-import { anyJson, embedded, int32, int64, stringMap, type Wire } from '@pentad/shared-runtime';
+import { anyJson, autoApproveSchema, embedded, int32, int64, stringMap, type Wire } from '@pentad/shared-runtime';
 import * as z from 'zod';
 import { inputFields } from './inputs.ts';
 
@@ -40,13 +40,17 @@ const scheduleFields = {
 
 const runFields = {
   approvePlan: text('Empty to wait, "auto" to apply, "disable" to detect drift only, or the ID of the pending plan.'),
-  planOnly: toggle('Never applies, whatever approvePlan and force say.'),
+  autoApprove: autoApproveSchema.optional(),
+  planOnly: toggle('Never applies or destroys, whatever approvePlan and force say.'),
   force: z.boolean().default(false).describe('Plans anew on each pass, and applies without approval.'),
   destroy: toggle('Plans to destroy all resources. The plan is approved like any other.'),
   destroyResourcesOnDeletion: z.boolean().default(false).describe('Destroys the resources when this is deleted.'),
   disableDriftDetection: z.boolean().default(false).describe('Makes an ordinary plan at each interval instead.'),
   engine: z.enum(['terraform', 'tofu']).optional().describe('The CLI to run. By default the first that is installed.'),
-  upgradeOnInit: z.boolean().default(true).describe('Runs init with -upgrade.'),
+  upgradeOnInit: z
+    .boolean()
+    .default(true)
+    .describe('Runs init with -upgrade, unless the module has a dependency lock file.'),
   targets: z.array(z.string()).optional().describe('Confines plans to these addresses.'),
   parallelism: int32().default(0).describe('How many operations an apply runs at once. 0 leaves it to the CLI.'),
   refreshBeforeApply: z.boolean().default(false).describe('Changes nothing: every plan refreshes the state.'),
@@ -124,7 +128,7 @@ const resultFields = {
         type: z.enum(['tcp', 'http']).describe('Whether to connect to address, or to get url.'),
         url: text('For http. A ${{ .key }} template over the outputs Secret.'),
         address: text('For tcp, as host:port. A ${{ .key }} template over the outputs Secret.'),
-        timeout: z.string().default('20s').describe('How long the check may take.'),
+        timeout: z.string().default('20s').describe('How long the check may take, up to 10m.'),
       }),
     )
     .optional()
@@ -177,7 +181,9 @@ const podTemplate = z.object({
 const runnerFields = {
   serviceAccountName: z.string().default('tf-runner').describe('The account that reads inputs and runs the CLI.'),
   alwaysCleanupRunnerPod: z.boolean().default(true).describe('Deletes the runner Pod after each pass.'),
-  runnerTerminationGracePeriodSeconds: int64().default(30).describe('Time for the CLI to stop when its Pod is ended.'),
+  runnerTerminationGracePeriodSeconds: int64()
+    .default(3600)
+    .describe('Time for the CLI to stop when its Pod is ended.'),
   runnerPodTemplate: podTemplate.optional().describe('Additions to the runner Pod.'),
 };
 

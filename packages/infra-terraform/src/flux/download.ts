@@ -14,7 +14,7 @@ export interface DownloadOptions {
 }
 
 /** Passes artifacts from source-controller to runners as they arrive, and never holds one. */
-export class ArtifactCourier {
+export class ArtifactDownloader {
   readonly #options: DownloadOptions;
 
   constructor(options: DownloadOptions) {

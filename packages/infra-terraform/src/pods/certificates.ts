@@ -11,7 +11,7 @@ import {
   type Manager,
   type Pod,
 } from '@pentad/shared-runtime';
-import { SUBDOMAIN } from './layout.ts';
+import { SUBDOMAIN } from '../api/runner-pod.ts';
 
 export interface CertificateSettings {
   validityMs: number;
@@ -37,6 +37,8 @@ interface Generation {
 }
 
 const BACKDATING_MS = 3_600_000;
+/** A restored certificate would be of no use, since its authority ends with the process. */
+const LABELS = { 'app.kubernetes.io/created-by': 'tofu-controller', 'velero.io/exclude-from-backup': 'true' };
 
 /**
  * The authority's key and the controller's own never leave this process. A namespace gets a certificate that is good
@@ -85,7 +87,9 @@ export class Certificates {
     const { validityMs, marginMs } = this.#settings;
     const now = this.#manager.clock.date().getTime();
     const known = this.#generation;
-    if (known && known.validity.notAfter.getTime() - now > Math.min(marginMs, validityMs / 2)) return known;
+    // One that was made while the clock was ahead is not valid yet.
+    const hasBegun = known !== undefined && known.validity.notBefore.getTime() + BACKDATING_MS / 2 <= now;
+    if (hasBegun && known.validity.notAfter.getTime() - now > Math.min(marginMs, validityMs / 2)) return known;
     const validity = { notBefore: new Date(now - BACKDATING_MS), notAfter: new Date(now + validityMs) };
     const request = { ...validity, algorithm: 'p256' } as const;
     const authority = await createAuthority({ ...request, subject: { commonName: 'tf-controller-ca' } });
@@ -104,7 +108,7 @@ export class Certificates {
       hosts: this.#zonesOf(namespace).map((zone) => `*.${zone}`),
     });
     const { metadata } = await this.#manager.client.apply(Secret, {
-      metadata: { namespace, name: this.secretName, labels: { 'app.kubernetes.io/created-by': 'tofu-controller' } },
+      metadata: { namespace, name: this.secretName, labels: LABELS },
       type: 'kubernetes.io/tls',
       data: encodeSecretData({
         'ca.crt': authority.certificate,

@@ -1,6 +1,7 @@
 import { homedir } from 'node:os';
 import path from 'node:path';
-import type { Manager } from '@pentad/shared-runtime';
+import { SetupError, tryParseJson, type Manager } from '@pentad/shared-runtime';
+import * as z from 'zod';
 import type { Flags } from '../provider.ts';
 import { Certificates } from './certificates.ts';
 import { InProcessRunners } from './in-process.ts';
@@ -22,6 +23,17 @@ function inProcess(manager: Manager, flags: Flags): Runners {
   return new InProcessRunners(manager, absolute?.join(path.delimiter));
 }
 
+const quantities = z.record(z.string(), z.coerce.string()).optional();
+const resourcesSchema = z.strictObject({ requests: quantities, limits: quantities });
+
+function resourcesOf(json: string | undefined): z.output<typeof resourcesSchema> {
+  // A Pod with no requests is the first that a node evicts.
+  if (!json) return { requests: { cpu: '100m', memory: '128Mi' } };
+  const { data } = resourcesSchema.safeParse(tryParseJson(json));
+  if (!data) throw new SetupError('RUNNER_POD_RESOURCES must be a JSON object with requests and limits');
+  return data;
+}
+
 function inPods(manager: Manager, flags: Flags): Runners {
   const { env } = manager;
   const pods = new PodWatcher(manager);
@@ -40,6 +52,7 @@ function inPods(manager: Manager, flags: Flags): Runners {
     env,
     image: env.RUNNER_POD_IMAGE ?? '',
     ownImage: env.RUNNER_INSTALLER_IMAGE ?? env.RUNNER_POD_IMAGE ?? '',
+    resources: resourcesOf(env.RUNNER_POD_RESOURCES),
     port: flags['runner-grpc-port'],
     maxMessageMiB: flags['runner-grpc-max-message-size'],
     tlsSecretName: certificates.secretName,

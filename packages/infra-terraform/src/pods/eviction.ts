@@ -1,22 +1,18 @@
-import type { V1PodDisruptionBudget } from '@kubernetes/client-node';
 import {
-  defineKind,
+  controllerReference,
+  edit,
   isAlreadyExists,
+  isDeleting,
   ownerReference,
+  Pod,
   type Client,
-  type Pod,
-  type Stored,
+  type Run,
 } from '@pentad/shared-runtime';
-import { RUNNER_ID_LABEL } from './layout.ts';
-
-export const PodDisruptionBudget = defineKind<Stored<V1PodDisruptionBudget>>({
-  apiVersion: 'policy/v1',
-  kind: 'PodDisruptionBudget',
-  plural: 'poddisruptionbudgets',
-});
+import type { Terraform } from '../api/resources.ts';
+import { PodDisruptionBudget, RUNNER_ID_LABEL } from '../api/runner-pod.ts';
 
 /** Node drains and autoscalers honour a disruption budget. This one goes with its Pod at the latest. */
-export async function shield(client: Client, pod: Pod, on: boolean): Promise<void> {
+export async function blockEviction(client: Client, pod: Pod, on: boolean): Promise<void> {
   const { namespace, labels } = pod.metadata;
   const name = labels?.[RUNNER_ID_LABEL] ?? '';
   if (!on) {
@@ -29,5 +25,18 @@ export async function shield(client: Client, pod: Pod, on: boolean): Promise<voi
   const spec = { minAvailable: 1, selector: { matchLabels: { [RUNNER_ID_LABEL]: name } } };
   await client.create(PodDisruptionBudget, { metadata, spec }).catch((error: unknown) => {
     if (!isAlreadyExists(error)) throw error;
+  });
+}
+
+/** A foreground deletion of the object would end a Pod that it owns at once, so one that applies has no owner. */
+export async function setOwner(
+  { object, client }: Run<Terraform>,
+  pod: Pod | undefined,
+  isOwned: boolean,
+): Promise<void> {
+  const isAboutToGo = object.spec.alwaysCleanupRunnerPod || isDeleting(object);
+  if (!pod || (isOwned && isAboutToGo)) return;
+  await edit(client, { kind: Pod, object: pod }, ({ metadata }) => {
+    metadata.ownerReferences = isOwned ? [controllerReference(object)] : undefined;
   });
 }

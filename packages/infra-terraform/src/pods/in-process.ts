@@ -39,6 +39,10 @@ export class InProcessRunners implements Runners {
     return this.#handles.get(keyOf(metadata))?.uid;
   }
 
+  async remove({ object }: Run<Terraform>): Promise<void> {
+    await this.#handles.get(keyOf(object.metadata))?.retire();
+  }
+
   forget(key: string): void {
     this.#handles
       .get(key)
@@ -62,7 +66,7 @@ export class InProcessRunners implements Runners {
     return {
       uid: randomUUID(),
       runner,
-      shield: () => Promise.resolve(),
+      blockEviction: () => Promise.resolve(),
       retire: async () => {
         this.#handles.delete(key);
         await runner.stop();

@@ -11,7 +11,7 @@ import {
 } from '@pentad/shared-runtime';
 import { GROUP } from '../api/names.ts';
 import type { Terraform } from '../api/resources.ts';
-import * as layout from './layout.ts';
+import * as layout from '../api/runner-pod.ts';
 
 export interface PodSettings {
   /** For an object that names none. */
@@ -22,6 +22,8 @@ export interface PodSettings {
   maxMessageMiB: number;
   tlsSecretName: string;
   useSubdomain: boolean;
+  /** For an object that names none. */
+  resources?: Wire<V1Container>['resources'];
   /** The controller's, for its proxy settings. */
   env: Environment;
 }
@@ -60,18 +62,16 @@ export function imageOf({ runnerPodTemplate }: Terraform['spec'], settings: PodS
 }
 
 /** Differs when a Pod made now would differ in more than its identity. */
-export function specHashOf(object: Terraform, settings: PodSettings): string {
+export function specHashOf(object: Terraform, settings: PodSettings, inputVersions: unknown): string {
   const { metadata, spec } = object;
-  return sha256(JSON.stringify([metadata.uid, spec.runnerPodTemplate?.metadata, specOf(object, settings, '')])).slice(
-    0,
-    16,
-  );
+  const parts = [metadata.uid, spec.runnerPodTemplate?.metadata, specOf(object, settings, ''), inputVersions];
+  return sha256(JSON.stringify(parts)).slice(0, 16);
 }
 
 export function podOf(
   object: Terraform,
   settings: PodSettings,
-  { hostname, revision }: { hostname: string; revision: string },
+  { hostname, revision, inputVersions }: { hostname: string; revision: string; inputVersions: unknown },
 ): Draft<Pod> {
   const { metadata: template, spec } = object.spec.runnerPodTemplate ?? {};
   const commit = /:([a-zA-Z0-9]{1,8})/.exec(revision)?.[1];
@@ -88,7 +88,7 @@ export function podOf(
   const annotations = {
     ...template?.annotations,
     [layout.PROTOCOL_ANNOTATION]: layout.PROTOCOL,
-    [layout.SPEC_HASH_ANNOTATION]: specHashOf(object, settings),
+    [layout.SPEC_HASH_ANNOTATION]: specHashOf(object, settings, inputVersions),
     [PASSWD_ANNOTATION]: `runner:x:${user}:${user}::${HOME}:/bin/sh\nroot:x:0:0::/root:/bin/sh\n`,
   };
   const metadata = { ...podRef(object), labels, annotations, ownerReferences: [controllerReference(object)] };
@@ -97,7 +97,8 @@ export function podOf(
 
 function specOf({ spec }: Terraform, settings: PodSettings, hostname: string): PodSpec {
   const template = spec.runnerPodTemplate?.spec ?? {};
-  const { nodeSelector, affinity, tolerations, hostAliases, priorityClassName, resources, envFrom } = template;
+  const { nodeSelector, affinity, tolerations, hostAliases, priorityClassName, envFrom } = template;
+  const resources = template.resources ?? settings.resources;
   const securityContext = template.securityContext ?? RESTRICTED;
   const image = imageOf(spec, settings);
   const mountsPasswd = template.volumeMounts?.some(({ mountPath }) => mountPath === '/etc/passwd') ?? false;
@@ -205,10 +206,15 @@ function environmentOf(own: Wire<V1EnvVar>[], controller: Environment, hostname:
     ...Object.entries(fields).map(([name, fieldPath]) => ({ name, valueFrom: { fieldRef: { fieldPath } } })),
     { name: 'RUNNER_HOSTNAME', value: hostname },
     { name: 'HOME', value: HOME },
-    // The kubelet expands $(NAME) and $$, which a proxy's password may hold.
+    // The kubelet expands $(NAME) and $$.
     ...proxies.flatMap((name) =>
-      controller[name] ? [{ name, value: controller[name].replace(/\$(?=[$(])/g, '$&$&') }] : [],
+      controller[name] ? [{ name, value: withoutLogin(controller[name]).replace(/\$(?=[$(])/g, '$&$&') }] : [],
     ),
   ];
   return [...standard.filter(({ name }) => !isOwn(name)), ...own];
+}
+
+/** The login is the controller's own, and a tenant can read its Pod. */
+function withoutLogin(proxy: string): string {
+  return proxy.replace(/^(\s*\w+:\/\/)?[^]*@/, '$1');
 }

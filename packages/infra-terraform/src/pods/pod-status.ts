@@ -1,10 +1,16 @@
 import { truncate, type Pod } from '@pentad/shared-runtime';
-import { CONTAINER, INSTALLER, PROTOCOL_ANNOTATION } from './layout.ts';
+import { CONTAINER, INSTALLER, PROTOCOL_ANNOTATION } from '../api/runner-pod.ts';
 
 type ContainerStatus = NonNullable<NonNullable<Pod['status']>['containerStatuses']>[number];
 
 /** The kubelet has given up, or is retrying something that needs a person. */
-const STUCK = new Set(['ImagePullBackOff', 'InvalidImageName', 'ErrImageNeverPull', 'CreateContainerConfigError']);
+const STUCK = new Set([
+  'ImagePullBackOff',
+  'InvalidImageName',
+  'ErrImageNeverPull',
+  'CreateContainerConfigError',
+  'CreateContainerError',
+]);
 
 function runnerStatus({ status }: Pod): ContainerStatus | undefined {
   return status?.containerStatuses?.find(({ name }) => name === CONTAINER);
@@ -35,13 +41,31 @@ export function isStuck(pod: Pod): boolean {
  */
 export function deadHolderOf(pod: Pod): string | undefined {
   const exit = runnerStatus(pod)?.state?.terminated;
-  const isProven = exit !== undefined && exit.exitCode !== 0 && exit.reason !== 'ContainerStatusUnknown';
+  const hasFailed = exit !== undefined && exit.exitCode !== 0 && exit.reason !== 'ContainerStatusUnknown';
+  const isProven = hasFailed || isEvicted(pod);
   return isProven && pod.metadata.annotations?.[PROTOCOL_ANNOTATION] ? pod.spec?.hostname : undefined;
+}
+
+/** The kubelet reports this only once it has ended the containers, whose own status it may have lost by then. */
+function isEvicted({ status }: Pod): boolean {
+  return status?.phase === 'Failed' && status.reason === 'Evicted';
+}
+
+function join(...parts: (string | undefined)[]): string {
+  return truncate(parts.filter(Boolean).join(': ').trim(), 1000);
+}
+
+/** What the cluster has done to it: an eviction, a preemption, a node's shutdown or the kubelet's refusal. */
+export function disruptionOf({ status }: Pod): string | undefined {
+  if (status?.phase === 'Failed' && status.reason) return join(status.reason, status.message);
+  const target = status?.conditions?.find((each) => each.type === 'DisruptionTarget' && each.status === 'True');
+  return target && join(target.reason, target.message);
 }
 
 /** Why it is not running, as far as its status tells. */
 export function troubleOf(pod: Pod): string {
-  const join = (...parts: (string | undefined)[]): string => truncate(parts.filter(Boolean).join(': ').trim(), 1000);
+  const disruption = disruptionOf(pod);
+  if (disruption !== undefined) return disruption;
   for (const { name, state: { terminated: exit, waiting } = {} } of containersOf(pod)) {
     if (exit && (exit.exitCode !== 0 || name === CONTAINER)) {
       return join(`the container ${name} ended with code ${exit.exitCode}`, exit.reason, ownWords(name, exit));

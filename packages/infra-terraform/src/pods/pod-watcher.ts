@@ -8,8 +8,8 @@ import {
   type Manager,
   type ObjectRef,
 } from '@pentad/shared-runtime';
-import { RUNNER_LABEL } from './layout.ts';
-import { deadHolderOf } from './pod-status.ts';
+import { RUNNER_LABEL } from '../api/runner-pod.ts';
+import { deadHolderOf, disruptionOf, hasEnded, troubleOf } from './pod-status.ts';
 
 const REMEMBERED_DEATHS = 4096;
 
@@ -18,6 +18,7 @@ export class PodWatcher {
   readonly informer: Informer<Pod>;
   readonly #changes = new Map<string, PromiseWithResolvers<undefined>>();
   readonly #deaths = new LruMap<string, string>(REMEMBERED_DEATHS);
+  readonly #endings = new LruMap<string, string>(REMEMBERED_DEATHS);
 
   constructor(manager: Manager) {
     this.informer = manager.informer(Pod, { labels: hasLabel(RUNNER_LABEL) });
@@ -25,6 +26,8 @@ export class PodWatcher {
       const key = keyOf(pod.metadata);
       const hostname = deadHolderOf(pod);
       if (hostname) this.#deaths.set(key, hostname);
+      const ending = hasEnded(pod) ? troubleOf(pod) : disruptionOf(pod);
+      if (ending !== undefined) this.#endings.set(pod.metadata.uid, ending);
       this.#changes.get(key)?.resolve(undefined);
       this.#changes.delete(key);
     });
@@ -41,6 +44,11 @@ export class PodWatcher {
     const hostname = this.#deaths.get(keyOf(ref));
     this.#deaths.delete(keyOf(ref));
     return hostname;
+  }
+
+  /** Why the Pod has ended or is being ended, if that was seen. */
+  endingOf(uid: string): string | undefined {
+    return this.#endings.get(uid);
   }
 
   /** Waits until the Pod passes the test, or has gone. */

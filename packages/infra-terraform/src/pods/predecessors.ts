@@ -16,7 +16,7 @@ import type { Terraform } from '../api/resources.ts';
 import { backendOf } from '../tofu/backend.ts';
 import { lockOf, STATE_LABELS } from '../tofu/kubernetes-state.ts';
 import { hostnameOf, type LockInfo } from '../tofu/output.ts';
-import { RUNNER_LABEL, TLS_SECRET_LABEL } from './layout.ts';
+import { RUNNER_LABEL, TLS_SECRET_LABEL } from '../api/runner-pod.ts';
 import type { PodWatcher } from './pod-watcher.ts';
 
 const LOOK_AGAIN_MS = 5000;

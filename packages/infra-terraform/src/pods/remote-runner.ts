@@ -118,6 +118,7 @@ function settle<T>({ resolve, reject }: PromiseWithResolvers<T>): (error: Servic
 /** A runner behind a connection that may break. A step is asked for again by its ID, so it never runs twice. */
 export class RemoteRunner implements Runner {
   readonly #connect: (signal: AbortSignal) => Promise<Connection>;
+  readonly #interruption = new AbortController();
   #connection: Connection;
 
   constructor(first: Connection, connect: (signal: AbortSignal) => Promise<Connection>) {
@@ -138,19 +139,25 @@ export class RemoteRunner implements Runner {
       try {
         let position = 0;
         // A step's events are sent from the start each time.
-        for await (const event of this.#connection.run(request, signal)) {
+        for await (const event of this.#connection.run(request, AbortSignal.any([signal, this.#interruption.signal]))) {
           if (++position <= delivered) continue;
           delivered = position;
           yield event;
         }
         return;
       } catch (error) {
-        if (!isJsonObject(error) || !BROKEN.includes(error.code) || ++breaks > MAX_BREAKS) throw error;
+        const isBroken = this.#interruption.signal.aborted || (isJsonObject(error) && BROKEN.includes(error.code));
+        if (!isBroken || ++breaks > MAX_BREAKS) throw error;
         const next = await this.#connect(signal);
         this.#connection.close();
         this.#connection = next;
       }
     }
+  }
+
+  /** Treats the connection as broken, because the Pod has ended. */
+  interrupt(): void {
+    this.#interruption.abort();
   }
 
   close(): void {

@@ -12,21 +12,24 @@ import {
   joinHostPort,
   pause,
   Pod,
+  sleep,
   TimeoutError,
   Waiting,
+  type ObjectRef,
   type Run,
 } from '@pentad/shared-runtime';
 import { REASON } from '../api/names.ts';
 import { statusOf, type Terraform } from '../api/resources.ts';
 import type { Certificates } from './certificates.ts';
-import { shield } from './eviction.ts';
-import { CONTAINER, PROTOCOL, PROTOCOL_ANNOTATION, SPEC_HASH_ANNOTATION } from './layout.ts';
+import { blockEviction, setOwner } from './eviction.ts';
+import { CONTAINER, PROTOCOL, PROTOCOL_ANNOTATION, SPEC_HASH_ANNOTATION } from '../api/runner-pod.ts';
 import { imageOf, podOf, podRef, specHashOf, type PodSettings } from './pod-spec.ts';
-import { hasEnded, isRunning, isStuck, troubleOf } from './pod-status.ts';
+import { hasEnded, isRunning, troubleOf } from './pod-status.ts';
 import type { PodWatcher } from './pod-watcher.ts';
 import { requireQuiet } from './predecessors.ts';
+import { awaitStart } from './pod-start.ts';
 import { Connection, RemoteRunner } from './remote-runner.ts';
-import { RunnerLost, type RunnerHandle, type Runners } from './runners.ts';
+import { RunnerLost, type RunnerHandle, type RunnerRequest, type Runners } from './runners.ts';
 
 export interface RunnerPodOptions extends PodSettings {
   pods: PodWatcher;
@@ -39,6 +42,8 @@ export interface RunnerPodOptions extends PodSettings {
 
 const CONNECT_BACKOFF = { baseMs: 25, maxMs: 500 };
 const REMEMBERED_HOLDERS = 5;
+const LAST_RESULT_MS = 1000;
+const IDLE_GRACE_SECONDS = 30;
 
 /** Each object's runner, as a Pod in its namespace. A Pod that may be working is never deleted. */
 export class RunnerPods implements Runners {
@@ -48,12 +53,12 @@ export class RunnerPods implements Runners {
     this.#options = options;
   }
 
-  async acquire(run: Run<Terraform>, revision: string): Promise<RunnerHandle> {
+  async acquire(run: Run<Terraform>, request: RunnerRequest): Promise<RunnerHandle> {
     const existing = this.#options.pods.informer.get(podRef(run.object));
-    const kept = existing && (await this.#reuse(run, existing));
+    const kept = existing && (await this.#reuse(run, existing, request));
     if (existing && !kept) await this.#remove(run, existing);
     await this.#recordDeath(run);
-    return kept ?? this.#start(run, revision);
+    return kept ?? this.#start(run, request);
   }
 
   async reattach(run: Run<Terraform>, uid: string): Promise<RunnerHandle> {
@@ -61,7 +66,7 @@ export class RunnerPods implements Runners {
     const pod = this.#options.pods.find({ ...ref, uid });
     if (pod) return this.#open(run, pod);
     await this.#recordDeath(run);
-    throw new RunnerLost(`The runner Pod ${ref.name} has gone`);
+    throw this.#lost({ ...ref, uid });
   }
 
   uidOf(object: Terraform): string | undefined {
@@ -70,12 +75,17 @@ export class RunnerPods implements Runners {
     return isOurs && isRunning(pod) && !isDeleting(pod) ? pod.metadata.uid : undefined;
   }
 
+  async remove(run: Run<Terraform>): Promise<void> {
+    const pod = this.#options.pods.informer.get(podRef(run.object));
+    if (pod?.metadata.annotations?.[PROTOCOL_ANNOTATION] && !pod.metadata.ownerReferences) await this.#delete(run, pod);
+  }
+
   forget(): void {
     // The garbage collector removes the Pod.
   }
 
   /** `undefined` when it is to be replaced. */
-  async #reuse(run: Run<Terraform>, pod: Pod): Promise<RunnerHandle | undefined> {
+  async #reuse(run: Run<Terraform>, pod: Pod, request: RunnerRequest): Promise<RunnerHandle | undefined> {
     const { annotations = {} } = pod.metadata;
     if (isDeleting(pod) || !isRunning(pod)) return undefined;
     if (annotations[PROTOCOL_ANNOTATION] !== PROTOCOL) return requireQuiet(run, pod).then(() => undefined);
@@ -84,7 +94,8 @@ export class RunnerPods implements Runners {
       const handle = opened.use(await this.#open(run, pod));
       const isIdle = await this.#waitOut(run, handle);
       const { spent, holdsUnsavedState } = await handle.runner.describe(run.signal);
-      const isCurrent = annotations[SPEC_HASH_ANNOTATION] === specHashOf(run.object, this.#options);
+      const isCurrent =
+        annotations[SPEC_HASH_ANNOTATION] === specHashOf(run.object, this.#options, request.inputVersions);
       if (!holdsUnsavedState && spent && isIdle) await this.#recordHolder(run, pod.spec?.hostname);
       if (!holdsUnsavedState && (spent || !isIdle || !isCurrent)) return undefined;
       opened.move();
@@ -113,12 +124,14 @@ export class RunnerPods implements Runners {
     // Its status may be the only proof of its death.
     await this.#recordDeath(run);
     await this.#delete(run, pod);
-    const graceMs = (pod.spec?.terminationGracePeriodSeconds ?? 0) * 1000;
-    await this.#await(run, pod, { test: () => false, extraMs: graceMs, failure: 'has not ended' });
+    await this.#awaitEnd(run, pod);
   }
 
-  async #delete({ client }: Run<Terraform>, { metadata }: Pod): Promise<void> {
-    if (metadata.deletionTimestamp === undefined) await client.delete(Pod, metadata, { uid: metadata.uid });
+  async #delete({ client }: Run<Terraform>, { metadata, spec }: Pod): Promise<void> {
+    // The long grace period is for an apply, and the controller deletes no Pod that may be applying.
+    const gracePeriodSeconds = Math.min(spec?.terminationGracePeriodSeconds ?? IDLE_GRACE_SECONDS, IDLE_GRACE_SECONDS);
+    if (metadata.deletionTimestamp === undefined)
+      await client.delete(Pod, metadata, { uid: metadata.uid, gracePeriodSeconds });
   }
 
   #recordDeath(run: Run<Terraform>): Promise<void> {
@@ -135,30 +148,32 @@ export class RunnerPods implements Runners {
     await run.flush();
   }
 
-  async #start(run: Run<Terraform>, revision: string): Promise<RunnerHandle> {
-    const pod = await this.#create(run, revision);
+  async #start(run: Run<Terraform>, request: RunnerRequest): Promise<RunnerHandle> {
+    const { pods, creationTimeoutMs: timeoutMs, ownImage } = this.#options;
+    const pod = await this.#create(run, request);
     try {
-      const test = (each: Pod): boolean => isRunning(each) || hasEnded(each) || isStuck(each);
-      const latest = await this.#await(run, pod, { test, failure: 'has not started' });
-      if (!latest || !isRunning(latest)) throw lost(pod, latest);
+      const latest = await awaitStart(run, pod, { ...request, pods, timeoutMs });
+      if (!latest || !isRunning(latest)) throw this.#lost(pod.metadata);
       return await this.#open(run, latest);
     } catch (error) {
       if (run.signal.aborted) throw error;
       await this.#delete(run, pod);
+      request.signal.throwIfAborted();
       const image = imageOf(run.object.spec, this.#options);
-      const hint = image === this.#options.ownImage ? '' : `. The runner is copied into ${image}, which needs /bin/sh`;
+      const mayLackShell = image !== ownImage && describeError(error).includes(`the container ${CONTAINER} ended`);
+      const hint = mayLackShell ? `. The runner is copied into ${image}, which needs /bin/sh` : '';
       throw new Failure(REASON.runnerFailed, describeError(error) + hint);
     }
   }
 
-  async #create({ object, client }: Run<Terraform>, revision: string): Promise<Pod> {
+  async #create({ object, client }: Run<Terraform>, request: RunnerRequest): Promise<Pod> {
     const { image, certificates, quotaRetry } = this.#options;
     const { namespace = '', name } = podRef(object);
     if (!image) throw new Failure(REASON.runnerFailed, 'The controller has no runner image: set RUNNER_POD_IMAGE');
     const hostname = `tf-runner-${randomBytes(10).toString('hex')}`;
     try {
       await certificates.credentialsFor(namespace);
-      return await client.create(Pod, podOf(object, this.#options, { hostname, revision }));
+      return await client.create(Pod, podOf(object, this.#options, { ...request, hostname }));
     } catch (cause) {
       const message = `Cannot create the runner Pod ${name}`;
       if (isAlreadyExists(cause)) throw new Failure(REASON.runnerFailed, `${message}: another Pod has that name`);
@@ -178,35 +193,49 @@ export class RunnerPods implements Runners {
     }
   }
 
-  async #await(
-    { clock, signal }: Run<Terraform>,
-    pod: Pod,
-    { test, extraMs = 0, failure }: { test: (pod: Pod) => boolean; extraMs?: number; failure: string },
-  ): Promise<Pod | undefined> {
+  async #awaitEnd({ clock, signal }: Run<Terraform>, pod: Pod): Promise<void> {
     const { pods, creationTimeoutMs } = this.#options;
-    const timeoutMs = creationTimeoutMs + extraMs;
+    const timeoutMs = creationTimeoutMs + IDLE_GRACE_SECONDS * 1000;
     using limit = deadline(clock, { timeoutMs, subject: 'the wait', parent: signal });
-    return await pods.until(pod, test, limit.signal).catch((error: unknown) => {
-      if (!(error instanceof TimeoutError)) throw error;
-      const trouble = troubleOf(pods.find(pod.metadata) ?? pod);
-      const message = `The runner Pod ${pod.metadata.name} ${failure} within ${formatDuration(timeoutMs)}: ${trouble}`;
-      throw new Failure(REASON.runnerFailed, message);
-    });
+    await pods
+      .until(pod, () => false, limit.signal)
+      .catch((error: unknown) => {
+        if (!(error instanceof TimeoutError)) throw error;
+        const trouble = troubleOf(pods.find(pod.metadata) ?? pod);
+        const message = `The runner Pod ${pod.metadata.name} has not ended within ${formatDuration(timeoutMs)}: ${trouble}`;
+        throw new Failure(REASON.runnerFailed, message);
+      });
   }
 
   async #open(run: Run<Terraform>, pod: Pod): Promise<RunnerHandle> {
     const connect = (signal: AbortSignal): Promise<Connection> => this.#connect(run, pod, signal);
     const runner = new RemoteRunner(await connect(run.signal), connect);
+    const closed = new AbortController();
+    // A Pod that is killed closes no connection, and a keepalive takes most of a minute to notice.
+    this.#options.pods
+      .until(pod, hasEnded, closed.signal)
+      .then(() => sleep(run.clock, LAST_RESULT_MS, closed.signal))
+      .then(
+        () => runner.interrupt(),
+        () => undefined,
+      );
     return {
       uid: pod.metadata.uid,
       runner,
-      shield: (on) => shield(run.client, pod, on),
+      ending: () => this.#options.pods.endingOf(pod.metadata.uid),
+      blockEviction: async (on) => {
+        await blockEviction(run.client, pod, on);
+        await setOwner(run, this.#options.pods.find(pod.metadata), !on);
+      },
       retire: async (ending) => {
         // On the runner's own word: a watch that is down just then would miss the Pod's last status.
         if (ending?.abandonedLock) await this.#recordHolder(run, pod.spec?.hostname);
         await this.#delete(run, pod);
       },
-      [Symbol.dispose]: () => runner.close(),
+      [Symbol.dispose]: () => {
+        closed.abort();
+        runner.close();
+      },
     };
   }
 
@@ -223,7 +252,7 @@ export class RunnerPods implements Runners {
       const latest = pods.find(pod.metadata);
       if (!latest || hasEnded(latest)) {
         await this.#recordDeath(run);
-        throw lost(pod, latest);
+        throw this.#lost(pod.metadata);
       }
       const credentials = await certificates.credentialsFor(namespace);
       const connection = new Connection({ target, name, podUid, credentials, maxMessageMiB });
@@ -237,8 +266,17 @@ export class RunnerPods implements Runners {
       await pause(clock, backoffDelay(CONNECT_BACKOFF, failures / 3), limit.signal);
     }
     parent.throwIfAborted();
-    const advice = 'check its node, and that NetworkPolicies admit the controller';
+    const advice =
+      'check its node, that NetworkPolicies admit the controller, and that its ServiceAccount still exists. ' +
+      'Read its log before you delete it: it may hold the only copy of a state';
     throw new Failure(REASON.runnerFailed, `The runner Pod ${podName} does not answer; ${advice}`, { cause });
+  }
+
+  #lost(ref: ObjectRef & { uid: string }): RunnerLost {
+    const { pods } = this.#options;
+    const latest = pods.find(ref);
+    const fate = [latest ? 'is not running' : 'has gone', latest ? troubleOf(latest) : pods.endingOf(ref.uid)];
+    return new RunnerLost(`The runner Pod ${ref.name} ${fate.filter(Boolean).join(': ')}`);
   }
 }
 
@@ -249,10 +287,4 @@ function targetOf({ spec, status }: Pod, name: string): string {
   const ip = status?.podIP ?? '';
   if (spec?.subdomain) return `dns:${name}:${port}`;
   return `${isIPv6(ip) ? 'ipv6' : 'ipv4'}:${joinHostPort(ip, port)}`;
-}
-
-function lost({ metadata }: Pod, latest: Pod | undefined): RunnerLost {
-  return new RunnerLost(
-    `The runner Pod ${metadata.name} ${latest ? `is not running: ${troubleOf(latest)}` : 'has gone'}`,
-  );
 }

@@ -7,20 +7,34 @@ import type { Runner } from '../protocol/messages.ts';
 export interface RunnerHandle extends Disposable {
   readonly uid: string;
   readonly runner: Runner;
-  /** Keeps evictions away from it, or lets them in again. */
-  shield(on: boolean): Promise<void>;
+  /** Why the cluster is ending it, if it is. */
+  ending?(): string | undefined;
+  /** Keeps evictions and the garbage collector away from it, or lets them in again. */
+  blockEviction(on: boolean): Promise<void>;
   /** Ends it, without waiting. */
   retire(ending?: { abandonedLock: boolean }): Promise<void>;
+}
+
+export interface RunnerRequest {
+  revision: string;
+  /** Of the Secrets and ConfigMaps that a Pod reads only when it starts. */
+  inputVersions: unknown;
+  /** Ends the wait for a runner to start. */
+  signal: AbortSignal;
+  /** Told why a runner has not started yet. */
+  onDelay(message: string): Promise<void>;
 }
 
 /** Where runners come from: Pods, or this process. */
 export interface Runners {
   /** The object's runner, started if need be, and idle. */
-  acquire(run: Run<Terraform>, revision: string): Promise<RunnerHandle>;
+  acquire(run: Run<Terraform>, request: RunnerRequest): Promise<RunnerHandle>;
   /** That very runner, busy or not. Throws `RunnerLost` if it has ended. */
   reattach(run: Run<Terraform>, uid: string): Promise<RunnerHandle>;
   /** Of the object's runner, if it has one of ours that runs. */
   uidOf(object: Terraform): string | undefined;
+  /** Ends a runner that would outlive its object. */
+  remove(run: Run<Terraform>): Promise<void>;
   forget(key: string): void;
 }
 

@@ -27,15 +27,18 @@ const prepareSchema = z.object({
   localBackend: flag,
   breakableLocks: texts,
   deadHolders: texts,
+  refusesOwnBackend: flag,
+  lacksArtifact: flag,
 });
 export type Prepare = z.output<typeof prepareSchema>;
 
 export const runRequestSchema = z.object({
   id: z.string(),
   prepare: prepareSchema.optional(),
-  plan: z.object({ destroy: flag, wantsJson: flag }).optional(),
+  plan: z.object({ destroy: flag, unlocked: flag }).optional(),
+  planJson: z.object({ maxBytes: count }).optional(),
   store: z.object({ planId: text }).optional(),
-  review: z.object({ planId: text }).optional(),
+  review: z.object({ planId: text, compare: flag, unlocked: flag }).optional(),
   apply: z.object({ destroy: flag }).optional(),
   publish: z.object({ planPending: flag }).optional(),
   breakGlass: nothingSchema.optional(),
@@ -44,6 +47,8 @@ export const runRequestSchema = z.object({
 });
 export type RunRequest = z.output<typeof runRequestSchema>;
 export type Step = Omit<RunRequest, 'id'>;
+export type PlanOptions = NonNullable<Step['plan']>;
+export type PlanReference = NonNullable<Step['review']>;
 
 const resultSchema = z.object({
   unknown: z.boolean().optional(),
@@ -51,12 +56,26 @@ const resultSchema = z.object({
   warnings: z.array(z.string()).optional(),
   brokenLocks: z.array(z.string()).optional(),
   state: z.object({ resources: count, version: text, pristine: flag }).optional(),
-  plan: z.object({ hasChanges: flag, add: count, change: count, destroy: count, outline: text }).optional(),
+  plan: z
+    .object({
+      hasChanges: flag,
+      add: count,
+      change: count,
+      destroy: count,
+      outline: text,
+      destroyed: texts,
+      pastLimits: text,
+    })
+    .optional(),
+  prepared: z.object({ restoredState: flag, isThrowaway: flag, stateSecret: text, differences: texts }).optional(),
+  jsonBytes: z.number().optional(),
   verdict: z.object({ fingerprint: text, unusable: text }).optional(),
   published: z
     .object({
       availableOutputs: texts,
       secretVersion: text,
+      outputKeys: texts,
+      inventoryOmitted: count,
       outputs: z.record(z.string(), z.string()).default({}),
       inventory: z.array(z.object({ n: text, t: text, id: text })).default([]),
     })
@@ -65,6 +84,7 @@ const resultSchema = z.object({
 export type Result = z.output<typeof resultSchema>;
 export type StateSummary = NonNullable<Result['state']>;
 export type PlanSummary = NonNullable<Result['plan']>;
+export type Prepared = NonNullable<Result['prepared']>;
 export type Verdict = NonNullable<Result['verdict']>;
 export type Published = NonNullable<Result['published']>;
 

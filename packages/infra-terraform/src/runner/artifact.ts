@@ -10,6 +10,12 @@ import { isInside } from './paths.ts';
 /** A hash of each extracted file, by its absolute path. */
 export type FileHashes = Map<string, string>;
 
+export interface Tree {
+  root: string;
+  files: FileHashes;
+  size: number;
+}
+
 const MAX_ENTRIES = 100_000;
 const MAX_MANIFEST_BYTES = MIB;
 const FILE_TYPES = ['File', 'OldFile', 'ContiguousFile'];
@@ -37,7 +43,7 @@ function hashFor(digest: string): Hash {
 }
 
 /** Extracts files and folders, which is all that Flux packs. With no links, no later write can be led outside. */
-export async function extractArtifact(file: string, root: string, maxBytes: number): Promise<FileHashes> {
+export async function extractArtifact(file: string, root: string, maxBytes: number): Promise<Tree> {
   const hashes: FileHashes = new Map();
   let [count, size] = [0, 0];
   await mkdir(root, { recursive: true });
@@ -54,11 +60,32 @@ export async function extractArtifact(file: string, root: string, maxBytes: numb
     else if (FILE_TYPES.includes(entry.type)) hashes.set(target, await extractFile(entry, target));
     else throw new Error(`the artifact's "${entry.path}" is a ${entry.type}; only files and folders are allowed`);
   }
-  return hashes;
+  return { root, files: hashes, size };
+}
+
+/** These files of an artifact that has been extracted before, unless they add up to more than `maxBytes`. */
+export async function readFiles(
+  archive: string,
+  names: ReadonlySet<string>,
+  maxBytes: number,
+): Promise<{ name: string; mode: number; base64: string }[] | undefined> {
+  const files = [];
+  let size = 0;
+  for await (const entry of entries(createReadStream(archive), { strict: true, maxDecompressionRatio: Infinity })) {
+    const name = path.normalize(entry.path);
+    if (!names.has(name)) continue;
+    if ((size += entry.size) > maxBytes) return undefined;
+    files.push({ name, mode: modeOf(entry), base64: Buffer.from(await entry.bytes()).toString('base64') });
+  }
+  return files;
+}
+
+function modeOf({ mode = 0 }: ReadEntry): number {
+  return mode & 0o111 ? 0o755 : 0o644;
 }
 
 async function extractFile(entry: ReadEntry, target: string): Promise<string> {
-  const mode = (entry.mode ?? 0) & 0o111 ? 0o755 : 0o644;
+  const mode = modeOf(entry);
   await mkdir(path.dirname(target), { recursive: true });
   if (/\.ya?ml$/.test(target) && entry.size <= MAX_MANIFEST_BYTES) {
     const contents = Buffer.from(await entry.bytes());

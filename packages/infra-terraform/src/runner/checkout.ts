@@ -1,26 +1,38 @@
-import { readFile, rm, writeFile } from 'node:fs/promises';
+import { readdir, readFile, rm, writeFile } from 'node:fs/promises';
 import path from 'node:path';
-import { beside, Secret, sha256, step, type Environment, type JsonObject } from '@pentad/shared-runtime';
+import { beside, isDeleting, Secret, sha256, step, type Environment, type JsonObject } from '@pentad/shared-runtime';
 import { parseExactJson } from '../api/exact-json.ts';
 import { REASON } from '../api/names.ts';
 import { workspaceOf, type Terraform } from '../api/resources.ts';
 import type { Prepare } from '../protocol/messages.ts';
-import { BRACES, NO_VALUE, renderTemplate } from '../template/render.ts';
+import { BRACES, renderTemplate } from '../template/render.ts';
 import { BACKEND_FILE, backendArguments, backendOf, type Backend, type StateLocation } from '../tofu/backend.ts';
-import { cliEnvironment, findBinary, type Binary } from '../tofu/environment.ts';
-import { extractArtifact, type FileHashes } from './artifact.ts';
-import { describeMissingKey } from './input-reader.ts';
+import { cliEnvironment, findBinary, type Binary, type Engine } from '../tofu/environment.ts';
+import { extractArtifact, type Tree } from './artifact.ts';
+import { missingKey } from './input-reader.ts';
+import {
+  configurationAmong,
+  laterVariableFiles,
+  namesIn,
+  refuseOwnBackend,
+  TEMPLATE_FILE,
+  VARIABLES_FILE,
+} from './inspection.ts';
+import { restoreModule } from './module-copy.ts';
 import { confined, typeOf, writePrivately } from './paths.ts';
-import type { Surroundings } from './surroundings.ts';
+import type { RunnerHost } from './host.ts';
 import type { InputContext } from './value-source.ts';
 import { backendSettingsOf, variablesOf } from './variables.ts';
 
 /** An extracted artifact with an object's inputs written into it, ready for init. */
-export interface Checkout {
-  root: string;
+export interface Checkout extends Tree {
+  archive: string;
   /** The module's folder. */
   directory: string;
-  files: FileHashes;
+  /** Whether it has a dependency lock file. */
+  isLocked: boolean;
+  /** The module's own variable files that would override ours, each with the variables in question. */
+  laterFiles: Map<string, string[]>;
   binary: Binary;
   env: Environment;
   initEnv: Environment;
@@ -32,25 +44,22 @@ export interface Checkout {
 }
 
 export interface CheckoutContext extends InputContext {
-  surroundings: Surroundings;
+  host: RunnerHost;
   request: Prepare;
   archive: string;
 }
 
-const VARIABLES_FILE = 'generated.auto.tfvars.json';
-const TEMPLATE_FILE = 'main.tf.tpl';
-
 /** tfctl opens its break-the-glass shell here. */
-export function rootOf({ metadata }: Terraform, { scratch }: Surroundings): string {
+export function rootOf({ metadata }: Terraform, { scratch }: RunnerHost): string {
   return path.join(scratch, `${metadata.namespace ?? ''}-${metadata.name}`.slice(0, 255));
 }
 
 export async function makeCheckout(context: CheckoutContext): Promise<Checkout> {
-  const { object, surroundings, request } = context;
-  const { kubeconfig } = surroundings;
-  const tree = await step({ reason: REASON.artifactFailed }, () => extract(context));
+  const { object, host, request } = context;
+  const { kubeconfig } = host;
+  const binary = await step({ reason: REASON.newFailed }, () => findBinary(object.spec.engine, host.env));
+  const tree = await step({ reason: REASON.artifactFailed }, () => extract(context, binary.engine));
   const { directory } = tree;
-  const binary = await step({ reason: REASON.newFailed }, () => findBinary(object.spec.engine, surroundings.env));
   const cliConfig = await step({ reason: REASON.newFailed }, () => writeCliConfig(context, directory));
   const { backend, settings, mapped, env } = await step({ reason: REASON.initFailed }, async () => {
     await learnSecretEnvironment(context);
@@ -59,7 +68,7 @@ export async function makeCheckout(context: CheckoutContext): Promise<Checkout> 
     if (backend.text !== undefined) await writePrivately(path.join(directory, BACKEND_FILE), backend.text);
     // Through the environment, because a path in the backend's block would be saved in each plan.
     const handOver = backend.location && kubeconfig !== undefined ? { KUBE_CONFIG_PATHS: kubeconfig } : {};
-    const env = { ...cliEnvironment(surroundings.env), ...cliConfig, ...handOver };
+    const env = { ...cliEnvironment(host.env), ...cliConfig, ...handOver };
     return { backend, settings, env, mapped: await writeMappedFiles(context, directory) };
   });
   const variables = await step({ reason: REASON.varsFailed }, () => variablesOf(context));
@@ -67,17 +76,42 @@ export async function makeCheckout(context: CheckoutContext): Promise<Checkout> 
   await step({ reason: REASON.templateFailed, message: `cannot render ${TEMPLATE_FILE}` }, () =>
     renderMain(context, directory, variables),
   );
+  if (request.refusesOwnBackend) {
+    await refuseOwnBackend(directory, configurationAmong(namesIn(directory, tree.files), binary.engine));
+  }
+  const laterFiles = await laterVariableFiles(directory, await readdir(directory), Object.keys(variables));
+  const isLocked = (await typeOf(path.join(directory, '.terraform.lock.hcl'))) === 'file';
 
   const fromEnv = Object.entries(env).filter(([name]) => name.startsWith('TF_VAR_'));
   const inputs = [planningFieldsOf(object), backend.text, [...settings], mapped, variables, fromEnv.sort()];
   const inputsDigest = sha256(JSON.stringify(inputs));
   const initEnv = { TF_CLI_ARGS_init: backendArguments(settings) };
   const stateSecret = settings.size === 0 && staysInCluster(context) ? backend.location : undefined;
-  return { ...tree, binary, env, initEnv, backend, stateSecret, inputsDigest };
+  return {
+    ...tree,
+    archive: context.archive,
+    isLocked,
+    laterFiles,
+    binary,
+    env,
+    initEnv,
+    backend,
+    stateSecret,
+    inputsDigest,
+  };
 }
 
-function staysInCluster({ object: { spec }, surroundings }: CheckoutContext): boolean {
-  const isRedirected = Object.keys(surroundings.env).some((name) => name.startsWith('KUBE_'));
+/** Where this release reads the checkout otherwise than tofu-controller and earlier releases did. */
+export function differencesOf({ spec }: Terraform, { isLocked, laterFiles }: Checkout): string[] {
+  const overridden = [...laterFiles].filter(([, variables]) => variables.length > 0);
+  return [
+    ...overridden.map(([file, variables]) => `${file} no longer overrides ${variables.join(', ')}`),
+    ...(isLocked && spec.upgradeOnInit ? ['.terraform.lock.hcl now decides the versions of providers'] : []),
+  ];
+}
+
+function staysInCluster({ object: { spec }, host }: CheckoutContext): boolean {
+  const isRedirected = Object.keys(host.env).some((name) => name.startsWith('KUBE_'));
   return !isRedirected && (!spec.backendConfig || spec.backendConfig.inClusterConfig === true);
 }
 
@@ -91,16 +125,26 @@ function planningFieldsOf(object: Terraform): unknown[] {
   ];
 }
 
-async function extract(context: CheckoutContext): Promise<Pick<Checkout, 'root' | 'directory' | 'files'>> {
-  const { object, surroundings, request, archive } = context;
-  const root = rootOf(object, surroundings);
+/** A deletion falls back on the module that was applied last, which the commit that prunes an object may remove. */
+async function extract(context: CheckoutContext, engine: Engine): Promise<Tree & { directory: string }> {
+  const { object, host, request, archive } = context;
+  const { path: folder = '' } = object.spec;
+  const root = rootOf(object, host);
+  const directory = path.resolve(confined(root, folder, 'the artifact'));
+  const hasModule = (tree: Tree | undefined): tree is Tree =>
+    tree !== undefined && configurationAmong(namesIn(directory, tree.files), engine).length > 0;
   await rm(root, { recursive: true, force: true });
-  const files = await extractArtifact(archive, root, request.maxExtractedBytes);
-  const directory = path.resolve(confined(root, object.spec.path ?? '', 'the artifact'));
-  if ((await typeOf(directory)) !== 'folder') {
-    throw new Error(`the artifact has no folder "${object.spec.path ?? ''}": correct spec.path`);
-  }
-  return { root, directory, files };
+  const current = request.lacksArtifact ? undefined : await extractArtifact(archive, root, request.maxExtractedBytes);
+  if (hasModule(current)) return { ...current, directory };
+  const hasFolder = (await typeOf(directory)) === 'folder';
+  await rm(root, { recursive: true, force: true });
+  const kept = isDeleting(object) ? await restoreModule(host.client, object, root) : undefined;
+  if (hasModule(kept)) return { ...kept, directory };
+  if (!hasFolder) throw new Error(`the artifact has no folder "${folder}": correct spec.path`);
+  throw new Error(
+    `the folder "${folder || '.'}" has no configuration files, so a plan would destroy everything: ` +
+      'correct spec.path, or set spec.destroy on a module to destroy its resources',
+  );
 }
 
 async function writeCliConfig({ object, reader }: InputContext, directory: string): Promise<Environment> {
@@ -116,16 +160,13 @@ async function writeCliConfig({ object, reader }: InputContext, directory: strin
 }
 
 /** Returns what the files in the module's folder hold. Those in the home are credentials, which may rotate. */
-async function writeMappedFiles(
-  { object, reader, surroundings, warnings }: CheckoutContext,
-  directory: string,
-): Promise<string[]> {
+async function writeMappedFiles({ object, reader, host }: CheckoutContext, directory: string): Promise<string[]> {
   const digests = [];
   for (const { secretRef, location, path: relative } of object.spec.fileMappings ?? []) {
-    const file = confined(location === 'home' ? surroundings.home : directory, relative, `the ${location}`);
+    const file = confined(location === 'home' ? host.home : directory, relative, `the ${location}`);
     const [ref, key] = [{ kind: 'Secret', name: secretRef.name } as const, secretRef.key ?? ''];
     const data = await reader.read(ref);
-    if (data && !data.has(key)) warnings.add(`The ${describeMissingKey(ref, key, data)}, so ${relative} is empty`);
+    if (data && !data.has(key)) throw missingKey({ ...ref, key }, data, 'add it, or correct spec.fileMappings');
     const contents = data?.get(key) ?? '';
     await rm(file, { force: true });
     await writePrivately(file, contents);
@@ -134,25 +175,28 @@ async function writeMappedFiles(
   return digests;
 }
 
-async function renderMain({ warnings }: InputContext, directory: string, variables: JsonObject): Promise<void> {
+async function renderMain({ secrets }: InputContext, directory: string, variables: JsonObject): Promise<void> {
   const template = path.join(directory, TEMPLATE_FILE);
   if ((await typeOf(template)) !== 'file') return;
   // A copy, because a template can change a map.
   const data = parseExactJson(JSON.stringify({ Values: variables.values, ...variables }));
-  const text = renderTemplate(await readFile(template, 'utf8'), data, BRACES);
-  if (text.includes(NO_VALUE))
-    warnings.add(`${TEMPLATE_FILE} names a variable that is not set, and gets "${NO_VALUE}"`);
+  const text = renderTemplate(await readFile(template, 'utf8'), data, {
+    ...BRACES,
+    strict: true,
+    onCall: secrets.trace,
+  });
   await writeFile(path.join(directory, 'main.tf'), text);
 }
 
 /** The kubelet has put these Secrets into the environment, where they look like any other value. */
-async function learnSecretEnvironment({ object, redactor, surroundings }: CheckoutContext): Promise<void> {
+async function learnSecretEnvironment({ object, secrets, host }: CheckoutContext): Promise<void> {
   const { env = [], envFrom = [] } = object.spec.runnerPodTemplate?.spec ?? {};
-  redactor.add(object.spec.cloud?.token);
-  for (const { name, valueFrom } of env) if (valueFrom?.secretKeyRef) redactor.add(surroundings.env[name]);
+  secrets.add(object.spec.cloud?.token);
+  for (const { name, valueFrom } of env)
+    if (valueFrom?.secretKeyRef) secrets.add(host.env[name], `${valueFrom.secretKeyRef.key} ${name}`);
   for (const { secretRef, prefix = '' } of envFrom) {
     if (!secretRef?.name) continue;
-    const secret = await surroundings.client.find(Secret, beside(object, secretRef.name));
-    for (const key of Object.keys(secret?.data ?? {})) redactor.add(surroundings.env[prefix + key]);
+    const secret = await host.client.find(Secret, beside(object, secretRef.name));
+    for (const key of Object.keys(secret?.data ?? {})) secrets.add(host.env[prefix + key], key);
   }
 }

@@ -1,18 +1,21 @@
 import {
   ConfigMap,
+  Failure,
   isDeleting,
   keyOf,
   parseWith,
   Secret,
   truncate,
   type Client,
-  type Redactor,
+  tryParseJson,
 } from '@pentad/shared-runtime';
 import * as z from 'zod';
 import { TYPE_SUFFIX } from '../api/keys.ts';
+import { REASON } from '../api/names.ts';
 import { resolve, type Terraform } from '../api/resources.ts';
-import { clear, load, save } from '../storage/shelf.ts';
-import { inputsShelf } from '../storage/shelves.ts';
+import { clear, load, save } from '../storage/document.ts';
+import { inputsLocation } from '../storage/locations.ts';
+import type { Secrets } from './secrets.ts';
 
 export interface InputRef {
   kind: 'Secret' | 'ConfigMap';
@@ -28,6 +31,10 @@ export function describeMissingKey({ kind, name = '' }: InputRef, key: string, d
   return `${kind} ${name} has no key "${key}" (${known})`;
 }
 
+export function missingKey(ref: InputRef & { key: string }, data: InputData, advice: string): Failure {
+  return new Failure(REASON.keyMissing, `The ${describeMissingKey(ref, ref.key, data)}: ${advice}`);
+}
+
 /** Base64 by key, for each object by `kind namespace/name`. */
 const snapshotSchema = z.record(z.string(), z.record(z.string(), z.string()));
 type Snapshot = z.output<typeof snapshotSchema>;
@@ -39,13 +46,13 @@ type Snapshot = z.output<typeof snapshotSchema>;
 export class InputReader {
   readonly #client: Client;
   readonly #object: Terraform;
-  readonly #redactor: Redactor;
+  readonly #secrets: Secrets;
   readonly #read: Snapshot = {};
 
-  constructor(client: Client, object: Terraform, redactor: Redactor) {
+  constructor(client: Client, object: Terraform, secrets: Secrets) {
     this.#client = client;
     this.#object = object;
-    this.#redactor = redactor;
+    this.#secrets = secrets;
   }
 
   /** `undefined` only for an optional object that does not exist. */
@@ -61,30 +68,22 @@ export class InputReader {
     this.#read[id] = data;
     const decoded = new Map(Object.entries(data).map(([key, value]) => [key, Buffer.from(value, 'base64')]));
     if (kind === 'Secret') {
-      for (const [key, value] of decoded) if (!key.endsWith(TYPE_SUFFIX)) this.#hide(value.toString());
+      for (const [key, value] of decoded)
+        if (!key.endsWith(TYPE_SUFFIX)) this.#secrets.add([value.toString(), tryParseJson(value.toString())], key);
     }
     return decoded;
   }
 
   /** Keeps what was read, if a deletion will need it. */
   async keep(): Promise<void> {
-    const shelf = inputsShelf(this.#object);
+    const location = inputsLocation(this.#object);
     if (!this.#object.spec.destroyResourcesOnDeletion || Object.keys(this.#read).length === 0) {
-      await clear(this.#client, shelf);
+      await clear(this.#client, location);
       return;
     }
     const contents = Buffer.from(JSON.stringify(this.#read));
-    const kept = await load(this.#client, shelf).catch(() => undefined);
-    if (!kept?.contents.equals(contents)) await save(this.#client, shelf, contents);
-  }
-
-  #hide(text: string): void {
-    this.#redactor.add(text);
-    try {
-      this.#redactor.add(JSON.parse(text));
-    } catch {
-      // Only JSON has parts that can show up alone.
-    }
+    const kept = await load(this.#client, location).catch(() => undefined);
+    if (!kept?.contents.equals(contents)) await save(this.#client, location, contents);
   }
 
   async #fetch({ kind, namespace, name = '' }: InputRef): Promise<Record<string, string> | undefined> {
@@ -99,7 +98,7 @@ export class InputReader {
   }
 
   async #kept(): Promise<Snapshot> {
-    const kept = await load(this.#client, inputsShelf(this.#object));
+    const kept = await load(this.#client, inputsLocation(this.#object));
     return kept ? parseWith(snapshotSchema, JSON.parse(kept.contents.toString()), 'the copy of the inputs') : {};
   }
 }

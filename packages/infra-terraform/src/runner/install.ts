@@ -1,7 +1,7 @@
 import { copyFile, mkdir, symlink } from 'node:fs/promises';
 import path from 'node:path';
 import * as z from 'zod';
-import { INSTALLED } from '../pods/layout.ts';
+import { INSTALLED } from '../api/runner-pod.ts';
 
 const reportSchema = z.object({ sharedObjects: z.array(z.string()) });
 

@@ -8,8 +8,8 @@ import {
   type RunRequest,
   type Step,
 } from '../protocol/messages.ts';
-import type { Surroundings } from './surroundings.ts';
-import { Workbench } from './workbench.ts';
+import type { RunnerHost } from './host.ts';
+import { Executor } from './executor.ts';
 
 const MAX_LOG_LINES = 50_000;
 
@@ -50,15 +50,15 @@ class Operation {
 /** Runs steps whether or not anyone listens, and each only once. */
 export class LocalRunner implements Runner {
   readonly #stop = new AbortController();
-  readonly #workbench: Workbench;
+  readonly #executor: Executor;
   #latest: Operation | undefined;
   #latestApply: Operation | undefined;
   #working: Promise<void> = Promise.resolve();
 
-  constructor(surroundings: Surroundings) {
-    this.#workbench = new Workbench(surroundings, this.#stop.signal, {
+  constructor(host: RunnerHost) {
+    this.#executor = new Executor(host, this.#stop.signal, {
       log: (line) => {
-        surroundings.log.info(line);
+        host.log.info(line);
         this.#latest?.emit({ log: line });
       },
       data: (bytes) => {
@@ -70,7 +70,7 @@ export class LocalRunner implements Runner {
   describe(): Promise<Description> {
     const current = this.#latest?.done === false ? this.#latest : undefined;
     return Promise.resolve({
-      ...this.#workbench.describe(),
+      ...this.#executor.describe(),
       busyWith: current?.id ?? '',
       preparing: current?.prepares ?? false,
     });
@@ -78,7 +78,7 @@ export class LocalRunner implements Runner {
 
   async upload(chunks: AsyncIterable<ArtifactChunk>): Promise<void> {
     this.#requireIdle();
-    await this.#workbench.receive(chunks);
+    await this.#executor.receive(chunks);
   }
 
   async *run({ id, ...step }: RunRequest, signal: AbortSignal): AsyncGenerator<RunEvent> {
@@ -89,7 +89,7 @@ export class LocalRunner implements Runner {
       this.#requireIdle();
       const operation = (this.#latest = new Operation(id, step));
       if (step.apply) this.#latestApply = operation;
-      this.#working = this.#workbench.perform(step).then((result) => operation.emit({ result }));
+      this.#working = this.#executor.perform(step).then((result) => operation.emit({ result }));
       yield* operation.follow(signal);
     }
   }
@@ -98,7 +98,7 @@ export class LocalRunner implements Runner {
   async stop(): Promise<void> {
     this.#stop.abort(new Error('the runner is stopping'));
     await this.#working;
-    await this.#workbench.perform({ finish: {} });
+    await this.#executor.perform({ finish: {} });
   }
 
   #requireIdle(): void {

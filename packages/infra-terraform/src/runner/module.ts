@@ -2,12 +2,14 @@ import { rename } from 'node:fs/promises';
 import path from 'node:path';
 import { formatDuration, parseDuration, step, type Client } from '@pentad/shared-runtime';
 import { REASON } from '../api/names.ts';
-import { isPlanless, workspaceOf, type Terraform } from '../api/resources.ts';
+import { workspaceOf, type Terraform } from '../api/resources.ts';
+import type { PlanOptions } from '../protocol/messages.ts';
 import { CommandError, type Cli, type CommandOptions, type CommandResult } from '../tofu/cli.ts';
 import { readPlainState, unlockLease } from '../tofu/kubernetes-state.ts';
 import { hostnameOf, progressFilter, type LockInfo } from '../tofu/output.ts';
 import { parseState, summarize, type State } from '../tofu/state.ts';
 import type { Checkout } from './checkout.ts';
+import { initializedBackend, VARIABLES_FILE, type InitializedBackend } from './inspection.ts';
 import { confined, typeOf } from './paths.ts';
 
 export interface ModuleOptions {
@@ -29,6 +31,7 @@ export class Module {
   readonly planFile: string;
   readonly #options: ModuleOptions;
   readonly #lockTimeout: string;
+  #backend: InitializedBackend | undefined;
 
   constructor(options: ModuleOptions) {
     this.#options = options;
@@ -40,29 +43,53 @@ export class Module {
   async init(): Promise<void> {
     const { object, checkout, cli } = this.#options;
     const seed = await this.#setCommittedStateAside();
-    const upgrade = `-upgrade=${object.spec.upgradeOnInit}`;
-    const args = ['init', ...PLAIN, upgrade, ...(isPlanless(object) ? [] : ['-reconfigure'])];
+    const upgrade = `-upgrade=${object.spec.upgradeOnInit && !checkout.isLocked}`;
+    const args = ['init', ...PLAIN, upgrade, ...(this.#mayBeRemote ? [] : ['-reconfigure'])];
     await step({ reason: REASON.initFailed }, () => this.#locking(args, { env: checkout.initEnv }));
     const workspace = workspaceOf(object);
     await step({ reason: REASON.workspaceFailed }, async () => {
       if (workspace === 'default') return;
-      await cli.run(['workspace', 'select', '-no-color', '--', workspace]).catch(async () => {
+      await cli.run(['workspace', 'select', '-no-color', '--', workspace]).catch(async (error: unknown) => {
+        // Terraform before 1.4, which runner images may have, lacks -or-create.
+        if (!(error instanceof CommandError && error.message.includes("doesn't exist"))) throw error;
         await this.#locking(['workspace', 'new', '-no-color', '--', workspace]);
       });
     });
     await step({ reason: REASON.initFailed }, async () => {
       if (seed && !object.status?.state && summarize(await this.pullState()).pristine) {
-        await this.#locking(['state', 'push', '-force', seed]);
+        await this.#locking(['state', 'push', '-no-color', '-force', seed]);
       }
     });
   }
 
+  /** After init, or after what init made has been put back. */
+  async readBackend(): Promise<void> {
+    const { object, checkout } = this.#options;
+    this.#backend = await initializedBackend(checkout, object);
+    const [file, variables] = [...checkout.laterFiles].find(([, names]) => names.length > 0) ?? [];
+    if (this.#backend.type !== 'remote' || !variables) return;
+    throw new Error(
+      `with the backend "remote", ${file ?? ''} would override ${variables.join(', ')}: set each only once`,
+    );
+  }
+
+  get backend(): InitializedBackend {
+    if (!this.#backend) throw new TypeError('the module has not been initialized');
+    return this.#backend;
+  }
+
   /** Returns what it printed, and whether it has changes. */
-  async plan(destroy: boolean): Promise<{ text: string; hasChanges: boolean }> {
+  async plan({ destroy, unlocked }: PlanOptions): Promise<{ text: string; hasChanges: boolean }> {
     const { object } = this.#options;
     const args = [
-      ...['plan', ...PLAIN, '-detailed-exitcode', `-lock=${object.spec.plan?.lock ?? true}`, this.#lockTimeout],
-      ...(isPlanless(object) ? [] : [`-out=${PLAN_FILE}`]),
+      ...[
+        'plan',
+        ...PLAIN,
+        '-detailed-exitcode',
+        `-lock=${!unlocked && (object.spec.plan?.lock ?? true)}`,
+        this.#lockTimeout,
+      ],
+      ...(this.backend.isRemote ? [] : [`-out=${PLAN_FILE}`]),
       ...(await this.#planningArguments(destroy)),
     ];
     const { code, stdout } = await this.#locking(args, { alsoAccepts: CHANGES_PRESENT });
@@ -80,7 +107,7 @@ export class Module {
     if (parallelism > 0) args.push(`-parallelism=${parallelism}`);
     const run = (...more: string[]): Promise<CommandResult> =>
       this.#locking([...args, ...more], { logs: logsValues ? () => true : progressFilter() });
-    if (isPlanless(object)) {
+    if (this.backend.isRemote) {
       await run(...(await this.#planningArguments(destroy)));
       return;
     }
@@ -98,8 +125,12 @@ export class Module {
   }
 
   /** The CLI refuses a state that is older than the stored one, or of another lineage. */
-  async pushState(file: string, ownHostname: string | undefined): Promise<void> {
-    await this.#locking(['state', 'push', this.#lockTimeout, file], { essential: true }, ownHostname);
+  async pushState(state: string, ownHostname: string | undefined): Promise<void> {
+    await this.#locking(
+      ['state', 'push', '-no-color', this.#lockTimeout, '-'],
+      { essential: true, input: state },
+      ownHostname,
+    );
   }
 
   async variableFiles(): Promise<string[]> {
@@ -113,8 +144,15 @@ export class Module {
     return files;
   }
 
+  get #mayBeRemote(): boolean {
+    const { cloud, backendConfig } = this.#options.object.spec;
+    return cloud !== undefined || backendConfig?.disable === true;
+  }
+
+  /** A file on the command line beats those that the CLI finds by itself. The backend `remote` takes none. */
   async #variableArguments(): Promise<string[]> {
-    return (await this.variableFiles()).map((file) => `-var-file=${file}`);
+    const ours = this.#options.checkout.laterFiles.size > 0 && this.backend.type !== 'remote' ? [VARIABLES_FILE] : [];
+    return [...ours, ...(await this.variableFiles())].map((file) => `-var-file=${file}`);
   }
 
   async #planningArguments(destroy: boolean): Promise<string[]> {
@@ -124,9 +162,9 @@ export class Module {
 
   /** A state file in the artifact seeds a new backend. Left in place, each init would copy it over the real state. */
   async #setCommittedStateAside(): Promise<string | undefined> {
-    const { object, checkout } = this.#options;
+    const { checkout } = this.#options;
     const file = path.join(checkout.directory, COMMITTED_STATE);
-    if (isPlanless(object) || !checkout.files.has(file)) return undefined;
+    if (this.#mayBeRemote || !checkout.files.has(file)) return undefined;
     await rename(file, `${file}.seed`);
     return `${file}.seed`;
   }

@@ -3,6 +3,7 @@ import {
   controllerOf,
   decodeSecretData,
   encodeSecretData,
+  Failure,
   findOwner,
   jsonEqual,
   ownerReference,
@@ -11,28 +12,26 @@ import {
   type OwnerReference,
 } from '@pentad/shared-runtime';
 import { parseExactJson } from '../api/exact-json.ts';
-import { parseRenaming, TYPE_SUFFIX } from '../api/keys.ts';
-import { GROUP } from '../api/names.ts';
+import { formerKeys, parseRenaming, TYPE_SUFFIX } from '../api/keys.ts';
+import { OUTPUTS_OF, REASON } from '../api/names.ts';
 import { Terraform } from '../api/resources.ts';
+import type { Published } from '../protocol/messages.ts';
 import { goJson } from '../template/values.ts';
 import type { State } from '../tofu/state.ts';
 
-export type OutputData = Record<string, string>;
+type OutputData = Record<string, string>;
 type Target = NonNullable<Terraform['spec']['writeOutputsToSecret']>;
-
-/** Says which object made a Secret, in a way that outlives its owner reference. */
-const MADE_FOR = `${GROUP}/outputs-of`;
 
 /** As the value stands in the CLI's `output -json`, two levels deep. */
 function asTheCliWrites(value: unknown): string {
   return goJson(value, 2).replaceAll('\n', '\n    ');
 }
 
-export function missingOutputs(outputs: State['outputs'], { outputs: wanted = [] }: Target): string[] {
+function missingOutputs(outputs: State['outputs'], { outputs: wanted = [] }: Target): string[] {
   return wanted.map((entry) => parseRenaming(entry).from).filter((name) => !Object.hasOwn(outputs, name));
 }
 
-export function outputData(outputs: State['outputs'], { outputs: wanted = [] }: Target): OutputData {
+function outputData(outputs: State['outputs'], { outputs: wanted = [] }: Target): OutputData {
   const entries = (wanted.length > 0 ? wanted : Object.keys(outputs)).map(parseRenaming).flatMap(({ from, to }) => {
     const { value, type } = outputs[from] ?? {};
     if (typeof value === 'string') return [[to, value] as const];
@@ -57,16 +56,49 @@ function sameOutputs(stored: OutputData, wanted: OutputData): boolean {
   }
 }
 
-/** Writes the Secret if it differs, and returns it. */
-export async function writeOutputs(client: Client, object: Terraform, data: OutputData): Promise<Secret> {
+export async function publishOutputs(
+  client: Client,
+  object: Terraform,
+  { outputs, planPending }: { outputs: State['outputs']; planPending: boolean },
+): Promise<Pick<Published, 'secretVersion' | 'outputs' | 'outputKeys'>> {
+  const { writeOutputsToSecret: target, destroy, healthChecks = [] } = object.spec;
+  const nothing = { secretVersion: '', outputs: {}, outputKeys: [] };
+  if (!target || destroy) return nothing;
+  if (Object.keys(outputs).length === 0) {
+    const isStale =
+      !planPending && formerKeys(object).length > 0 && (await client.find(Secret, beside(object, target.name)));
+    return isStale
+      ? { ...nothing, secretVersion: (await writeOutputs(client, object, {})).metadata.resourceVersion }
+      : nothing;
+  }
+  const missing = missingOutputs(outputs, target);
+  if (missing.length > 0 && planPending) return nothing;
+  if (missing.length > 0) {
+    throw new Failure(REASON.outputsWritingFailed, `The module has no output called ${missing.join(' or ')}`);
+  }
+  const data = outputData(outputs, target);
+  const { metadata } = await writeOutputs(client, object, data);
+  return {
+    secretVersion: metadata.resourceVersion,
+    outputs: healthChecks.length > 0 ? data : {},
+    outputKeys: Object.keys(data).sort(),
+  };
+}
+
+/** Changes only the keys that are ours, and only if they differ. */
+async function writeOutputs(client: Client, object: Terraform, data: OutputData): Promise<Secret> {
   const { name = '', labels, annotations } = object.spec.writeOutputsToSecret ?? {};
   const ref = beside(object, name);
   const existing = await client.find(Secret, ref);
   if (!existing) {
-    const marked = { ...annotations, [MADE_FOR]: object.metadata.name };
+    const marked = { ...annotations, [OUTPUTS_OF]: object.metadata.name };
     const metadata = { ...ref, labels, annotations: marked, ownerReferences: [controlledBy(object)] };
     return client.create(Secret, { metadata, type: 'Opaque', data: encodeSecretData(data) });
   }
+  const former = new Set(formerKeys(object));
+  const isOurs = ([key]: [string, string]): boolean => former.has(key) || Object.hasOwn(data, key);
+  const stored = Object.fromEntries(Object.entries(decodeSecretData(existing)).filter(isOurs));
+  const others = Object.fromEntries(Object.entries(existing.data ?? {}).filter((entry) => !isOurs(entry)));
   const updated: Secret = {
     ...existing,
     metadata: {
@@ -75,7 +107,7 @@ export async function writeOutputs(client: Client, object: Terraform, data: Outp
       ...(annotations && { annotations: { ...existing.metadata.annotations, ...annotations } }),
       ownerReferences: ownersOf(existing, object),
     },
-    data: sameOutputs(decodeSecretData(existing), data) ? existing.data : encodeSecretData(data),
+    data: sameOutputs(stored, data) ? existing.data : { ...others, ...encodeSecretData(data) },
   };
   return jsonEqual(existing, updated) ? existing : client.update(Secret, updated);
 }
@@ -94,6 +126,6 @@ function ownersOf(secret: Secret, object: Terraform): OwnerReference[] | undefin
   if (controller && controller !== predecessor) {
     throw new Error(`the Secret ${name} is controlled by the ${controller.kind} ${controller.name}: use another name`);
   }
-  if (!predecessor && annotations?.[MADE_FOR] !== object.metadata.name) return ownerReferences;
+  if (!predecessor && annotations?.[OUTPUTS_OF] !== object.metadata.name) return ownerReferences;
   return [...(ownerReferences ?? []).filter((owner) => owner !== predecessor), controlledBy(object)];
 }

@@ -1,7 +1,7 @@
 import { isForbidden, type Client, type KubeObject } from '@pentad/shared-runtime';
 import type { Terraform } from '../api/resources.ts';
-import { clear, load, save, type Document, type Shelf } from '../storage/shelf.ts';
-import { PLAN_NAME_LABEL, planShelf, SAVED_PLAN } from '../storage/shelves.ts';
+import { clear, load, save, type Document, type DocumentLocation } from '../storage/document.ts';
+import { PLAN_NAME_LABEL, planLocation, SAVED_PLAN } from '../storage/locations.ts';
 
 export interface PlanDocuments {
   id: string;
@@ -12,28 +12,28 @@ export interface PlanDocuments {
 
 export async function storePlan(client: Client, object: Terraform, plan: PlanDocuments): Promise<void> {
   for (const format of ['json', 'human'] as const) {
-    const shelf = planShelf(object, format, plan.id);
+    const location = planLocation(object, format, plan.id);
     if (format === object.spec.storeReadablePlan && plan.readable !== undefined) {
-      await removeUnlabelled(client, shelf);
-      await save(client, shelf, Buffer.from(plan.readable));
+      await removeUnlabelled(client, location);
+      await save(client, location, Buffer.from(plan.readable));
     } else {
       // An earlier plan's text must not pass for this one's.
-      await clear(client, shelf).catch((error: unknown) => {
+      await clear(client, location).catch((error: unknown) => {
         if (!isForbidden(error)) throw error;
       });
     }
   }
-  const shelf = planShelf(object, 'binary', plan.id);
-  await removeUnlabelled(client, shelf);
-  await save(client, shelf, plan.binary);
+  const location = planLocation(object, 'binary', plan.id);
+  await removeUnlabelled(client, location);
+  await save(client, location, plan.binary);
 }
 
 export function loadPlan(client: Client, object: Terraform, id: string): Promise<Document | undefined> {
-  return load(client, { ...planShelf(object, 'binary'), annotations: { [SAVED_PLAN]: id } });
+  return load(client, { ...planLocation(object, 'binary'), annotations: { [SAVED_PLAN]: id } });
 }
 
 /** Plans stored before tofu-controller v0.16 have the same names and no labels. */
-async function removeUnlabelled(client: Client, { kind, namespace, name }: Shelf): Promise<void> {
+async function removeUnlabelled(client: Client, { kind, namespace, name }: DocumentLocation): Promise<void> {
   const { metadata } = (await client.find<KubeObject>(kind, { namespace, name })) ?? {};
   if (metadata?.annotations?.[SAVED_PLAN] === undefined || metadata.labels?.[PLAN_NAME_LABEL]) return;
   await client.delete(kind, metadata, { uid: metadata.uid });

@@ -1,28 +1,39 @@
 import { readFile } from 'node:fs/promises';
-import { describeError, Failure, step, type Client, type Environment, type Redactor } from '@pentad/shared-runtime';
+import {
+  describeError,
+  Failure,
+  reasonToHold,
+  step,
+  truncate,
+  type Client,
+  type Environment,
+} from '@pentad/shared-runtime';
 import { REASON } from '../api/names.ts';
-import { isPlanless, type Terraform } from '../api/resources.ts';
-import type { PlanSummary, Published, StateSummary, Verdict } from '../protocol/messages.ts';
-import { DamagedError } from '../storage/shelf.ts';
+import type { Terraform } from '../api/resources.ts';
+import type { PlanOptions, PlanReference, PlanSummary, Result, StateSummary, Verdict } from '../protocol/messages.ts';
+import { DamagedError, type Document } from '../storage/document.ts';
 import { CommandError } from '../tofu/cli.ts';
 import { deleteState } from '../tofu/kubernetes-state.ts';
-import { bodyOf, countChanges, outlineOf } from '../tofu/output.ts';
-import { inventoryOf, summarize, type State } from '../tofu/state.ts';
+import { bodyOf } from '../tofu/output.ts';
+import { changesInJson, changesInText, effectOf, NO_CHANGES } from '../tofu/plan.ts';
+import { inventoryOf, summarize, withinLimit, type State } from '../tofu/state.ts';
 import type { Checkout } from './checkout.ts';
-import { fingerprintOf } from './fingerprint.ts';
+import { fingerprintOf, partsOf } from './fingerprint.ts';
 import type { InputReader } from './input-reader.ts';
+import { keepModule } from './module-copy.ts';
 import type { Module } from './module.ts';
-import { missingOutputs, outputData, writeOutputs } from './outputs.ts';
+import { publishOutputs } from './outputs.ts';
 import { writePrivately } from './paths.ts';
 import { loadPlan, storePlan } from './plans.ts';
 import type { Rescue } from './rescue.ts';
+import type { Secrets } from './secrets.ts';
 
 export interface SessionParts {
   object: Terraform;
   checkout: Checkout;
   module: Module;
   reader: InputReader;
-  redactor: Redactor;
+  secrets: Secrets;
   rescue: Rescue;
   client: Client;
   env: Environment;
@@ -31,6 +42,8 @@ export interface SessionParts {
 
 /** What stands for the plan of a backend that keeps its plans to itself. */
 const NO_PLAN_FILE = Buffer.from('dummy plan');
+const MAX_NAMED_ADDRESSES = 20;
+const MAX_TEXT_LENGTH = 20_000;
 
 /** The steps of one pass, on a module that has been initialized. */
 export class Session {
@@ -38,6 +51,7 @@ export class Session {
   readonly #parts: SessionParts;
   #state: State | undefined;
   #planText = '';
+  #planJson: string | undefined;
 
   constructor(parts: SessionParts) {
     this.#parts = parts;
@@ -50,77 +64,94 @@ export class Session {
   }
 
   async readState(): Promise<State> {
-    const { module, redactor } = this.#parts;
+    const { module, secrets } = this.#parts;
     this.#state = await module.pullState();
-    for (const { value, sensitive } of Object.values(this.#state.outputs)) if (sensitive) redactor.add(value);
+    for (const { value, sensitive } of Object.values(this.#state.outputs)) if (sensitive) secrets.add(value);
     return this.#state;
   }
 
-  async plan(destroy: boolean): Promise<PlanSummary> {
-    const { module, redactor, env, log } = this.#parts;
-    const { text, hasChanges } = await module.plan(destroy);
+  async plan(options: PlanOptions): Promise<PlanSummary> {
+    const { module, env, log } = this.#parts;
+    const { text, hasChanges } = await module.plan(options);
     this.#planText = text;
-    const outline = outlineOf(text);
-    const logged = env.LOG_HUMAN_READABLE_PLAN === '1' || env.ENABLE_SENSITIVE_TF_LOGS === '1' ? text : outline;
-    for (const line of logged.split('\n')) log(line);
-    return { hasChanges, ...countChanges(text), outline: redactor.redact(outline) };
+    this.#planJson = undefined;
+    const summary = await this.#summarize(hasChanges);
+    const logsValues = env.LOG_HUMAN_READABLE_PLAN === '1' || env.ENABLE_SENSITIVE_TF_LOGS === '1';
+    for (const line of (logsValues ? text : summary.outline).split('\n')) log(line);
+    return summary;
   }
 
-  planJson(): Promise<string> {
-    return isPlanless(this.#parts.object) ? Promise.resolve('{}') : this.#parts.module.show('json');
+  async planJson(): Promise<string> {
+    const { module } = this.#parts;
+    if (!module.backend.isRemote) return (this.#planJson ??= await module.show('json'));
+    const problem = `The backend "${module.backend.type}" gives no plan that a webhook could judge`;
+    throw new Failure(REASON.webhookFailed, `${problem}: use that service's own policies, or payloadType SpecOnly`);
   }
 
   async store(id: string): Promise<Verdict> {
     const { object, module, client } = this.#parts;
-    const binary = isPlanless(object) ? NO_PLAN_FILE : await readFile(module.planFile);
+    const binary = module.backend.isRemote ? NO_PLAN_FILE : await readFile(module.planFile);
     await storePlan(client, object, { id, binary, readable: await this.#readablePlan() });
-    return this.#verdict(isPlanless(object) ? await this.#planlessKey(id) : binary);
+    return this.#verdict(module.backend.isRemote ? this.#textKey(await this.#load(id)) : binary);
   }
 
-  async review(id: string): Promise<Verdict> {
-    const { object, module, client, redactor } = this.#parts;
+  /** Readies a stored plan for `apply`, and says what it does. */
+  async review({ planId, compare, unlocked }: PlanReference): Promise<Result> {
+    const { object, module, secrets } = this.#parts;
+    const options = { destroy: object.spec.destroy ?? false, unlocked };
     try {
-      if (isPlanless(object)) {
+      const stored = await this.#load(planId);
+      if (stored.contents.equals(NO_PLAN_FILE)) {
         // There is no file to apply, so the next best proof is that a new plan reads the same.
-        await this.plan(object.spec.destroy ?? false);
-        return await this.#verdict(await this.#planlessKey(id));
+        const plan = await this.plan(options);
+        return { plan, verdict: await this.#verdict(this.#textKey(stored)) };
       }
-      const stored = await loadPlan(client, object, id);
-      if (!stored) throw new DamagedError('it is not stored');
+      if (module.backend.isRemote) throw new DamagedError('it was made for another backend');
+      const effect = compare ? await this.plan(options).then(async () => effectOf(await this.planJson())) : undefined;
       await writePrivately(module.planFile, stored.contents);
-      await module.show('human').catch((cause: unknown) => {
+      this.#planJson = await module.show('json').catch((cause: unknown) => {
         const isRefused = cause instanceof CommandError && !cause.interrupted;
         throw isRefused ? new DamagedError('the CLI cannot read it', { cause }) : cause;
       });
-      return await this.#verdict(stored.contents);
+      if (effect !== undefined && effect !== effectOf(this.#planJson)) throw new DamagedError('a new plan differs');
+      return { plan: await this.#summarize(true), verdict: await this.#verdict(stored.contents) };
     } catch (error) {
       if (!(error instanceof DamagedError)) throw error;
-      return { fingerprint: '', unusable: redactor.redact(describeError(error)) };
+      return { verdict: { fingerprint: '', unusable: secrets.redact(describeError(error)) } };
     }
   }
 
   async apply(destroy: boolean): Promise<void> {
-    const { module, reader, rescue, env } = this.#parts;
+    const { module, rescue, env } = this.#parts;
     // First, because even an apply that fails may make resources that a deletion has to destroy.
-    if (!destroy) await reader.keep();
+    if (!destroy) await this.#keepForDestroy();
     this.#state = undefined;
     try {
       await module.apply(destroy, env.ENABLE_SENSITIVE_TF_LOGS === '1');
-    } finally {
+    } catch (error) {
+      if (!(error instanceof CommandError)) throw error;
+      await rescue.collect(error.printedState());
+      const isLost = error.diedInWork || (error.lostState && !rescue.holdsUnsaved);
       await rescue.secure();
+      throw isLost ? new Failure(REASON.outcomeUnknown, error.message, { cause: error }) : error;
+    } finally {
       await this.readState().catch(() => undefined);
     }
   }
 
-  async publish(planPending: boolean): Promise<Published> {
-    const { object, reader, redactor } = this.#parts;
+  async publish(planPending: boolean): Promise<Result> {
+    const { object, client, secrets } = this.#parts;
     const state = this.#state ?? (await step({ reason: REASON.outputFailed }, () => this.readState()));
-    if (!planPending && !object.spec.destroy) await reader.keep();
+    const warning = planPending || object.spec.destroy ? undefined : await this.#keepForDestroy();
     const entries = object.spec.enableInventory ? inventoryOf(state) : [];
+    const inventory = withinLimit(entries.map((entry) => (secrets.isSecret(entry.id) ? { ...entry, id: '' } : entry)));
+    const written = await step({ reason: REASON.outputsWritingFailed }, () =>
+      publishOutputs(client, object, { outputs: state.outputs, planPending }),
+    );
+    const availableOutputs = Object.keys(state.outputs).sort();
     return {
-      ...(await step({ reason: REASON.outputsWritingFailed }, () => this.#writeOutputs(state, planPending))),
-      availableOutputs: Object.keys(state.outputs).sort(),
-      inventory: entries.map((entry) => (redactor.isSecret(entry.id) ? { ...entry, id: '' } : entry)),
+      published: { ...written, availableOutputs, inventory, inventoryOmitted: entries.length - inventory.length },
+      warnings: warning === undefined ? [] : [warning],
     };
   }
 
@@ -130,33 +161,45 @@ export class Session {
     if (location && summarize(await this.readState()).resources === 0) await deleteState(client, location);
   }
 
-  async #writeOutputs({ outputs }: State, planPending: boolean): Promise<Pick<Published, 'secretVersion' | 'outputs'>> {
-    const { object, client } = this.#parts;
-    const { writeOutputsToSecret: target, destroy, healthChecks = [] } = object.spec;
-    const nothing = { secretVersion: '', outputs: {} };
-    if (!target || destroy || Object.keys(outputs).length === 0) return nothing;
-    const missing = missingOutputs(outputs, target);
-    if (missing.length > 0 && planPending) return nothing;
-    if (missing.length > 0) {
-      throw new Failure(REASON.outputsWritingFailed, `The module has no output called ${missing.join(' or ')}`);
+  async #summarize(hasChanges: boolean): Promise<PlanSummary> {
+    const { object, module, secrets } = this.#parts;
+    let changes = NO_CHANGES;
+    if (hasChanges) {
+      changes = module.backend.isRemote ? changesInText(this.#planText) : changesInJson(await this.planJson());
     }
-    const data = outputData(outputs, target);
-    const { metadata } = await writeOutputs(client, object, data);
-    return { secretVersion: metadata.resourceVersion, outputs: healthChecks.length > 0 ? data : {} };
+    const shown = (text: string, length: number): string => truncate(secrets.redactKeys(text), length);
+    return {
+      ...changes,
+      hasChanges,
+      outline: shown(changes.outline, MAX_TEXT_LENGTH),
+      destroyed: changes.destroyed.slice(0, MAX_NAMED_ADDRESSES).map((address) => shown(address, 256)),
+      // Judged here, where all of the addresses are.
+      pastLimits: shown(reasonToHold(object.spec.autoApprove, changes.destroyed) ?? '', 2048),
+    };
+  }
+
+  async #keepForDestroy(): Promise<string | undefined> {
+    const { object, checkout, module, reader, client } = this.#parts;
+    await reader.keep();
+    return keepModule(client, object, { ...checkout, parts: await partsOf(checkout, await module.variableFiles()) });
   }
 
   async #readablePlan(): Promise<string | undefined> {
-    const { object, module, redactor } = this.#parts;
+    const { object, module, secrets } = this.#parts;
     const format = object.spec.storeReadablePlan;
     if (format === 'none') return undefined;
-    if (format === 'json') return isPlanless(object) ? undefined : module.show(format);
-    return redactor.redact(isPlanless(object) ? this.#planText : await module.show(format));
+    if (format === 'json') return module.backend.isRemote ? undefined : this.planJson();
+    return secrets.redactPlan(module.backend.isRemote ? bodyOf(this.#planText).join('\n') : await module.show(format));
   }
 
-  async #planlessKey(id: string): Promise<Buffer> {
+  async #load(id: string): Promise<Document> {
     const stored = await loadPlan(this.#parts.client, this.#parts.object, id);
     if (!stored) throw new DamagedError('it is not stored');
-    return Buffer.from([stored.uid, ...bodyOf(this.#planText)].join('\n'));
+    return stored;
+  }
+
+  #textKey({ uid }: Document): Buffer {
+    return Buffer.from([uid, ...bodyOf(this.#planText)].join('\n'));
   }
 
   async #verdict(plan: Buffer): Promise<Verdict> {

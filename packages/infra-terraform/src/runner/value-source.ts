@@ -1,16 +1,15 @@
 import { readFile } from 'node:fs/promises';
-import { errorCode, ownValue, valueAt, type Redactor } from '@pentad/shared-runtime';
+import { errorCode, ownValue, valueAt } from '@pentad/shared-runtime';
 import type { ValueSource } from '../api/inputs.ts';
 import type { Terraform } from '../api/resources.ts';
 import { describeMissingKey, type InputReader, type InputRef } from './input-reader.ts';
 import { confined } from './paths.ts';
+import type { Secrets } from './secrets.ts';
 
 export interface InputContext {
   object: Terraform;
   reader: InputReader;
-  redactor: Redactor;
-  /** For what is probably a mistake, but has always been accepted. */
-  warnings: Set<string>;
+  secrets: Secrets;
 }
 
 /** The value that `valueFrom` names, or `undefined` when that is optional and missing. */
@@ -68,7 +67,7 @@ function resourceValue(
 
 async function fileValue(
   { volumeName, path, key, optional }: NonNullable<ValueSource['fileKeyRef']>,
-  { object, redactor }: InputContext,
+  { object, secrets }: InputContext,
 ): Promise<string | undefined> {
   const mount = object.spec.runnerPodTemplate?.spec?.volumeMounts?.find(({ name }) => name === volumeName);
   if (!mount) throw new Error(`runnerPodTemplate does not mount the volume ${volumeName}`);
@@ -79,6 +78,6 @@ async function fileValue(
   const line = text.split(/\r?\n/).find((each) => each.startsWith(`${key}=`));
   if (line === undefined && !optional) throw new Error(`${path} in the volume ${volumeName} has no key "${key}"`);
   const value = line?.slice(key.length + 1).replace(/^'(.*)'$/, '$1');
-  redactor.add(value);
+  secrets.add(value, key);
   return value;
 }

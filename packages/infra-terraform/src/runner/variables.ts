@@ -1,9 +1,9 @@
 import { isList, type JsonObject } from '@pentad/shared-runtime';
 import { parseExactJson } from '../api/exact-json.ts';
 import { parseRenaming, TYPE_SUFFIX } from '../api/keys.ts';
-import { DOLLAR_BRACES, NO_VALUE, renderTemplate } from '../template/render.ts';
+import { DOLLAR_BRACES, renderTemplate } from '../template/render.ts';
 import { isMap } from '../template/values.ts';
-import { describeMissingKey, type InputData, type InputRef } from './input-reader.ts';
+import { missingKey, type InputData, type InputRef } from './input-reader.ts';
 import { valueFrom, type InputContext } from './value-source.ts';
 
 /** The module's variables: `values`, then `vars`, then `varsFrom`. A later one wins. */
@@ -11,10 +11,9 @@ export async function variablesOf(context: InputContext): Promise<JsonObject> {
   const { values, vars = [], varsFrom = [] } = context.object.spec;
   const variables = new Map<string, unknown>();
   const inputs = await templateInputs(context);
-  if (values !== undefined) variables.set('values', await about('values', () => renderStrings(values, inputs)));
-  if (JSON.stringify(variables.get('values') ?? '').includes(NO_VALUE)) {
-    context.warnings.add(`spec.values names a key that readInputsFromSecrets does not give, and gets "${NO_VALUE}"`);
-  }
+  const options = { ...DOLLAR_BRACES, strict: true, onCall: context.secrets.trace };
+  const render = (text: string): string => renderTemplate(text, inputs, options);
+  if (values !== undefined) variables.set('values', await about('spec.values', () => renderStrings(values, render)));
   for (const { name, value, valueFrom: source } of vars) {
     const found =
       value === undefined && source
@@ -27,7 +26,7 @@ export async function variablesOf(context: InputContext): Promise<JsonObject> {
     if (!data) continue;
     const renamings = chosenKeys(varsKeys, data).map(parseRenaming);
     for (const { from, to } of renamings) {
-      const value = lenientValue({ ...ref, key: from }, data, context);
+      const value = valueOf({ ...ref, key: from }, data);
       if (value !== undefined) variables.set(to, value);
     }
   }
@@ -39,27 +38,20 @@ function chosenKeys(keys: string[] | undefined, data: InputData): string[] {
   return keys?.length ? keys : [...data.keys()];
 }
 
-/** A missing key is empty in a Secret, and absent in a ConfigMap. */
-function lenientValue(
-  ref: InputRef & { key: string },
-  data: InputData,
-  { warnings }: InputContext,
-): string | undefined {
+/** Where it is optional, a missing key is empty in a Secret and absent in a ConfigMap. */
+function valueOf(ref: InputRef & { key: string }, data: InputData): string | undefined {
   const value = data.get(ref.key);
   if (value) return value.toString();
-  const isSecret = ref.kind === 'Secret';
-  if (!ref.optional)
-    warnings.add(`The ${describeMissingKey(ref, ref.key, data)}, so it ${isSecret ? 'counts as ""' : 'is left out'}`);
-  return isSecret ? '' : undefined;
+  if (!ref.optional) throw missingKey(ref, data, 'add it, or mark the reference optional');
+  return ref.kind === 'Secret' ? '' : undefined;
 }
 
 /** Renders each string on its own, so that no input can change the structure around it. */
-function renderStrings(value: unknown, data: JsonObject): unknown {
-  const render = (text: string): string => renderTemplate(text, data, DOLLAR_BRACES);
+function renderStrings(value: unknown, render: (text: string) => string): unknown {
   if (typeof value === 'string') return render(value);
-  if (isList(value)) return value.map((item) => renderStrings(item, data));
+  if (isList(value)) return value.map((item) => renderStrings(item, render));
   if (!isMap(value)) return value;
-  return Object.fromEntries(Object.entries(value).map(([key, item]) => [render(key), renderStrings(item, data)]));
+  return Object.fromEntries(Object.entries(value).map(([key, item]) => [render(key), renderStrings(item, render)]));
 }
 
 async function templateInputs({ object, reader }: InputContext): Promise<JsonObject> {
@@ -97,7 +89,7 @@ export async function backendSettingsOf(context: InputContext): Promise<Map<stri
     const data = await reader.read(ref);
     if (!data) continue;
     for (const key of chosenKeys(keys, data)) {
-      const value = lenientValue({ ...ref, key }, data, context);
+      const value = valueOf({ ...ref, key }, data);
       if (value !== undefined) settings.set(key, value);
     }
   }

@@ -1,57 +1,40 @@
+import { RE2JS, type Matcher } from 're2js';
 import { joined } from './values.ts';
 
-const POSIX_CLASSES = new Map(
-  Object.entries({
-    ...{ alnum: '0-9A-Za-z', alpha: 'A-Za-z', ascii: '\\x00-\\x7f', blank: '\\t ', cntrl: '\\x00-\\x1f\\x7f' },
-    ...{ digit: '0-9', graph: '!-~', lower: 'a-z', print: ' -~', punct: '!-/:-@\\[-`{-~', space: '\\t-\\r ' },
-    ...{ upper: 'A-Z', word: '\\w', xdigit: '0-9A-Fa-f' },
-  }),
-);
-const SPELLINGS = new Map([
-  ['\\A', '(?<![^])'],
-  ['\\z', '(?![^])'],
-  ['(?P<', '(?<'],
-]);
-const GO_SYNTAX = /\\Q.*?(?:\\E|$)|\\[pP][A-Z]|\\.|\(\?P<|\[:\^?[a-z]+:\]/gs;
+const MAX_PATTERN_LENGTH = 4096;
 
-/** Also reads Go's own spellings, most of which JavaScript would take for other text without a word. */
-export function compile(pattern: string): RegExp {
-  const [prefix = '', flags = ''] = /^\(\?([ims]+)\)/.exec(pattern) ?? [];
-  const source = pattern.slice(prefix.length).replace(GO_SYNTAX, respell);
-  return new RegExp(source, `g${flags}${/\\p\{/i.test(source) ? 'u' : ''}`);
+/** RE2 has the syntax of Go's regular expressions, and takes linear time as they do. */
+export function matcherOf(pattern: string, text: string): Matcher {
+  if (pattern.length > MAX_PATTERN_LENGTH) {
+    throw new Error(`the pattern is longer than the limit of ${MAX_PATTERN_LENGTH} characters`);
+  }
+  return RE2JS.compile(pattern).matcher(text);
 }
 
-function respell(text: string): string {
-  if (text.startsWith('\\Q')) return literally(text.slice(2).replace(/\\E$/, ''));
-  if (/^\\[pP]./.test(text)) return `${text.slice(0, 2)}{${text.slice(2)}}`;
-  if (/^\\[\W_]/.test(text)) return literally(text.slice(1));
-  if (!text.startsWith('[:')) return SPELLINGS.get(text) ?? text;
-  const members = POSIX_CLASSES.get(text.slice(2, -2));
-  if (members === undefined) throw new Error(`the class ${text} is not supported`);
-  return members;
-}
-
-function literally(text: string): string {
-  return text.replace(/[ -/:-@[-`{-~]/g, (character) => `\\x${character.charCodeAt(0).toString(16)}`);
+export function firstMatch(pattern: string, text: string): string {
+  const matcher = matcherOf(pattern, text);
+  return matcher.find() ? (matcher.group() ?? '') : '';
 }
 
 /** As Go does: `$1x` names the group `1x`, and an empty match right after another does not count. */
 export function replaceMatches(pattern: string, text: string, replacement: string): string {
   const references = replacement.split(/\$(\$|\w+|\{\w+\})/);
+  const matcher = matcherOf(pattern, text);
   function* parts(): Generator<string> {
     let end: number | undefined;
-    for (const match of text.matchAll(compile(pattern))) {
-      if (match[0] === '' && match.index === end) continue;
-      yield text.slice(end, match.index);
-      yield* references.map((part, index) => (index % 2 === 0 || part === '$' ? part : groupOf(match, part)));
-      end = match.index + match[0].length;
+    while (matcher.find()) {
+      if (matcher.end() === end) continue;
+      yield text.slice(end, matcher.start());
+      yield* references.map((part, index) => (index % 2 === 0 || part === '$' ? part : groupOf(matcher, part)));
+      end = matcher.end();
     }
     yield text.slice(end);
   }
   return joined(parts());
 }
 
-function groupOf(match: RegExpExecArray, reference: string): string {
+function groupOf(matcher: Matcher, reference: string): string {
   const name = reference.replace(/[{}]/g, '');
-  return (/^\d+$/.test(name) ? match[Number(name)] : match.groups?.[name]) ?? '';
+  if (/^\d+$/.test(name)) return Number(name) <= matcher.groupCount() ? (matcher.group(Number(name)) ?? '') : '';
+  return Object.hasOwn(matcher.namedGroups, name) ? (matcher.group(name) ?? '') : '';
 }

@@ -58,7 +58,29 @@ describe("Sprig's functions", () => {
       '{{ regexReplaceAll "(?P<x>e)" .name "[$0${x}$1_$2$&$$]" }} {{ regexReplaceAll "(.*)" "ab" "[$1]" }}',
       'w[ee$&$]b [ab]',
     ],
+    ['{{ regexMatch "^([a-z0-9]+-?)+$" (print (repeat 59 "a") ".") }}', 'false'],
   ])('%s', (source, expected) => expect(render(source)).toBe(expected));
+});
+
+describe('a missing input', () => {
+  const strictly = (source) => renderTemplate(source, data, { ...BRACES, strict: true });
+
+  test.each([
+    '.map.gone',
+    '.none',
+    '.gone | quote',
+    'index .map "gone"',
+    'toJson .gone',
+    'printf "%v" .gone',
+    'range .gone }}{{ end',
+  ])('stops {{ %s }}', (action) => expect(() => strictly(`{{ ${action} }}`)).toThrow('is not set'));
+
+  test.each([
+    ['{{ .gone | default "d" }}', 'd'],
+    ['{{ if .gone }}a{{ end }}{{ with .gone }}b{{ end }}{{ or .gone "c" }}', 'c'],
+    ['{{ range .gone }}a{{ else }}none{{ end }}', 'none'],
+    ['{{ toJson .none }}', 'null'],
+  ])('is allowed for by %s', (source, expected) => expect(strictly(source)).toBe(expected));
 });
 
 describe('refusals', () => {
@@ -90,7 +112,9 @@ describe('refusals', () => {
     ['{{ $a := list (repeat 999 "a") }}{{ range 40 }}{{ $a = list $a $a }}{{ end }}{{ $a }}', 'limit of 16 MiB'],
     ['{{ $a := repeat 20000 "a" }}{{ replace "a" $a $a }}', 'replace: the result is larger'],
     ['{{ $d := dict }}{{ set $d "d" $d | toJson }}', 'nested more than 1000 levels'],
-    ['{{ $l := list }}{{ range 99 }}{{ $l = append $l (repeat 16000000 "a") }}{{ end }}', 'more than 256 MiB'],
+    ['{{ $l := list }}{{ range 99 }}{{ $l = append $l (repeat 16000000 "a") }}{{ end }}', 'more than 64 MiB'],
+    ['{{ len (fromJson (printf "[%s{}]" (repeat 5000000 "{},"))) }}', 'fromJson: the text is larger than the limit'],
+    ['{{ regexMatch `(?=a)` "a" }}', 'regexMatch: error parsing regexp'],
   ])('%s', (source, message) => expect(() => render(source)).toThrow(message));
 
   test('deep nesting', () => expect(() => render(`{{ ${'('.repeat(9999)} }}`)).toThrow('more than 100 levels'));

@@ -19,8 +19,17 @@ export const FUNCTION_NAMES: readonly string[] = ['and', 'or', ...FUNCTIONS.keys
 
 const MAX_SOURCE_LENGTH = MIB;
 const MAX_STEPS = 1_000_000;
-const MAX_MADE_MIB = 256;
+const MAX_MADE_MIB = 64;
 const TIMEOUT_MS = 5000;
+
+/** They are how a template says that a key may be missing. */
+const TAKE_MISSING = new Set('default empty coalesce ternary not eq ne kindOf kindIs hasKey has get merge'.split(' '));
+
+export interface RenderOptions extends Delimiters {
+  /** A missing key is an error wherever it would become part of the result. */
+  strict?: boolean;
+  onCall?: (name: string, args: unknown[], result: unknown) => void;
+}
 
 interface Scope {
   dot: unknown;
@@ -32,15 +41,15 @@ interface Scope {
 type Jump = 'break' | 'continue' | undefined;
 
 /** Renders a template of Go's text/template. */
-export function renderTemplate(source: string, data: unknown, delimiters: Delimiters): string {
-  if (!source.includes(delimiters.left)) return source;
+export function renderTemplate(source: string, data: unknown, options: RenderOptions): string {
+  if (!source.includes(options.left)) return source;
   if (source.length > MAX_SOURCE_LENGTH) throw new Error('the template is larger than the limit of 1 MiB');
   const render = (): string => {
-    const parser = new Parser(lex(source, delimiters), checkFunction);
-    return new Evaluation(parser.parse(), parser.defined).run(data);
+    const parser = new Parser(lex(source, options), checkFunction);
+    return new Evaluation(parser.parse(), parser.defined, options).run(data);
   };
   try {
-    // Only a script's timeout can interrupt a regular expression that a user wrote.
+    // Only a script's timeout can interrupt a function in the middle of its work.
     return runInNewContext('render()', { render }, { timeout: TIMEOUT_MS, displayErrors: false }) as string;
   } catch (error) {
     if (errorCode(error) !== 'ERR_SCRIPT_EXECUTION_TIMEOUT') throw error;
@@ -57,13 +66,17 @@ function checkFunction(name: string, line: number): void {
 class Evaluation {
   readonly #root: Node[];
   readonly #defined: ReadonlyMap<string, Node[]>;
+  readonly #options: RenderOptions;
+  /** The last key that was looked up in vain. */
+  #missing = '';
   #output = '';
   #steps = 0;
   /** The length of all that functions have returned, since a template can keep it all. */
   #made = 0;
   #line = 1;
 
-  constructor(root: Node[], defined: ReadonlyMap<string, Node[]>) {
+  constructor(root: Node[], defined: ReadonlyMap<string, Node[]>, options: RenderOptions) {
+    this.#options = options;
     this.#root = root;
     this.#defined = defined;
   }
@@ -98,7 +111,7 @@ class Evaluation {
         return undefined;
       case 'print': {
         const value = this.#assign(node.pipeline, scope);
-        if (node.pipeline.variables.length === 0) this.#write(isNil(value) ? NO_VALUE : show(value));
+        if (node.pipeline.variables.length === 0) this.#print(value);
         return undefined;
       }
       case 'template':
@@ -126,7 +139,10 @@ class Evaluation {
 
   #range({ pipeline, body, otherwise }: Extract<Node, { body: Node[] }>, scope: Scope): Jump {
     const inner = { ...scope, variables: [...scope.variables] };
-    const entries = entriesOf(this.#assign(pipeline, inner));
+    const collection = this.#assign(pipeline, inner);
+    // An else says what a missing collection means.
+    if (otherwise.length === 0) this.#require(collection);
+    const entries = entriesOf(collection);
     let isEmpty = true;
     for (const entry of entries) {
       isEmpty = false;
@@ -162,15 +178,21 @@ class Evaluation {
     ];
     if (head.name === 'and' || head.name === 'or') return firstThatIs(head.name === 'or', lazy);
     const args = lazy.map((argument) => argument());
+    if (!TAKE_MISSING.has(head.name)) for (const argument of args) this.#require(argument);
     const result = callFunction(head.name, args);
+    this.#options.onCall?.(head.name, args, result);
+    if (result === undefined) this.#missing = `the result of ${head.name}`;
     if (typeof result === 'string') this.#made += checkedLength(result.length);
     if (isList(result)) this.#made += checkedLength(result.length * ITEM_LENGTH);
+    if (head.name === 'fromJson') this.#made += String(args[0]).length * ITEM_LENGTH;
     if (this.#made > MAX_MADE_MIB * MIB) throw new Error(`its values add up to more than ${MAX_MADE_MIB} MiB`);
     return result;
   }
 
   #operand(operand: Operand, scope: Scope): unknown {
-    return operand.fields.reduce(fieldOf, this.#term(operand, scope));
+    const value = operand.fields.reduce(fieldOf, this.#term(operand, scope));
+    if (isNil(value) && operand.fields.length > 0) this.#missing = `.${operand.fields.join('.')}`;
+    return value;
   }
 
   #term(term: Operand, scope: Scope): unknown {
@@ -186,6 +208,16 @@ class Evaluation {
       case 'group':
         return this.#assign(term.pipeline, scope);
     }
+  }
+
+  #require(value: unknown): void {
+    if (!this.#options.strict || value !== undefined) return;
+    throw new Error(`${this.#missing || 'a value'} is not set: correct the name, or add | default`);
+  }
+
+  #print(value: unknown): void {
+    this.#require(value ?? undefined);
+    this.#write(isNil(value) ? NO_VALUE : show(value));
   }
 
   #write(text: string): void {

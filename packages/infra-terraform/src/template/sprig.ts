@@ -1,7 +1,7 @@
 import { createHash } from 'node:crypto';
-import { isList, jsonEqual, ownValue, setOwnValue, sortedEntries, type JsonObject } from '@pentad/shared-runtime';
+import { isList, jsonEqual, MIB, ownValue, setOwnValue, sortedEntries, type JsonObject } from '@pentad/shared-runtime';
 import { parseExactJson } from '../api/exact-json.ts';
-import { compile, replaceMatches } from './regex.ts';
+import { firstMatch, matcherOf, replaceMatches } from './regex.ts';
 import {
   asList,
   asMap,
@@ -63,6 +63,12 @@ function b64dec(text: string): string {
   return Buffer.from(text, 'base64').toString();
 }
 
+/** Parsed, a text takes up to twenty times its length. */
+function fromJson(text: string): unknown {
+  if (text.length > MIB) throw new Error('the text is larger than the limit of 1 MiB');
+  return parseExactJson(text);
+}
+
 function ternary(yes: unknown, no: unknown, condition: unknown): unknown {
   // Every value of a Secret or a ConfigMap is a string, and "false" would count as true.
   if (typeof condition === 'string') throw new Error('expected a bool, and got string: compare it with eq');
@@ -110,8 +116,8 @@ const STRINGS: Functions = {
   replace: onText(replace),
   splitList: onText((separator, text) => text.split(separator)),
   split: onText((separator, text) => Object.fromEntries(text.split(separator).map((part, at) => [`_${at}`, part]))),
-  regexMatch: onText((pattern, text) => compile(pattern).test(text)),
-  regexFind: onText((pattern, text) => compile(pattern).exec(text)?.[0] ?? ''),
+  regexMatch: onText((pattern, text) => matcherOf(pattern, text).find()),
+  regexFind: onText(firstMatch),
   regexReplaceAll: onText(replaceMatches),
   b64enc: onText((text) => Buffer.from(text).toString('base64')),
   b64dec: onText(b64dec),
@@ -152,7 +158,7 @@ const LOGIC: Functions = {
   toJson: (value) => goJson(checkedSize(value)),
   toPrettyJson: (value) => goJson(checkedSize(value), 2),
   toRawJson: (value) => rawGoJson(checkedSize(value)),
-  fromJson: onText(parseExactJson),
+  fromJson: onText(fromJson),
 };
 
 const NUMBERS: Functions = {

@@ -1,21 +1,22 @@
-import type { Requeue } from '@pentad/shared-runtime';
+import { requireUnprotected, type Requeue } from '@pentad/shared-runtime';
 import { STALLED } from '../api/names.ts';
 import type { Applying } from '../api/status.ts';
 import type { Artifact } from '../flux/sources.ts';
 import { apply, reattach, resume } from './applying.ts';
 import { conclude } from './concluding.ts';
-import type { Pass } from './pass.ts';
-import { isApproved } from './plan-id.ts';
+import { requireOwner } from './owning.ts';
+import { approvalOf } from '../plans/approval.ts';
 import { isDriftCheck, plan, reviewPendingPlan } from './planning.ts';
-import { prepare } from './preparing.ts';
+import { openRunner, prepare } from './preparing.ts';
 import { hasChanged, type Observed } from './schedule.ts';
-import { Steps } from './steps.ts';
+import type { Scope } from './scope.ts';
+import { awaitStateSecret } from './state-presence.ts';
 
 /** Plans in a runner, and applies what is approved. */
-export async function converge(pass: Pass, artifact: Artifact, observed: Observed): Promise<Requeue | undefined> {
-  const { object, status, run } = pass;
+export async function converge(scope: Scope, artifact: Artifact, observed: Observed): Promise<Requeue | undefined> {
+  const { object, status, run } = scope;
   const { revision } = artifact;
-  const drift = isDriftCheck(pass, observed);
+  const drift = isDriftCheck(scope, observed);
   // Anything else leaves `Ready` as it is: dependants need not stall on a routine check, and a failure stays readable.
   const showsProgress = hasChanged(object, observed);
   Object.assign(status, {
@@ -25,21 +26,26 @@ export async function converge(pass: Pass, artifact: Artifact, observed: Observe
   });
   delete status.nextRetryAt;
   run.conditions.remove(STALLED);
-  if (showsProgress) await pass.progress('Reconciliation in progress');
+  const hasStateSecret = await awaitStateSecret(scope);
+  if (showsProgress) await scope.progress('Reconciliation in progress');
 
-  await using steps = new Steps(pass, await pass.services.runners.acquire(run, revision));
-  await prepare(pass, steps, artifact);
-  const planned = (await reviewPendingPlan(pass, steps, revision)) ?? (await plan(pass, steps, { revision, drift }));
-  const mayApply = isApproved(object) && !pass.isOvertaken();
-  return await conclude(pass, steps, mayApply ? await apply(pass, steps, revision) : planned);
+  await using session = await openRunner(scope, revision);
+  const { standing, differences } = await prepare(scope, session, { artifact, hasStateSecret });
+  const context = { revision, drift, differences };
+  const planned = (await reviewPendingPlan(scope, session, context)) ?? (await plan(scope, session, context));
+  requireOwner(scope, standing);
+  const approval = approvalOf(object);
+  if (!approval || scope.isOvertaken()) return await conclude(scope, session, planned);
+  if (status.plan?.changes?.destroy) requireUnprotected(scope.latest(), 'apply a plan that destroys or replaces');
+  return await conclude(scope, session, await apply(scope, session, { revision, approval }));
 }
 
 /** Takes up an apply that an earlier pass began. */
-export async function finishApply(pass: Pass, applying: Applying): Promise<Requeue> {
-  await using steps = await reattach(pass, applying);
-  const applied = await resume(pass, steps, applying);
-  delete pass.status.nextRetryAt;
-  if (applied) await conclude(pass, steps, applied);
+export async function finishApply(scope: Scope, applying: Applying): Promise<Requeue> {
+  await using session = await reattach(scope, applying);
+  const applied = await resume(scope, session, applying);
+  delete scope.status.nextRetryAt;
+  if (applied) await conclude(scope, session, applied);
   // For whatever has changed in the meantime.
   return { requeueAfterMs: 0 };
 }

@@ -9,8 +9,9 @@ import {
   type ObjectRef,
 } from '@pentad/shared-runtime';
 import { DEPENDENCY_FINALIZER_PREFIX, REASON } from '../api/names.ts';
+import { outputsSecretOf } from '../api/references.ts';
 import { resolve, type Terraform } from '../api/resources.ts';
-import { outputsSecretOf, type Lookups } from './lookups.ts';
+import type { Lookups } from './lookups.ts';
 import { retryDelayMs } from './schedule.ts';
 
 const MAX_FINALIZER_LENGTH = 63;

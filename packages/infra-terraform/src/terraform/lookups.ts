@@ -1,7 +1,8 @@
 import {
-  beside,
+  ADOPT_ANNOTATION,
   ConfigMap,
   indexByReference,
+  isDeleting,
   keyOf,
   Secret,
   sha256,
@@ -9,38 +10,19 @@ import {
   Waiting,
   type Client,
   type Informer,
+  type KubeObject,
   type Manager,
   type ObjectRef,
 } from '@pentad/shared-runtime';
 import { ACCEPT_EMPTY_STATE, BREAK_THE_GLASS, REASON } from '../api/names.ts';
+import { inputsOf, outputsSecretOf, podInputsOf, type DataKindName } from '../api/references.ts';
 import { resolve, Terraform } from '../api/resources.ts';
 import { SOURCE_KINDS, type Artifact, type Source, type SourceKindName } from '../flux/sources.ts';
+import { documentOf, stateDocumentsOf } from '../state/secrets.ts';
 import { retryDelayMs, type Observed } from './schedule.ts';
-
-export type DataKindName = 'Secret' | 'ConfigMap';
 
 /** The source does not exist, which stalls the object although a watch will bring it back. */
 export class SourceMissing extends Waiting {}
-
-/** The Secrets or ConfigMaps that an object's passes read. */
-export function inputsOf(object: Terraform, kind: DataKindName): ObjectRef[] {
-  const { varsFrom = [], backendConfigsFrom = [], vars = [], runnerPodTemplate } = object.spec;
-  const { readInputsFromSecrets = [], fileMappings = [], cliConfigSecretRef } = object.spec;
-  const { env = [], envFrom = [] } = runnerPodTemplate?.spec ?? {};
-  const isSecret = kind === 'Secret';
-  const references = [
-    ...[...varsFrom, ...backendConfigsFrom].filter((each) => each.kind === kind),
-    ...[...vars, ...env].map(({ valueFrom }) => (isSecret ? valueFrom?.secretKeyRef : valueFrom?.configMapKeyRef)),
-    ...envFrom.map((source) => (isSecret ? source.secretRef : source.configMapRef)),
-    ...(isSecret ? [...readInputsFromSecrets, ...fileMappings.map((each) => each.secretRef), cliConfigSecretRef] : []),
-  ];
-  return references.flatMap((reference) => (reference ? [resolve(object, reference)] : []));
-}
-
-export function outputsSecretOf(object: Terraform): ObjectRef | undefined {
-  const name = object.spec.writeOutputsToSecret?.name;
-  return name ? beside(object, name) : undefined;
-}
 
 /** The caches, and what an object refers to in them. */
 export class Lookups {
@@ -51,6 +33,8 @@ export class Lookups {
   readonly writersOf: (secret: ObjectRef) => Terraform[];
   readonly #allowsCrossNamespace: boolean;
   readonly #dependants: (ref: ObjectRef) => Terraform[];
+  readonly #stateUsers: (document: ObjectRef) => Terraform[];
+  readonly #stateParts: (document: ObjectRef) => KubeObject[];
 
   constructor(manager: Manager, { allowsCrossNamespace }: { allowsCrossNamespace: boolean }) {
     const source = (name: SourceKindName): Informer<Source> => manager.informer(SOURCE_KINDS[name], { optional: true });
@@ -64,6 +48,23 @@ export class Lookups {
     this.data = { Secret: manager.secrets().informer, ConfigMap: manager.metadataInformer(ConfigMap) };
     this.writersOf = indexByReference(this.objects, 'outputs', (object) => [outputsSecretOf(object) ?? []].flat());
     this.#dependants = indexByReference(this.objects, 'dependency', (object) => this.dependenciesOf(object));
+    this.#stateUsers = indexByReference(this.objects, 'state', stateDocumentsOf);
+    this.#stateParts = indexByReference(this.data.Secret, 'state', documentOf);
+  }
+
+  stateUsersOf(secret: KubeObject): Terraform[] {
+    return documentOf(secret).flatMap(this.#stateUsers);
+  }
+
+  stateSecretsOf(object: Terraform): KubeObject[] {
+    return stateDocumentsOf(object).flatMap(this.#stateParts);
+  }
+
+  /** Changes when a Pod that started now would get other values. */
+  podInputVersions(object: Terraform): unknown {
+    return Object.entries(this.data).map(([kind, informer]) =>
+      podInputsOf(object, kind as DataKindName).map((ref) => informer.get(ref)?.metadata.resourceVersion),
+    );
   }
 
   /** Those that the object is allowed to name. */
@@ -97,7 +98,8 @@ export class Lookups {
     const informer = this.sources[kind];
     const ref = resolve(object, object.spec.sourceRef);
     const source = informer.get(ref);
-    if (source?.status?.artifact) return source.status.artifact;
+    // Flux removes the archive of a source that is being deleted.
+    if (source?.status?.artifact && !isDeleting(source)) return source.status.artifact;
     const options = { retryAfterMs: retryDelayMs(object.spec), severity: 'Warning' } as const;
     if (source) throw new Waiting(REASON.artifactFailed, `The ${kind} ${keyOf(ref)} has no artifact yet`, options);
     const message = {
@@ -113,7 +115,8 @@ export class Lookups {
       inputsOf(object, kind as DataKindName).map((ref) => informer.get(ref)?.metadata.resourceVersion),
     );
     const requests = [BREAK_THE_GLASS, ACCEPT_EMPTY_STATE].map((name) => object.metadata.annotations?.[name]);
-    const inputs = sha256(JSON.stringify([versions, requests])).slice(0, 16);
+    const adoption = object.metadata.annotations?.[ADOPT_ANNOTATION] ?? [];
+    const inputs = sha256(JSON.stringify([versions, requests.concat(adoption)])).slice(0, 16);
     return { revision, inputs, outputs: await this.#outputsVersion(object, client) };
   }
 

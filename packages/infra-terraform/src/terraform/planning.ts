@@ -1,22 +1,31 @@
 import { randomBytes } from 'node:crypto';
-import { describeError, Failure } from '@pentad/shared-runtime';
+import { describeError, Failure, isHandledByRuntime, Waiting } from '@pentad/shared-runtime';
 import { APPLY, PLAN, REASON } from '../api/names.ts';
 import type { Terraform } from '../api/resources.ts';
+import { memoOf, updateMemo } from '../api/state-memo.ts';
 import type { PlanSummary } from '../protocol/messages.ts';
-import type { Pass } from './pass.ts';
-import { appliesUnasked, isApproved, isDriftOnly, nextPlanId, planIdOf } from './plan-id.ts';
-import type { Observed } from './schedule.ts';
-import { forgetLocks, required, type Steps } from './steps.ts';
-import { enabledWebhooks } from './webhooks.ts';
+import {
+  approvesAutomatically,
+  isApproved,
+  isDriftOnly,
+  neverApplies,
+  nextPlanId,
+  planIdOf,
+} from '../plans/approval.ts';
+import { changesOf, dropPendingPlan, pendingReadiness, reasonToWait, type Readiness } from '../plans/status.ts';
+import { forgetLocks, required, type RunnerSession } from './runner-session.ts';
+import { retryDelayMs, type Observed } from './schedule.ts';
+import type { Scope } from './scope.ts';
 
-/** What `Ready` will say if the rest of the pass goes well. */
-export interface Readiness {
-  reason: string;
-  message: string;
+export interface PlanContext {
+  revision: string;
+  drift: boolean;
+  /** Where a default of this release may change the plan. */
+  differences: string[];
 }
 
 /** Whether all that was planned has been applied, so that any change in a new plan comes from outside. */
-export function isDriftCheck({ object, status, run }: Pass, { revision, inputs }: Observed): boolean {
+export function isDriftCheck({ object, status, run }: Scope, { revision, inputs }: Observed): boolean {
   const { metadata, spec } = object;
   if (isDriftOnly(object)) return true;
   if (spec.disableDriftDetection || spec.destroy || spec.force || status.plan?.pending) return false;
@@ -27,25 +36,28 @@ export function isDriftCheck({ object, status, run }: Pass, { revision, inputs }
   return isSettled && isPlanned && generation === metadata.generation && inputs === (status.observedInputs ?? inputs);
 }
 
-export function dropPendingPlan({ status }: Pass): void {
-  const { pending, fingerprint, leftoverApproval, ...rest } = status.plan ?? {};
-  if (status.plan)
-    status.plan = { ...rest, lastIssued: pending === '' ? rest.lastIssued : (pending ?? rest.lastIssued) };
-}
-
-/** Keeps the pending plan, loaded for an apply, if it is still the plan of this module and these inputs. */
-export async function reviewPendingPlan(pass: Pass, steps: Steps, revision: string): Promise<Readiness | undefined> {
-  const { object, status, run } = pass;
+/** Keeps the pending plan, loaded for an apply, if it is still the plan of this revision and these inputs. */
+export async function reviewPendingPlan(
+  scope: Scope,
+  session: RunnerSession,
+  { revision, differences }: PlanContext,
+): Promise<Readiness | undefined> {
+  const { object, status, run } = scope;
   const { plan } = status;
   if (!plan?.pending) return undefined;
-  if (isDriftOnly(object) || (object.spec.force && appliesUnasked(object))) return undefined;
-  const { fingerprint, unusable } = required((await steps.take({ review: { planId: plan.pending } })).verdict);
-  const holds = plan.fingerprint === undefined ? adopt(object, revision) : plan.fingerprint === fingerprint;
+  if (isDriftOnly(object) || (object.spec.force && approvesAutomatically(object) && !plan.held)) return undefined;
+  // A module can read any file of the artifact, so only a new plan shows whether a commit changes this one.
+  const mayDiffer = differences.length > 0 && memoOf(object)?.formerDefaults === true && !plan.held;
+  const compare = status.lastPlannedRevision !== revision || mayDiffer;
+  const result = await session.take({ review: { planId: plan.pending, compare, unlocked: isRefused(scope) } });
+  const { fingerprint, unusable } = required(result.verdict);
+  const holds = plan.fingerprint === undefined ? takeOver(object, revision) : plan.fingerprint === fingerprint;
   if (unusable || !holds) {
     run.log.info({ plan: plan.pending }, `planning again: ${unusable || 'the module or its inputs have changed'}`);
     return undefined;
   }
-  plan.fingerprint = fingerprint;
+  const summary = required(result.plan);
+  Object.assign(plan, changesOf(summary), { fingerprint, held: reasonToWait(object, summary, differences) });
   if (plan.leftoverApproval !== object.spec.approvePlan) delete plan.leftoverApproval;
   status.lastPlannedRevision = revision;
   status.lastPlannedGeneration = object.metadata.generation;
@@ -53,7 +65,7 @@ export async function reviewPendingPlan(pass: Pass, steps: Steps, revision: stri
 }
 
 /** A plan of tofu-controller's has no fingerprint. It holds if nothing has changed since, or only its approval. */
-function adopt(object: Terraform, revision: string): boolean {
+function takeOver(object: Terraform, revision: string): boolean {
   const { metadata, spec, status = {} } = object;
   const { plan = {}, lastPlannedRevision, lastPlannedGeneration = status.observedGeneration ?? 0 } = status;
   const edits = (metadata.generation ?? 0) - lastPlannedGeneration;
@@ -62,104 +74,92 @@ function adopt(object: Terraform, revision: string): boolean {
   return isSame && plan.leftoverApproval !== plan.pending && (edits === 0 || (edits === 1 && isApproved(object)));
 }
 
+/** Such an object plans without the lock, which would hold up the owner. */
+function isRefused({ object, status, run }: Scope): boolean {
+  return !neverApplies(object) && !(status.state?.owned && run.ownership.confirmed);
+}
+
 function leftoverOf({ spec: { approvePlan } }: Terraform): string | undefined {
   return approvePlan === '' || approvePlan === 'auto' ? undefined : approvePlan;
 }
 
-function mistypedApproval({ spec: { approvePlan = '' } }: Terraform): string {
-  const isMeant = /^($|plan|replan|auto$|disable$)/.test(approvePlan);
-  return isMeant ? '' : ` "${approvePlan}" is not an ID, "auto" or "disable".`;
-}
-
-function pendingReadiness(object: Terraform): Readiness {
-  const id = object.status?.plan?.pending ?? '';
-  const how = object.spec.planOnly
-    ? 'This object is in the plan only mode.'
-    : `set approvePlan: "${id}" to approve this plan.${mistypedApproval(object)}`;
-  return {
-    reason: REASON.plannedWithChanges,
-    message: appliesUnasked(object) ? 'Plan generated' : `Plan generated: ${how}`,
-  };
-}
-
-export interface Planned {
-  summary: PlanSummary;
-  json: Buffer;
-}
-
 export async function runPlan(
-  pass: Pass,
-  steps: Steps,
+  scope: Scope,
+  session: RunnerSession,
   { destroy, drift }: { destroy: boolean; drift: boolean },
-): Promise<Planned> {
-  const { object } = pass;
-  await pass.advance('Terraform Planning');
-  const { failure, plan, data } = await steps.attempt({
-    plan: { destroy, wantsJson: enabledWebhooks(object).length > 0 },
-  });
+): Promise<PlanSummary> {
+  await scope.advance('Terraform Planning');
+  const unlocked = isRefused(scope);
+  const { failure, plan } = await session.attempt({ plan: { destroy, unlocked } });
   if (failure) throw new Failure(drift ? REASON.driftDetectionFailed : failure.reason, failure.message);
-  forgetLocks(pass, { tookLock: object.spec.plan?.lock ?? true });
-  return { summary: required(plan), json: data };
+  forgetLocks(scope, { tookLock: !unlocked && (scope.object.spec.plan?.lock ?? true) });
+  return required(plan);
 }
 
-export async function askWebhooks(pass: Pass, { json }: Planned): Promise<void> {
-  await pass.services.webhooks.check(pass.object, json, pass.run.signal).catch((error: unknown) => {
-    if (!pass.run.signal.aborted)
-      pass.set(PLAN, 'False', { reason: REASON.webhookFailed, message: describeError(error) });
+export async function askWebhooks(scope: Scope, session: RunnerSession): Promise<void> {
+  using edit = scope.untilEdited();
+  await scope.services.webhooks.check(scope.object, session, edit.signal).catch((error: unknown) => {
+    if (!isHandledByRuntime(error, scope.run.signal)) {
+      scope.set(PLAN, 'False', { reason: REASON.webhookFailed, message: describeError(error) });
+    }
     throw error;
   });
 }
 
 /** Plans, and stores the plan. A drift check's plan is itself the one that repairs the drift. */
-export async function plan(
-  pass: Pass,
-  steps: Steps,
-  { revision, drift }: { revision: string; drift: boolean },
-): Promise<Readiness> {
-  const { object, status } = pass;
+export async function plan(scope: Scope, session: RunnerSession, context: PlanContext): Promise<Readiness> {
+  const { object, status } = scope;
+  const { revision, drift, differences } = context;
   const destroy = !drift && object.spec.destroy === true;
-  dropPendingPlan(pass);
-  const planned = await runPlan(pass, steps, { destroy, drift });
-  const { hasChanges, outline, ...changes } = planned.summary;
+  dropPendingPlan(status);
+  const summary = await runPlan(scope, session, { destroy, drift });
+  const { hasChanges, outline } = summary;
+  if (!hasChanges) updateMemo(object, { unfinished: undefined, formerDefaults: undefined });
   if (drift && !hasChanges) {
     status.lastPlannedRevision = revision;
     return { reason: REASON.noDrift, message: `No drift: ${revision}` };
   }
-  if (drift) reportDrift(pass, outline);
-  await askWebhooks(pass, planned);
+  if (drift) reportDrift(scope, outline);
+  await askWebhooks(scope, session);
 
   const id = hasChanges ? nextPlanId(object, revision, randomBytes(3).toString('hex')) : planIdOf(revision);
-  const { fingerprint } = required((await steps.take({ store: { planId: id } })).verdict);
-  const pending = { pending: id, lastIssued: id, fingerprint, leftoverApproval: leftoverOf(object) };
+  const { fingerprint } = required((await session.take({ store: { planId: id } })).verdict);
+  const held = reasonToWait(object, summary, differences);
   status.plan = {
     ...status.plan,
-    changes,
+    ...changesOf(summary),
     isDestroyPlan: destroy,
     isDriftDetectionPlan: drift,
-    ...(hasChanges && pending),
+    ...(hasChanges && { pending: id, lastIssued: id, fingerprint, held, leftoverApproval: leftoverOf(object) }),
   };
-  status.lastPlanAt = pass.now();
+  status.lastPlanAt = scope.now();
   status.lastPlannedRevision = revision;
   status.lastPlannedGeneration = object.metadata.generation;
-  return hasChanges ? announcePlan(pass, outline) : announceNoChanges(pass, revision);
+  return hasChanges ? announcePlan(scope, outline) : announceNoChanges(scope, revision);
 }
 
-function reportDrift(pass: Pass, outline: string): void {
-  pass.status.lastDriftDetectedAt = pass.now();
-  if (isDriftOnly(pass.object)) throw new Failure(REASON.driftDetected, outline);
-  pass.tell('Warning', REASON.driftDetected, outline);
+function reportDrift(scope: Scope, outline: string): void {
+  const { object, status } = scope;
+  status.lastDriftDetectedAt = scope.now();
+  if (isDriftOnly(object)) {
+    throw new Waiting(REASON.driftDetected, outline, { severity: 'Warning', retryAfterMs: retryDelayMs(object.spec) });
+  }
+  scope.tell('Warning', REASON.driftDetected, outline);
 }
 
-function announcePlan(pass: Pass, outline: string): Readiness {
-  const readiness = pendingReadiness(pass.object);
-  pass.set(PLAN, 'True', { reason: readiness.reason, message: 'Plan generated' });
-  if (!appliesUnasked(pass.object)) pass.tell('Normal', REASON.planSucceeded, `${readiness.message}\n${outline}`);
+function announcePlan(scope: Scope, outline: string): Readiness {
+  const { object, status } = scope;
+  const readiness = pendingReadiness(object);
+  const message = `${readiness.message}\n${outline}`;
+  scope.set(PLAN, 'True', { reason: readiness.reason, message: 'Plan generated' });
+  if (!approvesAutomatically(object)) scope.tell('Normal', REASON.planSucceeded, message);
+  else if (status.plan?.held) scope.tell('Warning', REASON.approvalNeeded, message);
   return readiness;
 }
 
-function announceNoChanges(pass: Pass, revision: string): Readiness {
-  const message = pass.object.spec.destroy ? 'No objects need to be destroyed' : 'Plan no changes';
-  pass.set(PLAN, 'False', { reason: REASON.plannedNoChanges, message });
-  if (!pass.run.conditions.isTrue(APPLY)) pass.run.conditions.remove(APPLY);
+function announceNoChanges(scope: Scope, revision: string): Readiness {
+  const message = scope.object.spec.destroy ? 'No objects need to be destroyed' : 'Plan no changes';
+  scope.set(PLAN, 'False', { reason: REASON.plannedNoChanges, message });
+  if (!scope.run.conditions.isTrue(APPLY)) scope.run.conditions.remove(APPLY);
   return { reason: REASON.plannedNoChanges, message: `${message}: ${revision}` };
 }

@@ -1,73 +1,102 @@
-import { conflict, Failure, Stalled, step } from '@pentad/shared-runtime';
+import { conflict, Failure, isDeleting, Stalled, step } from '@pentad/shared-runtime';
 import { hasUnsafeInteger, parseExactJson } from '../api/exact-json.ts';
 import { breakableLocks } from '../api/locks.ts';
-import { ACCEPT_EMPTY_STATE, BREAK_THE_GLASS, REASON, RECONCILING } from '../api/names.ts';
+import { BREAK_THE_GLASS, REASON } from '../api/names.ts';
 import { Terraform } from '../api/resources.ts';
+import { memoOf, updateMemo } from '../api/state-memo.ts';
 import type { Artifact } from '../flux/sources.ts';
-import type { StateSummary } from '../protocol/messages.ts';
-import type { Pass } from './pass.ts';
-import { required, type Steps } from './steps.ts';
+import type { Prepare } from '../protocol/messages.ts';
+import type { Standing } from '../state/owner.ts';
+import { takeStanding } from './owning.ts';
+import { dropPendingPlan } from '../plans/status.ts';
+import { required, RunnerSession } from './runner-session.ts';
+import type { Scope } from './scope.ts';
+import { refuseLostState } from './state-presence.ts';
+
+const MAX_GLASS_MS = 8 * 3_600_000;
+
+interface Start {
+  /** Absent when a deletion has only the kept module. */
+  artifact: Artifact | undefined;
+  hasStateSecret: boolean;
+}
 
 function wantsGlassBroken({ metadata, spec }: Terraform): boolean {
   return spec.breakTheGlass === true || metadata.annotations?.[BREAK_THE_GLASS] !== undefined;
 }
 
-export function requireLeaveToBreakGlass({ object, services }: Pass): void {
+export function requireBreakGlassAllowed({ object, services }: Scope): void {
   if (!wantsGlassBroken(object) || services.allowsBreakingGlass) return;
   // tfctl matches this message exactly.
   throw new Stalled(REASON.accessDenied, 'Breaking the glass is not allowed');
 }
 
-/** Gets the runner to the point where it can plan. */
-export async function prepare(pass: Pass, steps: Steps, artifact: Artifact): Promise<void> {
-  const { object, status, run, services } = pass;
-  const { courier, localBackend, maxExtractedBytes, setupTimeoutMs } = services;
-  await pass.advance('Initializing');
-  await step({ reason: REASON.artifactFailed }, () => courier.deliver(artifact, steps.handle.runner, run.signal));
-  const request = {
-    object: JSON.stringify({ ...(await withExactNumbers(pass)), status: { state: status.state } }),
-    maxExtractedBytes,
-    localBackend,
+export async function openRunner(scope: Scope, revision: string): Promise<RunnerSession> {
+  const { object, run, services } = scope;
+  using edit = scope.untilEdited();
+  const handle = await services.runners.acquire(run, {
+    revision,
+    inputVersions: services.lookups.podInputVersions(object),
+    signal: edit.signal,
+    onDelay: (message) => scope.progress(message),
+  });
+  return new RunnerSession(scope, handle);
+}
+
+/** Gets the runner to the point where it can plan, and finds out whose the state is. */
+export async function prepare(
+  scope: Scope,
+  session: RunnerSession,
+  start: Start,
+): Promise<{ standing: Standing; differences: string[] }> {
+  const { object, status, run, services } = scope;
+  const { artifact } = start;
+  await scope.advance('Initializing');
+  await step({ reason: REASON.artifactFailed }, async () => {
+    if (artifact) await services.downloader.deliver(artifact, session.handle.runner, run.signal);
+  });
+  const request = { prepare: await requestOf(scope, start) };
+  const result = await session.take(request, { timeoutMs: services.setupTimeoutMs }).catch((error: unknown) => {
+    // Whoever deletes the rescued state gives up what only that one held.
+    if (error instanceof Failure && error.reason === REASON.stateNotSaved) updateMemo(object, { unfinished: true });
+    throw error;
+  });
+  const [state, prepared] = [required(result.state), required(result.prepared)];
+  if (wantsGlassBroken(object)) await holdForShell(scope, session);
+  if (!prepared.isThrowaway) refuseLostState(scope, state);
+  // The CLI applies a plan only to the very state that it was made from.
+  if (status.plan?.pending && state.version !== (status.state?.version ?? state.version)) dropPendingPlan(status);
+  return { standing: await takeStanding(scope, state, prepared), differences: prepared.differences };
+}
+
+async function requestOf(scope: Scope, { artifact, hasStateSecret }: Start): Promise<Prepare> {
+  const { object, status, run, services } = scope;
+  const { state, outputsSecret, availableOutputs, lastAppliedRevision } = status;
+  const isNew = !memoOf(object) && !state && !run.ownership.inherited && !hasStateSecret;
+  return {
+    object: JSON.stringify({
+      ...(await withExactNumbers(scope)),
+      status: { state, outputsSecret, availableOutputs, lastAppliedRevision },
+    }),
+    maxExtractedBytes: services.maxExtractedBytes,
+    localBackend: services.localBackend,
     breakableLocks: breakableLocks(object),
     deadHolders: status.lock?.deadHolders ?? [],
+    refusesOwnBackend: isNew && !object.spec.backendConfig && !object.spec.cloud,
+    lacksArtifact: !artifact,
   };
-  const { state, warnings = [] } = await steps.take({ prepare: request }, { timeoutMs: setupTimeoutMs });
-  // After a change only, and not again at each interval.
-  if (run.conditions.isTrue(RECONCILING))
-    for (const warning of warnings) pass.tell('Warning', REASON.keyMissing, warning);
-  if (wantsGlassBroken(object)) {
-    await pass.progress('Breaking the glass ...');
-    await steps.take({ breakGlass: {} });
-    throw new Failure(REASON.reconciliationFailed, 'The break-the-glass session has ended');
-  }
-  const isThrowaway = localBackend && !object.spec.backendConfig && !object.spec.cloud;
-  if (!isThrowaway) refuseEmptiedState(object, required(state));
-  recordState(pass, required(state));
 }
 
-export function recordState({ status }: Pass, { resources, version }: StateSummary): void {
-  status.state = { resources, version };
-}
-
-/** Planning against a lost state would make every resource a second time, and a deletion would leave them all. */
-function refuseEmptiedState({ metadata, status = {} }: Terraform, state: StateSummary): void {
-  const { state: before, lastAppliedRevision, plan } = status;
-  // tofu-controller kept no count, but a state that it applied to has been written since it was made.
-  const isEmptied = before
-    ? before.resources > 0 && state.resources === 0
-    : Boolean(lastAppliedRevision) && !plan?.isDestroyPlan && state.pristine;
-  const token = before?.version ?? lastAppliedRevision ?? '';
-  if (!isEmptied || metadata.annotations?.[ACCEPT_EMPTY_STATE] === token) return;
-  throw new Failure(
-    REASON.stateEmptied,
-    `The state ${before ? `held ${before.resources} resource(s)` : 'has been applied to'} and now reads empty, so nothing runs. ` +
-      `Restore it, or undo the change of backend or workspace. To start from the empty state, annotate this object with ` +
-      `${ACCEPT_EMPTY_STATE}=${token}`,
-  );
+async function holdForShell(scope: Scope, session: RunnerSession): Promise<never> {
+  await scope.progress('Breaking the glass ...');
+  const wasDeleting = isDeleting(scope.object);
+  using end = scope.untilEdited((latest) => !wantsGlassBroken(latest) || isDeleting(latest) !== wasDeleting);
+  await session.take({ breakGlass: {} }, { timeoutMs: MAX_GLASS_MS, signal: end.signal });
+  throw new Failure(REASON.reconciliationFailed, 'The break-the-glass session has ended');
 }
 
 /** The cache has rounded any integer above 2^53, so an object with one is read again. */
-async function withExactNumbers({ object, run }: Pass): Promise<Terraform> {
+async function withExactNumbers({ object, run }: Scope): Promise<Terraform> {
   if (!hasUnsafeInteger([object.spec.values, object.spec.vars])) return object;
   const { metadata, spec } = await run.client.with({ parse: parseExactJson }).get(Terraform, object.metadata);
   if (metadata.generation !== object.metadata.generation) throw conflict('the object has changed');

@@ -5,71 +5,105 @@ import {
   isDeleting,
   keyOf,
   labelsChanged,
+  refOf,
   type Reconciler,
   type Requeue,
   type Run,
 } from '@pentad/shared-runtime';
-import { FINALIZER } from '../api/names.ts';
+import {
+  ACCEPT_EMPTY_STATE,
+  APPROVE_PLAN,
+  BREAK_THE_GLASS,
+  CONDITIONS,
+  FINALIZER,
+  REQUESTED_AT,
+} from '../api/names.ts';
+import { destroysOnDeletion } from '../api/references.ts';
 import type { Terraform } from '../api/resources.ts';
+import { isBuiltBefore, setMemo } from '../api/state-memo.ts';
 import type { Services } from '../services.ts';
+import { awaitHealth } from './concluding.ts';
 import { converge, finishApply } from './converge.ts';
 import { finalize } from './deletion.ts';
 import { requireDependencies } from './dependencies.ts';
-import { Pass } from './pass.ts';
-import { requireLeaveToBreakGlass } from './preparing.ts';
-import { acknowledgeRequest, giveUp, reported, STATUS, type Work } from './reporting.ts';
-import { areRetriesSpent, checkDurations, hasChanged, timeUntilPassMs } from './schedule.ts';
+import { GAUGES } from './metrics.ts';
+import { holdState } from './owning.ts';
+import { requireBreakGlassAllowed } from './preparing.ts';
+import { acknowledgeRequest, giveUp, summarize, withRetrySchedule, type Work } from './reporting.ts';
+import { areRetriesSpent, checkDurations, hasChanged, isRequested, timeUntilPassMs } from './schedule.ts';
+import { Scope } from './scope.ts';
 import { watchesOf } from './watches.ts';
 
 export function terraformReconciler(services: Services): Reconciler<Terraform> {
-  const { lookups, runners, durations } = services;
+  const { lookups, runners, durations, health } = services;
   /** The objects that have had a pass in this process. */
   const passed = new Set<string>();
-  const inPass = (run: Run<Terraform>, work: Work): ReturnType<Work> =>
-    durations.time(run.object, () => reported(new Pass(run, services), work));
+  const pass = (run: Run<Terraform>, work: Work): ReturnType<Work> =>
+    durations.time(run.object, () => withRetrySchedule(new Scope(run, services), work));
   return {
     for: lookups.objects,
     when: anyOf(generationChanged, annotationsChanged, labelsChanged),
-    watches: watchesOf(lookups),
+    watches: [...watchesOf(lookups), health.watch],
     concurrency: services.concurrency,
     paused: ({ spec }) => (spec.suspend ? 'spec.suspend is set' : undefined),
     async whilePaused(run) {
+      health.cancel(run.object.metadata);
       if (!isDeleting(run.object)) await run.addFinalizer();
-      acknowledgeRequest(new Pass(run, services));
+      const scope = new Scope(run, services);
+      acknowledgeRequest(scope);
+      if (!scope.status.applying) await holdState(scope);
     },
-    status: STATUS,
-    finalizer: { name: FINALIZER, cleanup: (run) => inPass(run, finalize) },
-    reconcile: (run) => inPass(run, (pass) => convergeWhenDue(pass, passed)),
+    // A pass has more to say about its success than `Ready`, and may answer an older generation.
+    status: { owned: CONDITIONS, observedGeneration: false, readyOnSuccess: false, events: 'setbacks' },
+    ownership: { builtBefore: isBuiltBefore, forget: forgetOriginal },
+    annotations: [ACCEPT_EMPTY_STATE, APPROVE_PLAN, BREAK_THE_GLASS, REQUESTED_AT],
+    gauges: GAUGES,
+    finalizer: { name: FINALIZER, destroys: destroysOnDeletion, cleanup: (run) => pass(run, finalize) },
+    reconcile: (run) => pass(run, (scope) => convergeWhenDue(scope, passed)),
+    summarize(run, setback) {
+      if (setback) summarize(new Scope(run, services), setback);
+    },
     forget(key) {
       passed.delete(key);
+      services.latestStates.delete(key);
       durations.forget(key);
+      health.cancel(refOf(key));
       runners.forget(key);
     },
   };
 }
 
-async function convergeWhenDue(pass: Pass, passed: Set<string>): Promise<Requeue | undefined> {
-  const { object, status, run } = pass;
-  const { lookups } = pass.services;
+function forgetOriginal(copy: Terraform): void {
+  setMemo(copy, undefined);
+  copy.status = { observedGeneration: -1 };
+}
+
+async function convergeWhenDue(scope: Scope, passed: Set<string>): Promise<Requeue | undefined> {
+  const { object, status, run } = scope;
+  const { lookups, health } = scope.services;
   const key = keyOf(object.metadata);
   const isEdited = object.metadata.generation !== status.observedGeneration;
   if (isEdited && !status.applying) delete status.reconciliationFailures;
   checkDurations(object.spec);
-  if (status.applying) return finishApply(pass, status.applying);
+  if (status.applying) return finishApply(scope, status.applying);
 
+  await holdState(scope);
   lookups.checkReferences(object);
   const artifact = lookups.artifactOf(object);
   const observed = await lookups.observe(object, artifact, run.client);
   if (hasChanged(object, observed)) delete status.reconciliationFailures;
+  const round = health.roundOf(object.metadata);
+  if (round && !hasChanged(object, observed) && !isRequested(object)) return awaitHealth(scope, round);
+  health.cancel(object.metadata);
   if (areRetriesSpent(object)) {
-    giveUp(pass);
+    giveUp(scope);
     return undefined;
   }
   const waitMs = object.spec.force && !passed.has(key) ? 0 : timeUntilPassMs(object, observed, run.clock.date());
   if (waitMs !== 0) return waitMs === undefined ? undefined : { requeueAfterMs: waitMs };
 
-  requireLeaveToBreakGlass(pass);
+  requireBreakGlassAllowed(scope);
   requireDependencies(object, artifact.revision, lookups);
   passed.add(key);
-  return converge(pass, artifact, observed);
+  return converge(scope, artifact, observed);
 }

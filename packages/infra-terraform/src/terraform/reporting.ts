@@ -1,97 +1,80 @@
 import {
   adviseOnRights,
-  causesOf,
   describeError,
-  isConflict,
+  Failure,
   isDeleting,
-  ObjectGoneError,
+  isHandledByRuntime,
   READY,
-  ReconcileError,
   Stalled,
   timestamp,
   Waiting,
-  type Condition,
   type Requeue,
+  type Setback,
 } from '@pentad/shared-runtime';
-import { CONDITIONS, REASON, RECONCILING, REQUESTED_AT, STALLED } from '../api/names.ts';
+import { REASON, RECONCILING, REQUESTED_AT, STALLED } from '../api/names.ts';
 import { SourceMissing } from './lookups.ts';
-import { shorten, type Pass } from './pass.ts';
 import { areRetriesSpent, retryDelayMs } from './schedule.ts';
+import type { Scope } from './scope.ts';
 
-/** A pass writes `Ready`, the observed generation and its Events itself. */
-export const STATUS = { owned: CONDITIONS, observedGeneration: false, readyOnSuccess: false, events: false } as const;
+export type Work = (scope: Scope) => Promise<Requeue | undefined>;
 
-export type Work = (pass: Pass) => Promise<Requeue | undefined>;
-
-/** Runs a pass, and reports its end by Flux's conventions: the object's own retry interval, `Stalled` and Events. */
-export async function reported(pass: Pass, work: Work): Promise<Requeue | undefined> {
-  const { run, object, status } = pass;
-  const before = run.conditions.get(READY);
+/** Runs a pass, records what it has answered, and gives a failure the object's own retry interval. */
+export async function withRetrySchedule(scope: Scope, work: Work): Promise<Requeue | undefined> {
+  const { run, object, status } = scope;
   // Finishing an earlier apply answers no request or edit that came after it.
   const resumed = status.applying;
   const end = (): void => {
     run.conditions.remove(RECONCILING);
     status.observedGeneration = resumed?.generation ?? object.metadata.generation;
-    if (!resumed) acknowledgeRequest(pass);
+    if (!resumed) acknowledgeRequest(scope);
   };
   try {
-    const requeue = await work(pass);
+    const requeue = await work(scope);
     end();
     return requeue;
   } catch (error) {
-    if (run.signal.aborted || isConflict(error) || causesOf(error).some((link) => link instanceof ObjectGoneError))
-      throw error;
+    if (isHandledByRuntime(error, run.signal)) throw error;
     end();
-    const setback = error instanceof Waiting || error instanceof Stalled ? blocked(pass, error) : failed(pass, error);
-    announce(pass, setback, before);
-    throw setback;
+    throw error instanceof Waiting || error instanceof Stalled ? error : scheduled(scope, error);
   }
 }
 
-export function acknowledgeRequest({ object, status }: Pass): void {
+export function acknowledgeRequest({ object, status }: Scope): void {
   status.lastHandledReconcileAt = object.metadata.annotations?.[REQUESTED_AT] ?? status.lastHandledReconcileAt;
 }
 
-/** Nothing ran, so no failure is counted. */
-function blocked(pass: Pass, error: Waiting | Stalled): Waiting {
-  const { reason } = error;
-  const message = shorten(describeError(error));
-  delete pass.status.nextRetryAt;
-  if (error instanceof Stalled || error instanceof SourceMissing) pass.set(STALLED, 'True', { reason, message });
-  else pass.run.conditions.remove(STALLED);
-  const { retryAfterMs, severity } =
-    error instanceof Waiting ? error : { retryAfterMs: undefined, severity: 'Warning' as const };
-  return new Waiting(reason, message, { retryAfterMs, severity });
-}
-
-function failed(pass: Pass, error: unknown): Waiting {
-  const { object, status, run } = pass;
-  const reason = error instanceof ReconcileError ? error.reason : REASON.reconciliationFailed;
+function scheduled(scope: Scope, cause: unknown): Failure {
+  const { object, status, run } = scope;
   const failures = (status.reconciliationFailures = (status.reconciliationFailures ?? 0) + 1);
-  run.log.error({ error, reason, failures }, 'the pass failed');
   const givesUp = areRetriesSpent(object) && !isDeleting(object) && !status.applying;
-  const retryAfterMs = givesUp ? undefined : retryDelayMs(object.spec, failures);
-  status.nextRetryAt =
-    retryAfterMs === undefined ? undefined : timestamp(new Date(run.clock.date().getTime() + retryAfterMs));
-  if (givesUp) giveUp(pass);
+  const retryAfterMs = givesUp ? Infinity : retryDelayMs(object.spec, failures);
+  status.nextRetryAt = givesUp ? undefined : timestamp(new Date(run.clock.date().getTime() + retryAfterMs));
+  if (givesUp) giveUp(scope);
   else run.conditions.remove(STALLED);
+  const reason = cause instanceof Failure ? cause.reason : REASON.reconciliationFailed;
   // A refusal may have met the CLI, whose text has no advice yet.
-  return new Waiting(reason, shorten(adviseOnRights(describeError(error))), { retryAfterMs, severity: 'Error' });
+  return new Failure(reason, adviseOnRights(describeError(cause)), { cause, retryAfterMs });
 }
 
 /** Says that the retries are spent, unless that has been said. */
-export function giveUp(pass: Pass): void {
-  const { run, status } = pass;
+export function giveUp(scope: Scope): void {
+  const { run, status } = scope;
   const reason = REASON.retryLimitReached;
   if (run.conditions.get(STALLED)?.reason === reason) return;
   const failures = status.reconciliationFailures ?? 0;
   const message = `Stopped after ${failures} failed pass(es). A new revision, spec or input starts again`;
-  pass.set(STALLED, 'True', { reason, message });
-  pass.set(READY, 'False', { reason, message });
-  pass.tell('Warning', reason, message);
+  scope.set(STALLED, 'True', { reason, message });
+  scope.set(READY, 'False', { reason, message });
+  scope.tell('Warning', reason, message);
 }
 
-function announce(pass: Pass, { reason, message, severity }: Waiting, before: Condition | undefined): void {
-  if (before?.reason === reason && before.message === message) return;
-  pass.tell(severity === 'Info' ? 'Normal' : 'Warning', reason, message);
+/** Adds what Flux expects to the runtime's report of a setback: `Stalled`, and a notification. */
+export function summarize(scope: Scope, { type, error, reason, message, severity }: Setback): void {
+  const { object, status, run, services } = scope;
+  run.conditions.remove(RECONCILING);
+  if (type !== 'failed') delete status.nextRetryAt;
+  if (type === 'stalled' || error instanceof SourceMissing) scope.set(STALLED, 'True', { reason, message });
+  else if (type === 'waiting') run.conditions.remove(STALLED);
+  if (!run.conditions.changed(READY)) return;
+  services.notifier.notify(object, { type: severity === 'Info' ? 'Normal' : 'Warning', reason, message });
 }

@@ -27,6 +27,9 @@ test.each([
   ['now for an edited outputs Secret', { observedOutputs: 'old' }, 0],
   ['now after a pass that was cut short', { conditions: [{ type: 'Ready', status: 'Unknown' }] }, 0],
   ['the retry time after a failure', { nextRetryAt: '2025-01-01T00:01:05Z' }, 5000],
+  ['now when a clock that was ahead set the retry', { nextRetryAt: '2025-01-01T09:00:00Z' }, 0],
+  ['now when it recorded the last success', { lastSuccessfulReconcileAt: '2025-01-01T08:00:00Z' }, 0],
+  ['now after an upgrade', { lastPlannedRevision: 'r' }, 0],
   ['no time at all while a plan awaits approval', awaiting, undefined],
 ])('the next pass: %s', (_case, status, expected) => {
   const object = { metadata: { generation: 1 }, spec: { interval: '10m' }, status: { ...settled, ...status } };

@@ -2,7 +2,8 @@ import { describeError, findCondition, parseDuration, READY, Stalled } from '@pe
 import { REASON, REQUESTED_AT } from '../api/names.ts';
 import type { Terraform } from '../api/resources.ts';
 import type { Spec } from '../api/spec.ts';
-import { isApproved } from './plan-id.ts';
+import { isBuiltBefore } from '../api/state-memo.ts';
+import { isApproved } from '../plans/approval.ts';
 
 /** What a pass depends on, as it is now. */
 export interface Observed {
@@ -17,6 +18,7 @@ const DEFAULT_RETRY_MS = 15_000;
 const DEFAULT_MAX_RETRY_MS = 86_400_000;
 /** Timestamps in the status have whole seconds. */
 const SHORTEST_WAIT_MS = 1000;
+const CLOCK_SKEW_MS = 60_000;
 
 /** Stalls on a duration that cannot be read, before anything has run. */
 export function checkDurations(spec: Spec): void {
@@ -60,18 +62,30 @@ export function hasChanged({ metadata, status = {} }: Terraform, { revision, inp
   );
 }
 
+export function isRequested({ metadata, status }: Terraform): boolean {
+  const requestedAt = metadata.annotations?.[REQUESTED_AT];
+  return requestedAt !== undefined && requestedAt !== status?.lastHandledReconcileAt;
+}
+
 /** How long until the next pass: 0 for now, and `undefined` for when something changes. */
 export function timeUntilPassMs(object: Terraform, observed: Observed, now: Date): number | undefined {
-  const { metadata, spec, status = {} } = object;
-  const requestedAt = metadata.annotations?.[REQUESTED_AT];
-  const isRequested = requestedAt !== undefined && requestedAt !== status.lastHandledReconcileAt;
-  const until = (time: string, plusMs = 0): number => Math.max(0, Date.parse(time) + plusMs - now.getTime());
-  if (isRequested || hasChanged(object, observed) || status.observedInputs === undefined) return 0;
-  if (status.nextRetryAt) return until(status.nextRetryAt);
+  const { spec, status = {} } = object;
+  const until = (dueAt: number, longestMs: number): number => {
+    const waitMs = dueAt - now.getTime();
+    // A clock that was ahead has written a time that may be days away.
+    return waitMs > 0 && waitMs <= longestMs + CLOCK_SKEW_MS ? waitMs : 0;
+  };
+  if (isRequested(object) || hasChanged(object, observed) || status.observedInputs === undefined) return 0;
+  if (status.nextRetryAt)
+    return until(Date.parse(status.nextRetryAt), retryDelayMs(spec, status.reconciliationFailures));
+  // The first pass after an upgrade records the state's owner.
+  if (isBuiltBefore(object)) return 0;
   if (observed.outputs !== status.observedOutputs) return 0;
   const ready = findCondition(status.conditions, READY);
   if (status.plan?.pending) return ready?.reason === REASON.plannedWithChanges && !isApproved(object) ? undefined : 0;
   if (ready?.status !== 'True' || !status.lastSuccessfulReconcileAt) return 0;
   const intervalMs = intervalMsOf(spec);
-  return intervalMs === undefined ? undefined : until(status.lastSuccessfulReconcileAt, intervalMs);
+  return intervalMs === undefined
+    ? undefined
+    : until(Date.parse(status.lastSuccessfulReconcileAt) + intervalMs, intervalMs);
 }

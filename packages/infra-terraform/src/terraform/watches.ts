@@ -9,10 +9,12 @@ import {
   type ObjectRef,
   type Watch,
 } from '@pentad/shared-runtime';
+import { REASON } from '../api/names.ts';
+import { inputsOf } from '../api/references.ts';
 import { resolve, type Terraform } from '../api/resources.ts';
 import type { Source } from '../flux/sources.ts';
 import { ancestorsOf } from './dependencies.ts';
-import { inputsOf, type Lookups } from './lookups.ts';
+import type { Lookups } from './lookups.ts';
 
 const revisionChanged = changed<Source>(({ status }) => status?.artifact?.revision);
 
@@ -38,6 +40,10 @@ export function watchesOf(lookups: Lookups): Watch[] {
   };
   const withDependants: Mapper<KubeObject> = ({ metadata }) =>
     lookups.writersOf(metadata).flatMap((writer) => [writer, ...lookups.dependantsOf(writer.metadata)]);
+  const waitingForState: Mapper<KubeObject> = (secret) =>
+    lookups
+      .stateUsersOf(secret)
+      .filter(({ status }) => findCondition(status?.conditions, READY)?.reason === REASON.stateEmptied);
   const sourceWatches = Object.entries(sources).map(([kind, informer]) => {
     const users = usersOf(kind, (object) =>
       object.spec.sourceRef.kind === kind ? [resolve(object, object.spec.sourceRef)] : [],
@@ -55,6 +61,7 @@ export function watchesOf(lookups: Lookups): Watch[] {
       usersOf('config-map', (object) => inputsOf(object, 'ConfigMap')),
     ),
     watch(data.Secret, withDependants),
+    watch(data.Secret, waitingForState),
     watch(objects, ({ metadata }) => lookups.dependantsOf(metadata), readinessChanged),
     dependantWatch(lookups),
   ];

@@ -1,68 +1,105 @@
 import { readFile } from 'node:fs/promises';
 import path from 'node:path';
 import {
+  abortable,
   errorCode,
   Failure,
+  formatBytes,
   HttpClient,
-  isJsonObject,
+  KeyedLock,
+  MIB,
+  truncate,
   type HttpClientOptions,
+  type JobRunner,
   type TlsSettings,
 } from '@pentad/shared-runtime';
-import { parseExactJson } from '../api/exact-json.ts';
 import { REASON } from '../api/names.ts';
 import type { Terraform } from '../api/resources.ts';
 import type { Spec } from '../api/spec.ts';
-import { DOLLAR_BRACES, renderTemplate } from '../template/render.ts';
+import { renderJob } from '../template/job.ts';
+import type { RunnerSession } from './runner-session.ts';
 
 type Webhook = NonNullable<Spec['webhooks']>[number];
 
 export interface WebhookOptions extends Omit<HttpClientOptions, 'tls'> {
   /** Holds a folder of certificates for each host. */
   certificateFolder: string;
+  jobs: JobRunner;
 }
 
 const TIMEOUT_MS = 120_000;
+const MAX_REPLY_BYTES = MIB;
+const MAX_MESSAGE_LENGTH = 20_000;
+/** Every worker may hold a plan of the first size, and one worker at a time a plan of the second. */
+const SMALL_PLAN_BYTES = MIB;
+const MAX_PLAN_BYTES = 48 * MIB;
 
-export function enabledWebhooks({ spec }: Terraform): Webhook[] {
+function enabledWebhooks({ spec }: Terraform): Webhook[] {
   return spec.webhooks?.filter(({ enabled }) => enabled) ?? [];
+}
+
+function needsPlan({ payloadType }: Webhook): boolean {
+  return payloadType !== 'SpecOnly';
 }
 
 /** Puts plans before the services that may reject them. */
 export class WebhookCaller {
   readonly #options: WebhookOptions;
+  readonly #largePlans = new KeyedLock();
 
   constructor(options: WebhookOptions) {
     this.#options = options;
   }
 
-  /** Throws unless every webhook accepts the plan. */
-  async check(object: Terraform, planJson: Buffer, signal: AbortSignal): Promise<void> {
+  /** Throws unless every webhook accepts the plan that the runner has just made. */
+  async check(object: Terraform, session: Pick<RunnerSession, 'take'>, signal: AbortSignal): Promise<void> {
+    const read = (maxBytes: number): ReturnType<RunnerSession['take']> =>
+      session.take({ planJson: { maxBytes } }, { signal });
+    const { data = [], jsonBytes = 0 } = enabledWebhooks(object).some(needsPlan) ? await read(SMALL_PLAN_BYTES) : {};
+    if (jsonBytes <= SMALL_PLAN_BYTES) return this.#askAll(object, data, signal);
+    if (jsonBytes > MAX_PLAN_BYTES) {
+      const problem = `The plan's JSON is larger than the limit of ${formatBytes(MAX_PLAN_BYTES)} for webhooks`;
+      throw new Failure(REASON.webhookFailed, `${problem}: split the module`);
+    }
+    const turn = this.#largePlans.run('', async () => this.#askAll(object, (await read(MAX_PLAN_BYTES)).data, signal));
+    return abortable(turn, signal);
+  }
+
+  async #askAll(object: Terraform, plan: Uint8Array[], signal: AbortSignal): Promise<void> {
     for (const [index, webhook] of enabledWebhooks(object).entries()) {
-      const rejection = await this.#ask(webhook, () => payloadOf(webhook, object, planJson), signal).catch(
+      const name = `The webhook ${index + 1}`;
+      const rejection = await this.#ask(webhook, () => payloadOf(webhook, object, plan), signal).catch(
         (cause: unknown) => {
-          throw new Failure(REASON.webhookFailed, `The webhook ${index + 1} gave no verdict`, { cause });
+          throw new Failure(REASON.webhookFailed, `${name} gave no verdict`, { cause });
         },
       );
-      if (rejection !== undefined)
-        throw new Failure(REASON.webhookFailed, rejection || `The webhook ${index + 1} rejected the plan`);
+      if (rejection === undefined) continue;
+      throw new Failure(REASON.webhookFailed, truncate(rejection, MAX_MESSAGE_LENGTH) || `${name} rejected the plan`);
     }
   }
 
   /** Returns the message of a rejection. */
-  async #ask(webhook: Webhook, payload: () => string, signal: AbortSignal): Promise<string | undefined> {
+  async #ask(webhook: Webhook, payload: () => Buffer, signal: AbortSignal): Promise<string | undefined> {
     const { url, testExpression, errorMessageTemplate = '' } = webhook;
-    const request = { url, subject: 'the webhook', body: payload(), timeoutMs: TIMEOUT_MS, signal };
+    const request = {
+      url,
+      subject: "the webhook's reply",
+      body: payload(),
+      timeoutMs: TIMEOUT_MS,
+      maxBytes: MAX_REPLY_BYTES,
+      signal,
+    };
     // Made for each call, so that a renewed certificate is picked up.
     const http = new HttpClient({ ...this.#options, tls: await this.#tlsFor(url) });
     const { status, body } = await http
       .send({ ...request, method: 'POST', headers: { 'content-type': 'application/json' } })
       .finally(() => http.close());
     if (status !== 200) throw new Error(`it answered ${status}`);
-    const reply = parseExactJson(body.toString());
-    if (!isJsonObject(reply)) throw new Error('its reply is not a JSON object');
-    const verdict = renderTemplate(testExpression, reply, DOLLAR_BRACES).trim();
+    const render = (source: string): Promise<string> =>
+      this.#options.jobs.run(renderJob, { source, json: body.toString() }, signal);
+    const verdict = (await render(testExpression)).trim();
     if (verdict === 'true' || verdict === 'yes') return undefined;
-    if (verdict === 'false' || verdict === 'no') return renderTemplate(errorMessageTemplate, reply, DOLLAR_BRACES);
+    if (verdict === 'false' || verdict === 'no') return render(errorMessageTemplate);
     throw new Error('testExpression gives none of true, yes, false and no');
   }
 
@@ -81,11 +118,16 @@ export class WebhookCaller {
 }
 
 /** The plan goes in as the text that it is, which keeps its numbers whole and spares parsing it. */
-function payloadOf({ payloadType }: Webhook, { status, ...object }: Terraform, planJson: Buffer): string {
-  const plan = planJson.toString().trim();
+function payloadOf({ payloadType }: Webhook, { status, ...object }: Terraform, plan: Uint8Array[]): Buffer {
   const withoutStatus = JSON.stringify(object);
-  if (payloadType === 'PlanOnly') return plan;
-  if (payloadType === 'SpecOnly') return withoutStatus;
-  if (payloadType === 'SpecAndPlan') return `${withoutStatus.slice(0, -1)},"status":{"tfplan":${plan}}}`;
+  if (payloadType === 'PlanOnly') return Buffer.concat(plan);
+  if (payloadType === 'SpecOnly') return Buffer.from(withoutStatus);
+  if (payloadType === 'SpecAndPlan') {
+    return Buffer.concat([
+      Buffer.from(`${withoutStatus.slice(0, -1)},"status":{"tfplan":`),
+      ...plan,
+      Buffer.from('}}'),
+    ]);
+  }
   throw new Error(`the payloadType "${payloadType}" is none of SpecAndPlan, SpecOnly and PlanOnly`);
 }

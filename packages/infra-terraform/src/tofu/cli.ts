@@ -4,7 +4,15 @@ import { createInterface } from 'node:readline';
 import { stripVTControlCharacters } from 'node:util';
 import { MIB, type Environment } from '@pentad/shared-runtime';
 import type { Binary } from './environment.ts';
-import { errorsIn, lockIn, mayHaveLeftLock, type LockInfo } from './output.ts';
+import {
+  errorsIn,
+  failedToSaveState,
+  lockIn,
+  lostProvider,
+  mayHaveLeftLock,
+  stateIn,
+  type LockInfo,
+} from './output.ts';
 
 export interface CliOptions {
   binary: Binary;
@@ -25,6 +33,7 @@ export interface CommandOptions {
   alsoAccepts?: number;
   /** Runs to its end even while the runner stops, because it saves what was done. */
   essential?: boolean;
+  input?: string;
 }
 
 export interface CommandResult {
@@ -38,14 +47,26 @@ export class CommandError extends Error {
   readonly lock: LockInfo | undefined;
   /** It was stopped from outside, so its failure says nothing about what it was given. */
   readonly interrupted: boolean;
+  /** It or one of its providers ended with no chance to record what it had done. */
+  readonly diedInWork: boolean;
+  /** The backend did not take its state. */
+  readonly lostState: boolean;
+  readonly #stderr: string;
 
-  constructor(summary: string, printed: string, interrupted: boolean) {
+  constructor(summary: string, printed: string, { interrupted, crashed }: { interrupted: boolean; crashed: boolean }) {
     // Some commands colour their errors, even on a pipe.
     const stderr = stripVTControlCharacters(printed);
     // On one line with the summary, since `kubectl get` shows no other.
     super([summary, errorsIn(stderr).replace(/^Error: /, '')].filter(Boolean).join(': '));
     this.interrupted = interrupted;
     this.lock = lockIn(stderr);
+    this.diedInWork = crashed || lostProvider(stderr);
+    this.lostState = failedToSaveState(stderr);
+    this.#stderr = stderr;
+  }
+
+  printedState(): string | undefined {
+    return this.lostState ? stateIn(this.#stderr) : undefined;
   }
 }
 
@@ -63,7 +84,7 @@ export class Cli {
 
   async run(
     args: readonly string[],
-    { env, logs, alsoAccepts, essential }: CommandOptions = {},
+    { env, logs, alsoAccepts, essential, input }: CommandOptions = {},
   ): Promise<CommandResult> {
     const { binary, directory, stopping, log, onAbandonedLock } = this.#options;
     const name = [binary.engine, ...args.slice(0, 2).filter((arg) => !arg.startsWith('-'))].join(' ');
@@ -71,8 +92,8 @@ export class Cli {
     const child = spawn(binary.path, args, {
       cwd: directory,
       env: { ...this.#options.env, ...env },
-      stdio: ['ignore', 'pipe', 'pipe'],
     });
+    child.stdin.on('error', () => undefined).end(input);
     // A second signal would make it quit without saving the state.
     const interrupt = (): boolean => child.kill('SIGTERM');
     if (!essential) stopping.addEventListener('abort', interrupt, { once: true });
@@ -83,13 +104,13 @@ export class Cli {
     const { exitCode: code, signalCode } = child;
     const crashed = code === null || isCrash(code, stderr.text());
     if (crashed || mayHaveLeftLock(stderr.text())) onAbandonedLock();
-    if (code === null) throw new CommandError(`${name} was ended by ${signalCode ?? 'a signal'}`, stderr.text(), true);
+    const ending = { crashed, interrupted: code === null || stopping.aborted };
+    if (code === null) {
+      const hint = signalCode === 'SIGKILL' ? ', as when the runner reaches its memory limit' : '';
+      throw new CommandError(`${name} was ended by ${signalCode ?? 'a signal'}${hint}`, stderr.text(), ending);
+    }
     if (crashed || (code !== 0 && code !== alsoAccepts)) {
-      throw new CommandError(
-        `${name} ${stopping.aborted ? 'was interrupted' : 'failed'}`,
-        stderr.text(),
-        stopping.aborted,
-      );
+      throw new CommandError(`${name} ${stopping.aborted ? 'was interrupted' : 'failed'}`, stderr.text(), ending);
     }
     if (stdout.overflowed()) throw new Error(`${name} printed more than the limit of 256 MiB`);
     return { code, stdout: stdout.text() };

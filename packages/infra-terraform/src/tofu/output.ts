@@ -15,7 +15,7 @@ export function lockIn(stderr: string): LockInfo | undefined {
   if (RELEASE_FAILED.test(stderr)) return undefined;
   const info = stderr.split('Lock Info:')[1];
   const field = (name: string): string | undefined =>
-    new RegExp(`^\\s*${name}:[ \\t]+(.+)$`, 'm').exec(info ?? '')?.[1];
+    new RegExp(`^[\\s│]*${name}:[ \\t]+(.+)$`, 'm').exec(info ?? '')?.[1];
   const id = field('ID')?.trim();
   return id ? { id, holder: field('Who')?.trim() ?? '' } : undefined;
 }
@@ -29,12 +29,6 @@ export function hostnameOf({ holder }: Pick<LockInfo, 'holder'>): string {
   return holder.slice(holder.lastIndexOf('@') + 1);
 }
 
-export function countChanges(plan: string): { add: number; change: number; destroy: number } {
-  const totals = /^Plan: .*$/m.exec(plan)?.[0] ?? '';
-  const count = (verb: string): number => Number(new RegExp(`(\\d+) to ${verb}`).exec(totals)?.[1] ?? 0);
-  return { add: count('add'), change: count('change'), destroy: count('destroy') };
-}
-
 /** The part of a plan that says what it would do, without the progress lines, which differ from run to run. */
 export function bodyOf(plan: string): string[] {
   const lines = plan.split('\n');
@@ -42,17 +36,6 @@ export function bodyOf(plan: string): string[] {
   const body = start < 0 ? [] : lines.slice(start);
   const end = body.findIndex((line) => /^(─|Warning: )/.test(line));
   return body.slice(0, end < 0 ? undefined : end).filter((line) => /^( |Plan: |Changes to Outputs:)/.test(line));
-}
-
-/** What a plan does to which resources and outputs, with none of their values. */
-export function outlineOf(plan: string): string {
-  let inOutputs = false;
-  const lines = bodyOf(plan).flatMap((line) => {
-    inOutputs ||= line === 'Changes to Outputs:';
-    if (/^( {2}# |\S)/.test(line)) return [line];
-    return (inOutputs ? /^ {2}[-+~] \S+/.exec(line) : undefined) ?? [];
-  });
-  return lines.join('\n');
 }
 
 /** Passes the progress lines of a command, and holds back those that show values: a plan's body and the outputs. */
@@ -67,6 +50,20 @@ export function progressFilter(): (line: string) => boolean {
 /** A failed command's errors. It also dumps the whole state when it can neither save it nor write it to disk. */
 export function errorsIn(stderr: string): string {
   const start = stderr.search(/^Error: /m);
-  const text = stderr.slice(Math.max(0, start)).replace(/^\{\s*"version":[^]*/m, '');
+  const text = stderr.slice(Math.max(0, start)).replace(/^\{\s*"(version|serial|meta)":[^]*/m, '');
   return text.replace(/\n{3,}/g, '\n\n').trim();
+}
+
+/** That dump, which is on one line or on several. */
+export function stateIn(stderr: string): string | undefined {
+  return /^\{".*\}$|^\{$[^]*?^\}$/m.exec(stderr)?.[0];
+}
+
+export function failedToSaveState(stderr: string): boolean {
+  return /Failed to (persist state to backend|create local state file|serialize state)/.test(stderr);
+}
+
+/** A provider that dies takes with it the IDs of what it was making. */
+export function lostProvider(stderr: string): boolean {
+  return /Plugin did not respond|plugin crashed!/.test(stderr);
 }

@@ -1,4 +1,4 @@
-import { jsonEqual, parseWith, valueAt } from '@pentad/shared-runtime';
+import { jsonEqual, parseWith, tryParseJson, valueAt } from '@pentad/shared-runtime';
 import * as z from 'zod';
 import { parseExactJson } from '../api/exact-json.ts';
 import type { Published, StateSummary } from '../protocol/messages.ts';
@@ -22,6 +22,12 @@ export function parseState(text: string): State {
   return parseWith(stateSchema, start < 0 ? {} : parseExactJson(text.slice(start)), 'the state');
 }
 
+/** A full disk leaves a file that is empty or cut short. */
+export function isWholeState(text: string): boolean {
+  const state = tryParseJson(text);
+  return Array.isArray(valueAt(state, ['resources'])) || typeof valueAt(state, ['encrypted_data']) === 'string';
+}
+
 /** Whatever their serials. An encrypted file reads as empty, so an empty state matches none. */
 export function holdsTheSame(one: State, other: State): boolean {
   return one.resources.length > 0 && jsonEqual({ ...one, serial: 0 }, { ...other, serial: 0 });
@@ -41,4 +47,12 @@ export function inventoryOf({ resources }: State): Published['inventory'] {
   return resources.flatMap(({ name, type, instances }) =>
     instances.map((each) => ({ n: name, t: type, id: idOf(each) })),
   );
+}
+
+/** Half of what etcd stores for one object. */
+export const MAX_INVENTORY_BYTES = 768 * 1024;
+
+export function withinLimit(entries: Published['inventory']): Published['inventory'] {
+  let size = 0;
+  return entries.filter((entry) => (size += Buffer.byteLength(JSON.stringify(entry)) + 1) <= MAX_INVENTORY_BYTES);
 }

@@ -3,14 +3,15 @@ import { ConfigMap, ownerReference, Secret } from '@pentad/shared-runtime';
 import { labelValue } from '../api/labels.ts';
 import { GROUP } from '../api/names.ts';
 import { workspaceOf, type Terraform } from '../api/resources.ts';
-import type { Shelf } from './shelf.ts';
+import type { DocumentLocation } from './document.ts';
 
-export type PlanFormat = 'binary' | 'json' | 'human';
+export const PLAN_FORMATS = ['binary', 'json', 'human'] as const;
+type PlanFormat = (typeof PLAN_FORMATS)[number];
 
 export const PLAN_NAME_LABEL = `${GROUP}/plan-name`;
 export const SAVED_PLAN = 'savedPlan';
 
-function shelfOf(object: Terraform, topic: string, name = object.metadata.name): Shelf {
+function locationOf(object: Terraform, topic: string, name = object.metadata.name): DocumentLocation {
   const workspace = workspaceOf(object);
   return {
     kind: Secret,
@@ -22,10 +23,10 @@ function shelfOf(object: Terraform, topic: string, name = object.metadata.name):
   };
 }
 
-export function planShelf(object: Terraform, format: PlanFormat, planId = ''): Shelf {
+export function planLocation(object: Terraform, format: PlanFormat, planId = ''): DocumentLocation {
   const name = object.metadata.name + (format === 'json' ? '.json' : '');
   return {
-    ...shelfOf(object, 'plan', name),
+    ...locationOf(object, 'plan', name),
     kind: format === 'human' ? ConfigMap : Secret,
     annotations: {
       [SAVED_PLAN]: planId,
@@ -37,13 +38,20 @@ export function planShelf(object: Terraform, format: PlanFormat, planId = ''): S
 }
 
 /** State that the backend refused. It has no owner, so that it outlives the object. */
-export function rescueShelf(object: Terraform): Shelf {
-  return shelfOf(object, 'rescue');
+export function rescueLocation(object: Terraform): DocumentLocation {
+  return locationOf(object, 'rescue');
 }
 
 /** The last applied inputs. They have no owner, since a foreground deletion would take them before the destroy. */
-export function inputsShelf(object: Terraform): Shelf {
-  const shelf = shelfOf(object, 'inputs');
+export function inputsLocation(object: Terraform): DocumentLocation {
+  const location = locationOf(object, 'inputs');
   const { name } = object.metadata;
-  return { ...shelf, name: `tfinputs-${name}`, labels: { [`${GROUP}/inputs-name`]: labelValue(name) } };
+  return { ...location, name: `tfinputs-${name}`, labels: { [`${GROUP}/inputs-name`]: labelValue(name) } };
+}
+
+/** The last applied module, which has no owner for the same reason. */
+export function moduleLocation(object: Terraform): DocumentLocation {
+  const { name } = object.metadata;
+  const labels = { [`${GROUP}/module-name`]: labelValue(name) };
+  return { ...locationOf(object, 'module'), name: `tfmodule-${name}`, labels };
 }

@@ -1,7 +1,7 @@
 import type { Client, Environment, Logger } from '@pentad/shared-runtime';
 
 /** What a runner has to work with, in a Pod or in the controller's process. */
-export interface Surroundings {
+export interface RunnerHost {
   client: Client;
   log: Logger;
   env: Environment;

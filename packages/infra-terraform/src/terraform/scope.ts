@@ -3,15 +3,16 @@ import { REASON, RECONCILING } from '../api/names.ts';
 import { statusOf, type Terraform } from '../api/resources.ts';
 import type { Status } from '../api/status.ts';
 import type { Services } from '../services.ts';
+import type { EditSignal } from './edits.ts';
 
 const MAX_MESSAGE_LENGTH = 20_000 + '...'.length;
 
-export function shorten(message: string): string {
+function shorten(message: string): string {
   return truncate(message, MAX_MESSAGE_LENGTH);
 }
 
 /** One run over one object, and how it speaks to users. */
-export class Pass {
+export class Scope {
   readonly run: Run<Terraform>;
   readonly services: Services;
   readonly object: Terraform;
@@ -46,6 +47,8 @@ export class Pass {
 
   tell(type: EventReport['type'], reason: string, message: string): void {
     const report = { type, reason, message: shorten(message) };
+    // No Event can be made in a namespace that is being deleted.
+    this.run.log.info({ reason }, report.message);
     this.run.event(report);
     this.services.notifier.notify(this.object, report);
   }
@@ -54,5 +57,15 @@ export class Pass {
   isOvertaken(): boolean {
     const { metadata } = this.object;
     return this.services.lookups.objects.get(metadata)?.metadata.generation !== metadata.generation;
+  }
+
+  /** The object as it is now, which may be long after the pass started. */
+  latest(): Terraform {
+    return this.services.lookups.objects.get(this.object.metadata) ?? this.object;
+  }
+
+  /** Fires with the run's signal, and when the pass is overtaken or `hasEnded` holds. */
+  untilEdited(hasEnded: (latest: Terraform) => boolean = () => this.isOvertaken()): EditSignal {
+    return this.services.edits.until(this.object, hasEnded, this.run.signal);
   }
 }

@@ -1,5 +1,13 @@
 // Names inside and around a runner Pod.
-import { GROUP } from '../api/names.ts';
+import type { V1PodDisruptionBudget } from '@kubernetes/client-node';
+import { defineKind, type Stored } from '@pentad/shared-runtime';
+import { GROUP } from './names.ts';
+
+export const PodDisruptionBudget = defineKind<Stored<V1PodDisruptionBudget>>({
+  apiVersion: 'policy/v1',
+  kind: 'PodDisruptionBudget',
+  plural: 'poddisruptionbudgets',
+});
 
 export const CONTAINER = 'tf-runner';
 export const INSTALLER = 'install-runner';

@@ -1,6 +1,7 @@
 import { promisify } from 'node:util';
 import * as zlib from 'node:zlib';
 import {
+  isDeleting,
   MIB,
   Secret,
   secretBytes,
@@ -13,7 +14,7 @@ import {
 import { GROUP } from '../api/names.ts';
 
 /** One document of any size, in as many Secrets or ConfigMaps as it takes. */
-export interface Shelf {
+export interface DocumentLocation {
   /** A Secret holds gzipped bytes, a ConfigMap plain text. */
   kind: typeof Secret | typeof ConfigMap;
   namespace: string | undefined;
@@ -44,25 +45,25 @@ const MAX_DOCUMENT_BYTES = 512 * MIB;
 const gzip = promisify(zlib.gzip);
 const gunzip = promisify(zlib.gunzip);
 
-export function objectsOn(client: Client, { kind, namespace, labels }: Shelf): Promise<KubeObject[]> {
+export function objectsAt(client: Client, { kind, namespace, labels }: DocumentLocation): Promise<KubeObject[]> {
   return client.list<KubeObject>(kind, { namespace, labels: { matchLabels: labels }, metadataOnly: true });
 }
 
-export async function clear(client: Client, shelf: Shelf): Promise<void> {
-  for (const { metadata } of await objectsOn(client, shelf)) {
-    await client.delete(shelf.kind, metadata, { uid: metadata.uid });
+export async function clear(client: Client, location: DocumentLocation): Promise<void> {
+  for (const { metadata } of await objectsAt(client, location)) {
+    await client.delete(location.kind, metadata, { uid: metadata.uid });
   }
 }
 
-export async function save(client: Client, shelf: Shelf, contents: Buffer): Promise<void> {
-  const { kind, namespace, name, key, topic, labels, owner } = shelf;
+export async function save(client: Client, location: DocumentLocation, contents: Buffer): Promise<void> {
+  const { kind, namespace, name, key, topic, labels, owner } = location;
   const isSecret = kind === Secret;
   const chunks = slice(isSecret ? await gzip(contents) : contents, !isSecret);
   const isSplit = chunks.length > 1;
-  await clear(client, shelf);
+  await clear(client, location);
   for (const [index, chunk] of chunks.entries()) {
     const annotations = {
-      ...shelf.annotations,
+      ...location.annotations,
       ...(isSecret && { encoding: 'gzip' }),
       ...(isSplit && { [`${GROUP}/${topic}-chunk`]: String(index) }),
       [`${GROUP}/${topic}-hash`]: sha256(isSplit ? chunk : contents),
@@ -76,11 +77,12 @@ export async function save(client: Client, shelf: Shelf, contents: Buffer): Prom
   }
 }
 
-/** Reads a shelf of Secrets. Each must have the shelf's annotations. */
-export async function load(client: Client, shelf: Shelf): Promise<Document | undefined> {
-  const { namespace, name, key, topic, labels, annotations = {} } = shelf;
+/** Reads a location of Secrets. Each must have the location's annotations. */
+export async function load(client: Client, location: DocumentLocation): Promise<Document | undefined> {
+  const { namespace, name, key, topic, labels, annotations = {} } = location;
   const indexOf = ({ metadata }: Secret): number => Number(metadata.annotations?.[`${GROUP}/${topic}-chunk`] ?? 0);
-  const secrets = await client.list(Secret, { namespace, labels: { matchLabels: labels } });
+  const listed = await client.list(Secret, { namespace, labels: { matchLabels: labels } });
+  const secrets = listed.filter((secret) => !isDeleting(secret));
   const [first] = secrets.sort((a, b) => indexOf(a) - indexOf(b));
   if (!first) return undefined;
   for (const [index, secret] of secrets.entries()) {

@@ -1,7 +1,7 @@
 import { expect, test } from '@jest/globals';
 import fc from 'fast-check';
 import { labelValue } from '../api/labels.ts';
-import { slice } from './shelf.ts';
+import { slice } from './document.ts';
 
 test('text is cut between characters, into chunks within the size', () => {
   const property = fc.property(fc.string({ unit: 'binary' }), fc.integer({ min: 4, max: 9 }), (text, size) => {

@@ -1,0 +1,68 @@
+import { isDeleting, keyOf, Secret, sha256, tryParseJson, type Client, type ObjectRef } from '@pentad/shared-runtime';
+import * as z from 'zod';
+import { GROUP } from '../api/names.ts';
+import type { Terraform } from '../api/resources.ts';
+import { holderLabels } from './claims.ts';
+
+const ORIGIN = `${GROUP}/backup-of`;
+
+const strings = z.record(z.string(), z.string()).optional();
+const originSchema = z.object({ namespace: z.string(), name: z.string(), labels: strings, annotations: strings });
+
+/** Copies of state Secrets in the controller's namespace, where the deletion of a tenant's does not reach them. */
+export class Backups {
+  readonly namespace: string;
+  readonly #client: Client;
+
+  constructor(client: Client, namespace: string) {
+    this.#client = client;
+    this.namespace = namespace;
+  }
+
+  /** Returns the copy's key, unless the Secret has gone. */
+  async save(object: Terraform, ref: ObjectRef): Promise<string | undefined> {
+    const secret = await this.#client.find(Secret, ref);
+    if (!secret) return undefined;
+    const { namespace, name, labels, annotations = {} } = secret.metadata;
+    // That one repeats the data, and would not fit.
+    delete annotations['kubectl.kubernetes.io/last-applied-configuration'];
+    const metadata = {
+      namespace: this.namespace,
+      name: `tfbackup-${sha256(keyOf(ref)).slice(0, 40)}`,
+      labels: holderLabels(object),
+      annotations: { [ORIGIN]: JSON.stringify({ namespace, name, labels, annotations }) },
+    };
+    await this.#client.apply(Secret, { metadata, data: secret.data });
+    return keyOf(metadata);
+  }
+
+  async of(object: Terraform): Promise<string[]> {
+    return (await this.#list(object)).map(({ metadata }) => keyOf(metadata));
+  }
+
+  /** Puts the copies back unless one of their Secrets exists, which is then the later state. Whether it did. */
+  async restore(object: Terraform): Promise<boolean> {
+    const missing = [];
+    for (const { metadata, data } of await this.#list(object)) {
+      const origin = originSchema.safeParse(tryParseJson(metadata.annotations?.[ORIGIN] ?? '')).data;
+      if (!origin || origin.namespace !== object.metadata.namespace) continue;
+      const existing = await this.#client.find(Secret, origin);
+      if (!existing) missing.push({ metadata: origin, data });
+      else if (isDeleting(existing) || !/-part-\d+$/.test(origin.name)) return false;
+    }
+    // The first part goes last, so that a restore that is cut short is taken up again.
+    missing.sort((a, b) => b.metadata.name.length - a.metadata.name.length);
+    for (const secret of missing) await this.#client.create(Secret, secret);
+    return missing.length > 0;
+  }
+
+  async drop(object: Terraform, except: readonly string[] = []): Promise<void> {
+    for (const { metadata } of await this.#list(object)) {
+      if (!except.includes(keyOf(metadata))) await this.#client.delete(Secret, metadata, metadata);
+    }
+  }
+
+  #list(object: Terraform): Promise<Secret[]> {
+    return this.#client.list(Secret, { namespace: this.namespace, labels: { matchLabels: holderLabels(object) } });
+  }
+}
