@@ -11,7 +11,7 @@ image:
   digest: ''
   # When to pull.
   pullPolicy: IfNotPresent
-# Pull Secrets, each as `name: ...`.
+# Pull Secrets, as names or as `name: ...`. They also reach a core that the chart sets up.
 imagePullSecrets: []
 # Replaces the label `app.kubernetes.io/name`.
 nameOverride: ''
@@ -31,7 +31,7 @@ featureGates: {}
 extraArgs: []
 # More volumes.
 volumes: []
-# More mounts.
+# More mounts: a list, or a list under `manager`.
 volumeMounts: []
 # Requests and limits. The heap may grow to 75% of the memory limit.
 resources:
@@ -130,3 +130,36 @@ rancherKubeconfigSecret: ''
 insecureSkipVerify: false
 # How many clusters' records are written at once.
 concurrency: 1
+global:
+  cattle:
+    # A registry to put before `image.repository`.
+    systemDefaultRegistry: ''
+# If set it must be the release's namespace.
+namespace: ''
+# More flags.
+managerArguments: []
+# Feature gates, as `name: {enabled: true}`. `featureGates` wins.
+features: {}
+cluster-api-operator:
+  cluster-api:
+    # Have the controller create the core CAPIProvider, and keep it to the values below.
+    enabled: false
+    configSecret:
+      # Core's config Secret.
+      name: ''
+      # Its name if `name` is empty.
+      defaultName: capi-env-variables
+    core:
+      # Where core is installed.
+      namespace: cattle-capi-system
+      # Core's version. Empty means the source's default.
+      version: ''
+      # Move core up to its pin.
+      enableAutomaticUpdate: false
+      # Replaces core's image.
+      imageUrl: ''
+      fetchConfig:
+        # Where core's components are. By default on GitHub.
+        url: ''
+        # Selects ConfigMaps with core's components instead.
+        selector: {}

@@ -30,6 +30,89 @@ metrics:
   port: 8080
   secure: false
 convertedResources: []
+policies:
+  - name: install-providers
+    spec:
+      failurePolicy: Fail
+      matchConstraints:
+        resourceRules:
+          - apiGroups:
+              - turtles-capi.cattle.io
+            apiVersions:
+              - "*"
+            resources:
+              - capiproviders
+            operations:
+              - CREATE
+              - UPDATE
+          - apiGroups:
+              - turtles-capi.cattle.io
+            apiVersions:
+              - "*"
+            resources:
+              - clusterctlconfigs
+            operations:
+              - CREATE
+              - UPDATE
+      matchConditions:
+        - name: spec-changes
+          expression: oldObject == null || object.?spec != oldObject.?spec
+      validations:
+        - expression: authorizer.group('*').resource('*').check('*').allowed()
+          message: a provider is installed with every right in the cluster, so only a cluster administrator may set this
+          reason: Forbidden
+  - name: fleet-targets
+    spec:
+      failurePolicy: Fail
+      matchConstraints:
+        resourceRules:
+          - apiGroups:
+              - cluster.x-k8s.io
+            apiVersions:
+              - "*"
+            resources:
+              - clusters
+            operations:
+              - CREATE
+              - UPDATE
+      variables:
+        - name: named
+          expression: object.metadata.?annotations[?'cluster-api.cattle.io/fleet-workspace'].orValue('')
+        - name: workspace
+          expression: "variables.named == '' ? 'fleet-default' : variables.named"
+        - name: wasNamed
+          expression: "oldObject == null ? '' : oldObject.metadata.?annotations[?'cluster-api.cattle.io/fleet-workspace'].orValue('')"
+        - name: labels
+          expression: object.metadata.?labels.orValue({})
+        - name: copied
+          expression: "oldObject != null && (oldObject.metadata.?labels[?'cluster-api.cattle.io/rancher-auto-import'].or(namespaceObject.metadata.?labels[?'cluster-api.cattle.io/rancher-auto-import']).orValue('').matches('^(1|t|T|true|True|TRUE)$') || 'capicluster.turtles.cattle.io' in oldObject.metadata.?finalizers.orValue([])) ? oldObject.metadata.?labels.orValue({}) : {}"
+        - name: changesLabels
+          expression: (object.metadata.?labels[?'cluster-api.cattle.io/rancher-auto-import'].or(namespaceObject.metadata.?labels[?'cluster-api.cattle.io/rancher-auto-import']).orValue('').matches('^(1|t|T|true|True|TRUE)$') || 'capicluster.turtles.cattle.io' in object.metadata.?finalizers.orValue([])) && (variables.labels.exists(key, !key.matches('cattle[.]io|x-k8s[.]io') && !(key in variables.copied && variables.copied[key] == variables.labels[key])) || variables.copied.exists(key, !key.matches('cattle[.]io|x-k8s[.]io') && !(key in variables.labels)))
+      validations:
+        - expression: (variables.named == variables.wasNamed && !variables.changesLabels) || authorizer.group('management.cattle.io').resource('fleetworkspaces').name(variables.workspace).check('fleetaddcluster').allowed()
+          messageExpression: "'a Fleet workspace and labels decide which bundles an imported cluster receives, so this needs the verb fleetaddcluster on fleetworkspaces.management.cattle.io/' + variables.workspace"
+          reason: Forbidden
+  - name: fleet-namespaces
+    spec:
+      failurePolicy: Fail
+      matchConstraints:
+        resourceRules:
+          - apiGroups:
+              - ""
+            apiVersions:
+              - "*"
+            resources:
+              - namespaces
+            operations:
+              - CREATE
+              - UPDATE
+      matchConditions:
+        - name: imports
+          expression: object.metadata.?labels[?'cluster-api.cattle.io/rancher-auto-import'].orValue('').matches('^(1|t|T|true|True|TRUE)$')
+      validations:
+        - expression: (oldObject != null && oldObject.metadata.?labels[?'cluster-api.cattle.io/rancher-auto-import'].orValue('').matches('^(1|t|T|true|True|TRUE)$')) || authorizer.group('management.cattle.io').resource('fleetworkspaces').name('fleet-default').check('fleetaddcluster').allowed()
+          messageExpression: "'a Fleet workspace and labels decide which bundles an imported cluster receives, so this needs the verb fleetaddcluster on fleetworkspaces.management.cattle.io/' + 'fleet-default'"
+          reason: Forbidden
 clusterRules:
   - apiGroups:
       - "*"

@@ -6,6 +6,7 @@
   {{- $_ := set $.provider "volumeMounts" (append $.provider.volumeMounts $mount) }}
   {{- $_ := set $.provider "args" (append $.provider.args "--rancher-kubeconfig=/etc/rancher-kubeconfig/value") }}
 {{- end }}
+{{- include "turtles.originalValues" . }}
 {{- if .Release.IsUpgrade }}{{ include "turtles.requireKept" . }}{{ end }}
 {{- end }}
 

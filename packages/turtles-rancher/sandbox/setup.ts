@@ -11,6 +11,8 @@ export const HostedControlPlane = defineKind({
 
 export interface RancherServices extends Services {
   rancher: RancherStandIn;
+  /** Of the cluster that Rancher runs in. */
+  kubeconfig: string;
 }
 
 /** Rancher's CRDs come with its stand-in, so that everything else runs in a cluster without them. */
@@ -19,10 +21,10 @@ export const setup: ProviderSetup<RancherServices> = {
   // Nothing listens there, so a built-in GitHub address fails at once instead of leaving this machine.
   env: { HTTPS_PROXY: 'http://127.0.0.1:1', HTTP_PROXY: 'http://127.0.0.1:1' },
   async start({ sandbox, namespace, defer }) {
-    const rancher = await RancherStandIn.start(sandbox, { namespace });
+    const rancher = await RancherStandIn.start(sandbox, { namespace, sharedWorkloads: true });
     defer(() => rancher.stop());
     // So that an import can be tried without a second cluster.
     await rancher.acceptAgentsFrom(sandbox);
-    return { rancher, exports: { RANCHER_URL: rancher.url } };
+    return { rancher, kubeconfig: sandbox.kubeconfig, exports: { RANCHER_URL: rancher.url } };
   },
 };

@@ -2,17 +2,21 @@ import { podNamespace, preflightCommand, runProvider } from '@pentad/shared-runt
 import { agentReconciler } from './agent/reconciler.ts';
 import { DEFAULT_NAMESPACE } from './api/names.ts';
 import { ProviderLookups } from './capiprovider/lookups.ts';
-import { providerReconciler } from './capiprovider/reconciler.ts';
+import { inventoryHolder, providerReconciler } from './capiprovider/reconciler.ts';
 import { misplacedConfigReconciler } from './clusterctl/misplaced.ts';
 import { clusterctlReconciler } from './clusterctl/reconciler.ts';
 import { ClusterctlSettings } from './clusterctl/settings.ts';
+import { coreReconciler } from './core/reconciler.ts';
 import { ImportLookups } from './import/lookups.ts';
 import { importReconciler } from './import/reconciler.ts';
 import { kubeconfigReconciler } from './kubeconfig/reconciler.ts';
 import { preflight } from './preflight.ts';
 import { provider, UNSUPPORTED_GATES } from './provider.ts';
+import { READ_AGENT_MANIFEST } from './rancher/agent-manifest.ts';
 import { Rancher } from './rancher/rancher.ts';
 import { recordReconciler } from './record/reconciler.ts';
+import { READ_COMPONENTS, RENDER_COMPONENTS } from './render/jobs.ts';
+import { translationReconciler } from './translation/reconciler.ts';
 
 await runProvider(provider, {
   async setup(manager, flags) {
@@ -31,14 +35,21 @@ await runProvider(provider, {
 
     if (gates['rancher-kube-secret-patch']) manager.control(kubeconfigReconciler(manager));
 
+    manager.control(translationReconciler(manager, { enabled: gates['rancher-credential-translation'] }));
+
+    const home = podNamespace(manager.env) ?? DEFAULT_NAMESPACE;
     const settings = new ClusterctlSettings(manager, rancher, {
-      namespace: podNamespace(manager.env) ?? DEFAULT_NAMESPACE,
+      namespace: home,
+      build: flags['turtles-build'] === 'auto' ? undefined : flags['turtles-build'],
       rancherRegistry: gates['use-rancher-default-registry'],
     });
     const providers = new ProviderLookups(manager, settings);
     manager.control(providerReconciler(providers, { rancherCertificates: gates['no-cert-manager'] }));
+    manager.control(inventoryHolder(providers));
+    if (flags['core-provider']) manager.control(coreReconciler(manager, { flag: flags['core-provider'], home }));
     manager.control(clusterctlReconciler(manager, settings));
     manager.control(misplacedConfigReconciler(settings));
   },
+  jobs: [READ_COMPONENTS, RENDER_COMPONENTS, READ_AGENT_MANIFEST],
   commands: { preflight: preflightCommand(provider, preflight) },
 });

@@ -13,20 +13,13 @@ import {
   type Survey,
 } from '@pentad/shared-runtime';
 import { ClusterctlConfig } from './api/clusterctl-config.ts';
-import {
-  CLUSTERCTL_CONFIG_NAME,
-  DEFAULT_NAMESPACE,
-  DISABLE_FLEET_LABEL,
-  FLEET_MIGRATED_ANNOTATION,
-  OWNED_LABEL,
-} from './api/names.ts';
+import { CLUSTERCTL_CONFIG_NAME, DISABLE_FLEET_LABEL, FLEET_MIGRATED_ANNOTATION, OWNED_LABEL } from './api/names.ts';
 import { aboutProviders } from './capiprovider/findings.ts';
-import { chooseRecord, ownersOf } from './import/record.ts';
-import { isBlocked, isControlPlaneUp, isWanted } from './import/wanted.ts';
+import { belongsTo, chooseRecord, ownersOf } from './import/record.ts';
+import { isBlocked, isControlPlaneUp, isWanted, labelMistake } from './import/wanted.ts';
 import { provider, UNSUPPORTED_GATES } from './provider.ts';
 import { ClusterRecord, ProvisioningCluster } from './rancher/kinds.ts';
-import { Deployment } from './render/kinds.ts';
-import { objectsAt } from './render/manifest.ts';
+import { CHART_GATES, readRunningSettings, type RunningSettings } from './running-settings.ts';
 
 const KEEP = 'helm.sh/resource-policy';
 const Feature = defineKind<KubeObject & { spec?: { value?: boolean | null } }>({
@@ -38,8 +31,10 @@ const Feature = defineKind<KubeObject & { spec?: { value?: boolean | null } }>({
 
 export async function* preflight(survey: Survey): AsyncGenerator<Finding> {
   yield* aboutRelease(survey);
-  yield* aboutSettings(survey);
-  yield* aboutProviders(survey);
+  const running = await readRunningSettings(survey);
+  yield* aboutSettings(running);
+  yield* aboutConfigs(survey, running);
+  yield* aboutProviders(survey, running);
   yield* aboutImports(survey);
 }
 
@@ -69,15 +64,26 @@ async function* aboutRelease(survey: Survey): AsyncGenerator<Finding> {
   }
 }
 
-async function* aboutSettings(survey: Survey): AsyncGenerator<Finding> {
-  const managers = await survey.list(Deployment, { fields: { 'metadata.name': provider.install.deployment } });
-  for (const manager of managers) {
-    const args = objectsAt(manager, 'spec.template.spec.containers').map((container) => String(container.args));
-    for (const gate of Object.keys(UNSUPPORTED_GATES).filter((each) => args.join().includes(`${each}=true`))) {
+function* aboutSettings({ manager, args, gates, build }: RunningSettings): Generator<Finding> {
+  if (!manager) return;
+  if (build === 'prime') yield finding('takeover', manager, "Keeps the Prime build's pins and images");
+  for (const [gate, enabled] of gates) {
+    if (gate in UNSUPPORTED_GATES && enabled)
       yield finding('ignored', manager, `The feature gate ${gate} is not implemented`);
+    else if (enabled !== (CHART_GATES[gate] ?? enabled)) {
+      yield finding(
+        'hazard',
+        manager,
+        `The feature gate ${gate} is ${enabled}: keep it with featureGates.${gate}=${enabled}`,
+      );
     }
   }
-  const home = managers[0]?.metadata.namespace ?? DEFAULT_NAMESPACE;
+  for (const arg of args.filter((each) => !/^--(leader-elect(=true)?$|feature-gates=)/.test(each))) {
+    yield finding('hazard', manager, `It has the argument ${arg}: keep it in managerArguments`);
+  }
+}
+
+async function* aboutConfigs(survey: Survey, { home }: RunningSettings): AsyncGenerator<Finding> {
   for (const config of await survey.objects(ClusterctlConfig)) {
     if (config.metadata.namespace !== home) yield finding('ignored', config, `Only the one in ${home} counts`);
   }
@@ -93,6 +99,8 @@ async function* aboutImports(survey: Survey): AsyncGenerator<Finding> {
   for (const cluster of await survey.list(Cluster)) {
     const own = records.filter((record) => ownersOf(record).map(keyOf).includes(keyOf(cluster.metadata)));
     const record = chooseRecord(own);
+    const mistake = !isBlocked(cluster) && labelMistake(cluster, undefined);
+    if (mistake) yield finding('hazard', cluster, mistake);
     if (record) yield* aboutRecords(cluster, record, own);
     else if (!isBlocked(cluster) && !cluster.spec?.controlPlaneRef && isControlPlaneUp(cluster)) {
       const namespace = await survey.find(Namespace, { name: cluster.metadata.namespace ?? '' });
@@ -106,6 +114,10 @@ function* aboutRecords(cluster: Cluster, record: ClusterRecord, all: readonly Cl
   const { name } = record.metadata;
   if (isDeleting(cluster)) {
     yield finding('change', cluster, `Is being deleted, so its record ${name} will be deleted at once`);
+    return;
+  }
+  if (!belongsTo(record, cluster)) {
+    yield finding('hazard', cluster, `Nothing shows that the record ${name} is its own, so it will wait to adopt that`);
     return;
   }
   yield finding('takeover', cluster, `Keeps its record ${name}`);

@@ -4,6 +4,7 @@ import { usePrivateSandbox, useSandbox } from '@pentad/sandbox/testing';
 import { Cluster, Namespace, ownerReference, Secret } from '@pentad/shared-runtime';
 import { ManagementCluster, ProvisioningCluster, RANCHER_CRDS, RancherStandIn } from '@pentad/simulator-rancher';
 import { AUTO_IMPORT, C, FINALIZER, ImportWorld, moreRuns, PROVIDER } from './import-world.ts';
+import { formatOne } from './format-1.ts';
 import { testOneRecord } from './one-record.ts';
 
 const [sandbox, workload] = await Promise.all([
@@ -12,7 +13,7 @@ const [sandbox, workload] = await Promise.all([
   usePrivateSandbox({ core: false, crds: RANCHER_CRDS }),
 ]);
 const { client } = sandbox;
-const options = {};
+const options = { sharedWorkloads: true };
 const rancher = await RancherStandIn.start(sandbox, options);
 sandbox.defer(() => rancher.stop());
 await rancher.acceptAgentsFrom(workload);
@@ -31,16 +32,23 @@ describe('importing', () => {
     await world.cluster('first', { up: false, login: null });
     for (const [reason, proceed] of [
       ['WaitingForControlPlane', () => world.controlPlane('first', 'True')],
+      ['WaitingForKubeconfig', () => world.kubeconfig('first', account)],
       ['WaitingForRancherNamespace', namespace],
       ['WaitingForManifestURL', url],
       ['WaitingForTokenSecret', secret],
-      ['WaitingForKubeconfig', () => world.kubeconfig('first', account)],
       ['WaitingForAgent', connect],
     ]) {
       await world.event('first', reason);
       await proceed();
     }
     await world.event('first', 'Imported');
+    expect((await world.get('first')).status.conditions.map(({ type, status }) => `${type} ${status}`).sort()).toEqual([
+      'ControlPlaneAvailable True',
+      'RancherAgentReady True',
+      'RancherRegistered True',
+    ]);
+    // Nothing but waits so far.
+    expect(await world.controller.metric('controller_runtime_reconcile_errors_total')).toBe(0);
 
     const record = await world.imported('first');
     expect(record.metadata).toMatchObject({
@@ -81,7 +89,7 @@ describe('importing', () => {
     await world.record('plain', ({ metadata }) => expect(metadata.labels.after).toBe('unlabelling'));
   });
 
-  test('labels keep reaching Rancher, and only those that were copied are removed', async () => {
+  test.concurrent('labels keep reaching Rancher, and only those that were copied are removed', async () => {
     await world.cluster('labels', { labels: { [AUTO_IMPORT]: '1', env: 'dev', team: 'a', 'cluster.x-k8s.io/x': 'y' } });
     const { metadata } = await world.imported('labels');
     await client.patch(ManagementCluster, metadata, { metadata: { labels: { theirs: 'kept' } } });
@@ -90,7 +98,7 @@ describe('importing', () => {
     await world.record('labels', (record) => expect(record.metadata.labels).toEqual(expected));
   });
 
-  test('the description follows edits of its annotation', async () => {
+  test.concurrent('the description follows edits of its annotation', async () => {
     await world.cluster('described', { annotations: { [`${C}cluster-description`]: 'one' } });
     const described = (text) => world.record('described', ({ spec }) => expect(spec.description).toBe(text));
     await described('one');
@@ -100,21 +108,50 @@ describe('importing', () => {
     await described('CAPI cluster imported to Rancher');
   });
 
-  test('a kubeconfig that the workload cluster rejects is named, and mending it imports', async () => {
-    await world.cluster('expired', { login: { token: 'expired' } });
-    await world.event(
-      'expired',
-      'WorkloadRequestFailed',
-      `${world.namespace}/expired-kubeconfig, failed: Unauthorized`,
-    );
-    await world.kubeconfig('expired');
-    await world.imported('expired');
-  });
+  test.concurrent(
+    'a kubeconfig that the workload cluster rejects is named and counted, costs Rancher no download, and can be fixed',
+    async () => {
+      await world.cluster('expired', { login: { token: 'expired' } });
+      await world.event(
+        'expired',
+        'WorkloadRequestFailed',
+        `${world.namespace}/expired-kubeconfig, failed: Unauthorized`,
+      );
+      expect(rancher.downloads).not.toContain((await world.record('expired')).metadata.name);
+      expect(await world.controller.metric('controller_runtime_reconcile_errors_total')).toBeGreaterThan(0);
+      await sandbox.eventually(
+        async () => (await world.controller.metric('pentad_object_failing', { name: 'expired' })) > 0,
+      );
+      await world.kubeconfig('expired');
+      await world.imported('expired');
+    },
+  );
 
-  test('an annotation picks the Fleet workspace', async () => {
+  test.concurrent('an annotation picks the Fleet workspace', async () => {
     await world.cluster('edge', { annotations: { [`${C}fleet-workspace`]: 'fleet-edge' } });
     expect((await world.imported('edge')).spec.fleetWorkspaceName).toBe('fleet-edge');
   });
+});
+
+test('a record or an agent of another Cluster is left alone, until a person says otherwise', async () => {
+  const theirs = await world.goRecord('namesake', { ready: true });
+  const { metadata } = await world.cluster('namesake');
+  await world.event('namesake', 'OwnedElsewhere', `pentad/adopt=${metadata.uid}`);
+  await world.patch('namesake', { annotations: { 'pentad/adopt': metadata.uid } });
+  await world.record('namesake', (record) => {
+    expect(record.metadata).toMatchObject({
+      uid: theirs.metadata.uid,
+      annotations: { [`${C}owner-mark`]: expect.any(String) },
+    });
+  });
+
+  options.sharedWorkloads = false;
+  await world.cluster('original');
+  const served = await world.imported('original');
+  await world.cluster('same-workload');
+  await world
+    .event('same-workload', 'AgentOwnedElsewhere', served.metadata.name)
+    .finally(() => (options.sharedWorkloads = true));
 });
 
 describe('with use-caapf, --watch-filter and --insecure-skip-verify', () => {
@@ -146,7 +183,7 @@ describe('with use-caapf, --watch-filter and --insecure-skip-verify', () => {
 describe('the manifest download', () => {
   afterEach(() => rancher.resetSettings());
 
-  test('a certificate from another authority gives a Warning with no token, and mending cacerts imports', async () => {
+  test('a certificate from another authority gives a Warning with no token, and the right cacerts imports', async () => {
     await rancher.setSetting('cacerts', 'not PEM');
     await world.cluster('private');
     await world.event('private', 'RancherTrustInvalid', 'cacerts holds no PEM certificate');
@@ -218,7 +255,7 @@ describe('the manifest download', () => {
 
 describe('deletion', () => {
   test('a deleted cluster takes all its records, whatever its label, annotation and control plane say', async () => {
-    await world.cluster('doomed');
+    await world.cluster('doomed', { finalizers: [FINALIZER] });
     await world.imported('doomed');
     await world.goRecord('doomed');
     await world.controlPlane('doomed', 'False');
@@ -262,7 +299,7 @@ describe('deletion', () => {
   });
 
   test('removing one of two records marks nothing, and the other gets the agent', async () => {
-    await world.cluster('replaced');
+    await world.cluster('replaced', { finalizers: [FINALIZER] });
     const first = await world.imported('replaced');
     const second = await world.goRecord('replaced');
     await rancher.remove(first.metadata.name);
@@ -302,6 +339,23 @@ describe('taking over', () => {
     expect(rancher.downloads).not.toContain(ready.metadata.name);
   });
 
+  test('what release 0.28.0 stored keeps its record, which is not written', async () => {
+    const { cluster, record } = formatOne(world.namespace);
+    const { metadata } = await client.create(ManagementCluster, record);
+    const stored = await client.patch(
+      ManagementCluster,
+      { ...metadata, subresource: 'status' },
+      { status: record.status },
+    );
+    await client.create(Cluster, cluster);
+    await sandbox.eventually(async () => {
+      const { status } = await world.get('stored');
+      expect(status.conditions).toContainEqual(expect.objectContaining({ type: 'RancherRegistered', status: 'True' }));
+    });
+    expect(await world.records('stored')).toMatchObject([{ metadata: { uid: stored.metadata.uid } }]);
+    expect(await sandbox.audit.writes({ user: world.controller.user, name: metadata.name })).toEqual([]);
+  });
+
   test('a provisioning Cluster of the first releases is adopted, never deleted', async () => {
     const cluster = await world.cluster('seed', { up: false });
     const metadata = {
@@ -330,7 +384,7 @@ describe('taking over', () => {
       })),
     );
     await world.goRecord('fleet', { ready: true, annotations: {} });
-    await world.cluster('fleet');
+    await world.cluster('fleet', { finalizers: [FINALIZER] });
     await world.event('fleet', 'WaitingForFleetMigration');
     const old = await workload.client.get(Namespace, { name: 'fleet-addon-agent' }).catch(() => undefined);
     if (old) await workload.client.update(Namespace, { ...old, spec: { finalizers: [] } }, { subresource: 'finalize' });
@@ -360,7 +414,7 @@ test("a kubeconfig Secret of a Rancher-built cluster gets its owner's name, and 
 });
 
 test('a separate Rancher is watched where it runs, and while it cannot be reached that never means "no record"', async () => {
-  const remote = await RancherStandIn.start(workload);
+  const remote = await RancherStandIn.start(workload, options);
   sandbox.defer(() => remote.stop());
   await remote.acceptAgentsFrom(workload);
   const proxy = await workload.proxy();

@@ -7,7 +7,7 @@ import { CAPIProvider } from '../src/api/capi-provider.ts';
 import { ClusterctlConfig } from '../src/api/clusterctl-config.ts';
 import { Deployment } from '../src/render/kinds.ts';
 import { C, FINALIZER, ImportWorld, PROVIDER } from './import-world.ts';
-import { deploymentOf } from './provider-world.ts';
+import { deploymentOf, LABEL, ProviderWorld } from './provider-world.ts';
 
 const sandbox = await useSandbox({ providers: [PROVIDER] });
 const { client } = sandbox;
@@ -34,7 +34,11 @@ test("preflight blocks on what the Go chart's release would delete, and lists wh
   const kept = { ...annotations, 'helm.sh/resource-policy': 'keep' };
   await client.create(ConfigMap, { metadata: { ...world.ref('clusterctl-config'), annotations: kept } });
   const manager = deploymentOf('manager', {
-    args: ['--feature-gates=ui-plugin=true,rancher-credential-translation=false'],
+    args: [
+      '--leader-elect',
+      '--feature-gates=ui-plugin=true,use-caapf=true,agent-tls-mode=true',
+      '--insecure-skip-verify',
+    ],
   });
   await client.create(Deployment, { ...manager, metadata: world.ref('rancher-turtles-controller-manager') });
   await client.create(CoreProvider, { metadata: world.ref('cluster-api') });
@@ -60,11 +64,25 @@ test("preflight blocks on what the Go chart's release would delete, and lists wh
     /^hazard CAPIProvider old: There is no ConfigMap addon-old-v1.0.0/,
     /^hazard CAPIProvider typo: Will be refused/,
     /^hazard CoreProvider cluster-api: .*--cascade=orphan/,
+    /^hazard Deployment .*keep it with featureGates.use-caapf=true/,
+    /^hazard Deployment .*argument --insecure-skip-verify: keep it in managerArguments/,
     /^ignored CAPIProvider old: spec.manager.gracefulShutDown/,
     /^ignored Deployment .*ui-plugin/,
     /^change Secret old: /,
     ...['fleet', 'old', 'typo'].map((name) => `^takeover CAPIProvider ${name}: `),
   ]);
+});
+
+test('preflight names the Pods that will restart, and why', async () => {
+  const world = await ProviderWorld.create(sandbox);
+  await world.release('drifted', 'v1.0.0', { objects: [deploymentOf('drifted', { args: ['--a'] })] });
+  await world.provider('drifted', { version: 'v1.0.0' });
+  const labels = { [LABEL]: 'addon-drifted', 'clusterctl.cluster.x-k8s.io': '' };
+  const running = deploymentOf('drifted', { image: 'mirror.example.test/drifted:v1.0.0', args: ['--a'] });
+  await client.create(Deployment, { ...running, metadata: { ...world.ref('drifted'), labels } });
+  expect((await runPreflight(sandbox, PROVIDER, world.namespace)).lines).toContain(
+    'change Deployment drifted: Its Pods will restart: manager gets the image localhost/original/drifted:v1.0.0',
+  );
 });
 
 test("preflight lists what becomes of the Go controller's imports", async () => {

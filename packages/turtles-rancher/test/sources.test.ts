@@ -98,7 +98,7 @@ describe('a web server', () => {
       'true',
       ['components'],
     ]);
-    expect((await world.get('slow')).status.phase).toBe('Provisioning');
+    expect((await world.refused('slow', 'Ready', 'Installing')).status.phase).toBe('Provisioning');
   });
 
   test.concurrent('a download past the limit is refused by name, and a login page is not kept', async () => {
@@ -167,6 +167,17 @@ describe('GitHub', () => {
     await world.installed('private');
   });
 
+  test('a secondary rate limit, which only its text shows, is waited out too', async () => {
+    web.routes.set(`${API}/o/secondary/releases`, (response) => {
+      response
+        .writeHead(403, { 'x-ratelimit-remaining': '4000' })
+        .end('{"message":"You have exceeded a secondary rate limit"}');
+    });
+    await secret('secondary', { 'github-token': 'busy' });
+    await fromUrl('secondary', 'https://github.com/o/secondary/releases/latest/components.yaml');
+    await unfetchable('secondary', "GitHub's rate limit holds until");
+  });
+
   test('a rate limit is waited out, and blocks no install of a known version', async () => {
     const limit = { 'x-ratelimit-remaining': '0', 'x-ratelimit-reset': String(Math.round(Date.now() / 1000) + 1800) };
     web.routes.set(`${API}/o/limited/releases`, (response) => response.writeHead(403, limit).end());
@@ -213,6 +224,28 @@ describe('a registry', () => {
     await unfetchable(name, 'answered 401');
     await secret(name, values);
     await world.installed(name);
+  });
+
+  test.concurrent("a challenge's own scope is asked for, and an index is followed", async () => {
+    const challenge = `Bearer realm="${web.url}/scoped-token",scope="repository:mirror/indexed:pull"`;
+    web.routes.set(`${web.url}/scoped-token`, (response, { url }) => {
+      const isAsked = new URL(url).searchParams.getAll('scope').includes('repository:mirror/indexed:pull');
+      response.end(JSON.stringify({ token: isAsked ? 'scoped' : 'useless' }));
+    });
+    await guard('indexed', challenge, 'Bearer scoped');
+    const accept = 'application/vnd.oci.image.manifest.v1+json';
+    const manifest = await (
+      await fetch(`http://${registry}/v2/indexed/manifests/v1.0.0`, { headers: { accept } })
+    ).text();
+    const digest = `sha256:${hash('sha256', manifest)}`;
+    web.routes.set(`${web.url}/v2/indexed/manifests/${digest}`, manifest);
+    web.routes.set(`${web.url}/v2/indexed/manifests/v1.0.0`, (response, { headers }) => {
+      response
+        .writeHead(headers.accept.includes('image.index') ? 200 : 404)
+        .end(JSON.stringify({ manifests: [{ digest }] }));
+    });
+    await world.provider('indexed', { fetchConfig: { oci: `${web.url}/indexed:v1.0.0` } });
+    await world.installed('indexed');
   });
 
   test.concurrent(

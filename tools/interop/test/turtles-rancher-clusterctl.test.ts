@@ -41,7 +41,7 @@ async function theirs(components, variables) {
 }
 
 async function ours(components, variables) {
-  const objects = await readComponents([components], new Map(Object.entries(variables)));
+  const objects = readComponents([components], new Map(Object.entries(variables)));
   const isNamespaced = ({ kind }) => !/^(Cluster|CustomResourceDefinition|Mutating|Validating)/.test(kind);
   return comparable(mark(retarget(objects, { namespace: TARGET, isNamespaced }), 'addon-x', {}));
 }

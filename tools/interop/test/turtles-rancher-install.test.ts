@@ -74,6 +74,20 @@ test('installed alone by Helm, its Pod imports one example and installs the othe
   const home = provider.install.namespace;
   const chart = path.join(ROOT, 'charts', provider.name);
   await cluster.helm('install', 'rancher-turtles', chart, '--namespace', home, '--create-namespace');
+  const core = ['enabled=true', 'core.version=v1.13.3', 'core.fetchConfig.url=https://example.test/v1.13.3/c.yaml'];
+  const values = [...core.map((value) => `cluster-api-operator.cluster-api.${value}`), 'imagePullSecrets={mirror}'];
+  const rendered = await cluster.helm('template', chart, ...values.map((value) => `--set=${value}`));
+  expect(rendered).toContain('rke-machine.cattle.io');
+  expect(JSON.parse(/--core-provider=(\{.*\})/.exec(rendered)[1])).toEqual({
+    namespace: 'cattle-capi-system',
+    spec: {
+      version: 'v1.13.3',
+      enableAutomaticUpdate: false,
+      configSecret: { name: 'capi-env-variables' },
+      fetchConfig: { url: 'https://example.test/v1.13.3/c.yaml' },
+      deployment: { imagePullSecrets: [{ name: 'mirror' }] },
+    },
+  });
   const pod = await cluster.runProvider(provider, { namespace: home, reach: outside.reach });
   await expectToImport(cluster, outside);
 

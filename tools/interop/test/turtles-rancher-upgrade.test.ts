@@ -9,6 +9,7 @@ import {
   formatYamlDocuments,
   Namespace,
   resourceName,
+  Secret,
 } from '@pentad/shared-runtime';
 import { loadProvider } from '@pentad/toolchain/providers';
 import { ROOT } from '@pentad/toolchain/workspace';
@@ -26,6 +27,14 @@ const CORE = { namespace: 'cattle-capi-system', name: 'cluster-api' };
 const SOURCE = { namespace: CORE.namespace, name: 'core-cluster-api-v1.13.3' };
 const CONFIG = { namespace, name: 'clusterctl-config' };
 const MANAGER = { namespace: CORE.namespace, name: 'capi-controller-manager' };
+const GO_VALUES = [
+  'features.use-caapf.enabled=true',
+  'managerArguments={--insecure-skip-verify}',
+  'imagePullSecrets={mirror}',
+  'image.tag=v0.27.0',
+  'image.imagePullPolicy=Always',
+  `namespace=${namespace}`,
+].map((value) => `--set=${value}`);
 const RBAC = 'rbac.authorization.k8s.io';
 
 const podOf = (name, extra) => ({ ...extra, containers: [{ name: 'manager', image: `localhost/${name}:v1` }] });
@@ -127,7 +136,15 @@ async function survivors() {
 }
 
 test("the chart takes over the Go chart's release by the migration guide, refuses to without it, and gives it back", async () => {
-  await cluster.helm('install', RELEASE, await originalChart(), '--namespace', namespace, '--create-namespace');
+  await cluster.helm(
+    'install',
+    RELEASE,
+    await originalChart(),
+    '--namespace',
+    namespace,
+    '--create-namespace',
+    ...GO_VALUES,
+  );
   await installCore();
   const before = await survivors();
   const upgrade = () =>
@@ -152,10 +169,23 @@ test("the chart takes over the Go chart's release by the migration guide, refuse
     expect((await client.get(CAPIProvider, CORE)).status).toMatchObject({ phase: 'Ready', observedGeneration: 1 }),
   );
   await expectSoundPod(cluster, pod);
+  expect(pod.object.spec).toMatchObject({
+    imagePullSecrets: [{ name: 'mirror' }],
+    containers: [
+      {
+        image: expect.stringContaining(`turtles-rancher:v${provider.version}`),
+        imagePullPolicy: 'Always',
+        args: expect.arrayContaining(['--feature-gates=use-caapf=true', '--insecure-skip-verify']),
+      },
+    ],
+  });
   expect(await survivors()).toEqual(before);
 
   await follow('Check');
+  await pod.stop();
   await follow('The way back');
+  const inventory = await client.get(Secret, { ...CORE, name: 'capiprovider-cluster-api-inventory' });
+  expect(inventory.metadata.finalizers).toBeUndefined();
   const { spec } = await client.get(Deployment, { namespace, name: provider.install.deployment });
   expect(spec.template.spec.containers).toMatchObject([{ image: 'localhost/turtles:v1' }]);
   expect(await survivors()).toEqual(before);

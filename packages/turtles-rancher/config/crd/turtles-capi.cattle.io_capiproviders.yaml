@@ -28,6 +28,7 @@ spec:
         - name: Phase
           type: string
           jsonPath: .status.phase
+          priority: 1
         - name: Ready
           type: string
           jsonPath: .status.conditions[?(@.type=="Ready")].status

@@ -11,16 +11,17 @@ import {
   type Run,
   type WorkloadClients,
 } from '@pentad/shared-runtime';
-import { DISABLE_FLEET_LABEL, FLEET_MIGRATED_ANNOTATION, FLEET_NAMESPACE } from '../api/names.ts';
+import { AGENT_READY, DISABLE_FLEET_LABEL, FLEET_MIGRATED_ANNOTATION, FLEET_NAMESPACE } from '../api/names.ts';
 import { AgentManifests } from '../rancher/agent-manifest.ts';
 import { ClusterRecord } from '../rancher/kinds.ts';
 import { manifestUrl } from '../rancher/registration.ts';
 import { rancherTrust, type TrustOptions } from '../rancher/trust.ts';
+import { isRegistered, showSetbackAs } from '../import/conditions.ts';
 import { clusterChanged, RANCHER_FAILURE, type ImportLookups } from '../import/lookups.ts';
-import { chooseRecord, isRecordReady } from '../import/record.ts';
+import { belongsTo, chooseRecord, isRecordReady } from '../import/record.ts';
 import { isBlocked, isControlPlaneUp } from '../import/wanted.ts';
 import { kubeconfigOf, watchesOf } from './watches.ts';
-import { installAgent, migrateFleetAgent } from './workload.ts';
+import { installAgent, migrateFleetAgent, requireNoCleanup } from './workload.ts';
 
 const workloadFailure = (cluster: Cluster): { reason: string; message: string } => ({
   reason: 'WorkloadRequestFailed',
@@ -41,7 +42,6 @@ interface Services {
 /** Puts Rancher's agent into each cluster whose record is not Ready. Apart from the records, so it never delays them. */
 export function agentReconciler(manager: Manager, lookups: ImportLookups, trust: TrustOptions): Reconciler<Cluster> {
   const services = { lookups, trust, workloads: manager.workloadClients(), manifests: new AgentManifests(manager) };
-  const awaited = new Set<string>();
   return {
     name: 'rancher-agent',
     for: lookups.clusters,
@@ -49,36 +49,42 @@ export function agentReconciler(manager: Manager, lookups: ImportLookups, trust:
     watches: watchesOf(manager, lookups),
     concurrency: CONCURRENCY,
     backoff: { baseMs: 250, maxMs: 60_000 },
-    forget: (key) => awaited.delete(key),
+    status: { owned: [AGENT_READY], observedGeneration: false },
+    summarize: showSetbackAs(AGENT_READY),
     async reconcile(run) {
-      const key = keyOf(run.object.metadata);
-      const record = recordToServe(lookups, run.object);
-      if (!record) return;
+      const { object: cluster, conditions } = run;
+      const record = recordToServe(lookups, cluster);
+      if (!record) return conditions.remove(AGENT_READY);
       const { name } = record.metadata;
       if (!isRecordReady(record)) {
-        awaited.add(key);
         await deployAgent(run, name, services);
         throw new Waiting('WaitingForAgent', `The agent is installed. Waiting for the record ${name} to become Ready`);
       }
-      if (awaited.delete(key))
-        run.event({ type: 'Normal', reason: 'Imported', message: `Ready in Rancher as ${name}` });
       await finishFleetMigration(run, record, services);
+      const report = { reason: 'Imported', message: `Ready in Rancher as ${name}` };
+      const wasAwaited = conditions.get(AGENT_READY)?.status === 'False';
+      conditions.set({ type: AGENT_READY, status: 'True', ...report });
+      await run.flush();
+      if (wasAwaited) run.event({ type: 'Normal', ...report });
     },
   };
 }
 
 function recordToServe(lookups: ImportLookups, cluster: Cluster | undefined): ClusterRecord | undefined {
-  if (!cluster || isBlocked(cluster) || !lookups.isWanted(cluster) || !isControlPlaneUp(cluster)) return undefined;
-  return chooseRecord(lookups.cachedRecords(cluster.metadata));
+  if (!cluster || isBlocked(cluster) || !isRegistered(cluster)) return undefined;
+  if (!lookups.isWanted(cluster) || !isControlPlaneUp(cluster)) return undefined;
+  return chooseRecord(lookups.cachedRecords(cluster.metadata).filter((record) => belongsTo(record, cluster)));
 }
 
 async function deployAgent({ object, signal }: Run<Cluster>, record: string, services: Services): Promise<void> {
   const { lookups, workloads, manifests } = services;
+  // First, so that a cluster which cannot be reached costs Rancher nothing.
+  const workload = await workloads.get(object.metadata, signal);
+  await step(workloadFailure(object), () => requireNoCleanup(workload));
   const rancher = lookups.rancher.client(signal);
   const url = await step(RANCHER_FAILURE, () => manifestUrl(rancher, record));
   const trust = await step(RANCHER_FAILURE, () => rancherTrust(rancher, services.trust));
   const manifest = await manifests.download(url, { trust, signal });
-  const workload = await workloads.get(object.metadata, signal);
   // The download may have taken a while.
   if (recordToServe(lookups, lookups.clusters.get(object.metadata))?.metadata.name !== record) {
     throw new Waiting('ImportWithdrawn', `The record ${record} no longer needs an agent`);

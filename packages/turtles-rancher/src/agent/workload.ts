@@ -3,12 +3,18 @@ import {
   isAlreadyExists,
   isDeleting,
   Namespace,
+  Failure,
+  Secret,
+  secretText,
+  valueAt,
   Waiting,
   type Client,
   type Kind,
+  type KubeObject,
 } from '@pentad/shared-runtime';
 import { FLEET_NAMESPACE } from '../api/names.ts';
-import { describeManifest, type Manifest } from '../render/manifest.ts';
+import { Deployment } from '../render/kinds.ts';
+import { describeManifest, isKind, objectsAt, type Manifest } from '../render/manifest.ts';
 
 const Job = defineKind({ apiVersion: 'batch/v1', kind: 'Job', plural: 'jobs' });
 const OLD_FLEET_NAMESPACE = 'fleet-addon-agent';
@@ -18,7 +24,6 @@ const LATER = { retryAfterMs: 15_000 };
 
 /** Creates those of the agent's objects that are missing. The agent updates them itself from then on. */
 export async function installAgent(client: Client, manifest: readonly Manifest[]): Promise<void> {
-  await requireNoCleanup(client);
   const objects = await Promise.all(
     manifest.map(async (object) => {
       const kind = await client.discover(object);
@@ -31,11 +36,30 @@ export async function installAgent(client: Client, manifest: readonly Manifest[]
     const message = `Waiting for the previous agent's ${describeManifest(leaving.object)} to go from the workload cluster`;
     throw new Waiting('WaitingForAgentRemoval', message, SOON);
   }
+  for (const { live } of objects) if (live && isKind(live, Deployment)) await requireOwnAgent(client, live, manifest);
   for (const { kind, object } of objects.filter(({ live }) => !live)) {
     await client.create(kind, object).catch((error: unknown) => {
       if (!isAlreadyExists(error)) throw error;
     });
   }
+}
+
+/** An agent's credentials name its record. One that serves another record is never touched. */
+async function requireOwnAgent(client: Client, agent: KubeObject, manifest: readonly Manifest[]): Promise<void> {
+  const recordIn = (secret: unknown): string | undefined => secretText(secret as Secret, 'namespace');
+  const wanted = manifest
+    .filter((object) => isKind(object, Secret))
+    .map(recordIn)
+    .find(Boolean);
+  const volume = objectsAt(agent, 'spec.template.spec.volumes').find(({ name }) => name === 'cattle-credentials');
+  const name = valueAt(volume, ['secret', 'secretName']);
+  const { namespace = '' } = agent.metadata;
+  const credentials = typeof name === 'string' ? await client.find(Secret, { namespace, name }) : undefined;
+  const served = credentials && recordIn(credentials);
+  if (!wanted || !served || served === wanted) return;
+  const advice = `to import it here instead, delete its Deployment ${namespace}/${agent.metadata.name}`;
+  const message = `The workload cluster already has an agent, for the record ${served.slice(0, 63)}: ${advice}`;
+  throw new Failure('AgentOwnedElsewhere', message);
 }
 
 /** Rancher's manifest gives a ClusterRoleBinding a namespace. */
@@ -45,7 +69,7 @@ function place(object: Manifest, { namespaced }: Kind): Manifest {
 }
 
 /** The Job that Rancher starts when a record is deleted would remove a new agent too. */
-async function requireNoCleanup(client: Client): Promise<void> {
+export async function requireNoCleanup(client: Client): Promise<void> {
   const jobs = await client.list(Job, {
     labels: { matchLabels: { 'cattle.io/creator': 'norman' } },
     metadataOnly: true,

@@ -7,6 +7,7 @@ import {
   READY_COLUMNS,
   stringMap,
   textColumn,
+  wide,
   type ObjectOf,
 } from '@pentad/shared-runtime';
 import * as z from 'zod';
@@ -52,7 +53,7 @@ const credentialsSchema = z
     ]),
   });
 
-const specSchema = z
+export const specSchema = z
   .object({
     type: z.string().describe('core, infrastructure, bootstrap, controlPlane, addon, ipam or runtimeextension.'),
     name: text("The provider's name. By default this object's."),
@@ -128,7 +129,7 @@ export const CAPIProvider = defineResource({
     textColumn('Type', '.spec.type'),
     textColumn('ProviderName', '.status.name'),
     textColumn('InstalledVersion', '.status.installedVersion'),
-    textColumn('Phase', '.status.phase'),
+    wide(textColumn('Phase', '.status.phase')),
     ...READY_COLUMNS,
     AGE_COLUMN,
   ],

@@ -8,6 +8,7 @@ import {
   type Kind,
 } from '@pentad/shared-runtime';
 import * as z from 'zod';
+import { typeOf } from '../render/jobs.ts';
 import { CERT_MANAGER_GROUP } from '../render/kinds.ts';
 import { describeManifest, groupKindOf, isKind, type Manifest } from '../render/manifest.ts';
 
@@ -17,8 +18,6 @@ const definitionSchema = z.object({
   names: z.object({ kind: z.string(), plural: z.string() }),
 });
 type Definition = z.output<typeof definitionSchema>;
-
-const typeOf = ({ apiVersion, kind }: Manifest): string => `${kind} in ${apiVersion}`;
 
 /** Where the objects of a bundle live: by its own CRDs, which may not be installed yet, and else by discovery. */
 export class BundleKinds {
@@ -38,7 +37,9 @@ export class BundleKinds {
   }
 
   /** A kind that nobody serves is refused later, if it is still there: rendering may drop it. */
-  readonly isNamespaced = (object: Manifest): boolean => this.#kinds.get(typeOf(object))?.namespaced ?? true;
+  get clusterScoped(): string[] {
+    return [...this.#kinds].filter(([, kind]) => kind?.namespaced === false).map(([type]) => type);
+  }
 
   isDefinedHere(object: Manifest): boolean {
     return this.#defined.has(groupKindOf(object));

@@ -69,10 +69,20 @@ export function sparingPods(desired: Manifest, live: KubeObject | undefined): Ma
   return copy;
 }
 
-/** The Go operator appends the entries of a map in any order. Order counts only if a flag repeats or is split. */
+/** The Go operator appends the entries of a map in any order, and release 0.28.0 rewrote a bare flag in place. */
 function isSameArguments(ours: unknown, theirs: unknown): boolean {
-  if (!Array.isArray(ours) || !Array.isArray(theirs)) return false;
-  const flags = ours.map((arg) => String(arg).split('=')[0] ?? '');
-  const isOrderless = new Set(flags).size === flags.length && flags.every((flag) => flag.startsWith('-'));
-  return isOrderless && jsonEqual(ours.toSorted(), theirs.toSorted());
+  return Array.isArray(ours) && Array.isArray(theirs) && jsonEqual(meaningOf(ours), meaningOf(theirs));
+}
+
+/** Each flag's values, in order. Up to the last argument that is no flag, order may count and is kept. */
+function meaningOf(args: readonly unknown[]): unknown {
+  const texts = args.map(String);
+  const isFlag = (text = ''): boolean => /^--?[^-]/.test(text);
+  const fixed = texts.findLastIndex((text) => !isFlag(text)) + 1;
+  const byName = Map.groupBy(texts.slice(fixed), (text) => text.split('=')[0] ?? '');
+  const flags = [...byName].map(([name, uses]) => {
+    const values = uses.filter((text, index) => text !== name || index === uses.length - 1);
+    return [name, values.map((text) => (text === name ? 'true' : text.slice(name.length + 1)))] as const;
+  });
+  return [texts.slice(0, fixed), Object.fromEntries(flags)];
 }

@@ -1,5 +1,6 @@
 import {
   ConfigMap,
+  CustomResourceDefinition,
   isDeleting,
   isKindNotServed,
   Secret,
@@ -8,7 +9,7 @@ import {
   type KubeObject,
 } from '@pentad/shared-runtime';
 import * as kinds from '../render/kinds.ts';
-import { groupKindOf } from '../render/manifest.ts';
+import { groupKindOf, isKind } from '../render/manifest.ts';
 import { providerLabels } from '../render/retarget.ts';
 import { ownershipOf } from './fields.ts';
 import { identityOf, type Entry } from './inventory.ts';
@@ -48,7 +49,12 @@ export async function listInstalled(client: Client, { namespace, among }: Search
     try {
       const kind = await client.discover(type);
       const labels = { matchLabels: providerLabels(type.label) };
-      return (await client.list(kind, { namespace, labels, metadataOnly: true })).map((live) => ({ kind, live }));
+      // From etcd, the server would decode every CRD to filter them. None is ever deleted, so a stale list does no harm.
+      const mayBeStale = isKind(type, CustomResourceDefinition);
+      return (await client.list(kind, { namespace, labels, metadataOnly: true, mayBeStale })).map((live) => ({
+        kind,
+        live,
+      }));
     } catch (error) {
       if (isKindNotServed(error)) return [];
       throw error;

@@ -34,6 +34,8 @@ export type Entry = z.output<typeof entrySchema>;
 const inventorySchema = z.object({
   /** A digest of all that the objects were rendered from. Absent while they are being applied. */
   inputs: z.string().optional(),
+  /** The version that was last applied in full, which a restore without the status must not go back from. */
+  version: z.string().optional(),
   entries: z.array(entrySchema),
   /** The labels of other providers that hold objects of this bundle. Those fall to this one when the holder goes. */
   sharedWith: z.array(z.string()).optional(),
@@ -48,7 +50,7 @@ export function identityOf(object: Entry | Pick<Manifest, 'apiVersion' | 'kind' 
 }
 
 /** A Secret, because its digests cover credentials. */
-function inventoryRef(provider: CAPIProvider): ObjectRef {
+export function inventoryRef(provider: CAPIProvider): ObjectRef {
   return beside(provider, `capiprovider-${provider.metadata.name}-inventory`);
 }
 

@@ -1,10 +1,10 @@
 import { ConfigMap, isDeleting, matchesSelector, Secret, type Client, type KubeObject } from '@pentad/shared-runtime';
 import type { CAPIProvider } from '../api/capi-provider.ts';
-import { RELEASE_VERSION_LABEL } from '../api/names.ts';
+import { DRIVER_ANNOTATION, RELEASE_VERSION_LABEL } from '../api/names.ts';
 import { configSecretName, providerLabel } from '../api/provider-types.ts';
 import { isKind } from '../render/manifest.ts';
 import { holdsUsersData } from '../render/users-data.ts';
-import { listInstalled, USUAL_KINDS } from './installed.ts';
+import { listInstalled, USUAL_KINDS, type Installed } from './installed.ts';
 import { identityOf, type Entry } from './inventory.ts';
 
 export interface Pruning {
@@ -15,8 +15,8 @@ export interface Pruning {
   keep: ReadonlySet<string>;
 }
 
-/** Deletes the provider's objects that are not kept, except those that hold users' data. */
-export async function prune(client: Client, { provider, applied, keep }: Pruning): Promise<void> {
+/** The provider's objects that are not kept, except those that hold users' data. */
+export async function findUnwanted(client: Client, { provider, applied, keep }: Pruning): Promise<Installed[]> {
   const label = providerLabel(provider);
   const usual = USUAL_KINDS.map(({ apiVersion, kind }) => ({ apiVersion, kind, label }));
   const among = [...usual, ...applied].filter((type) => !holdsUsersData(type));
@@ -25,7 +25,10 @@ export async function prune(client: Client, { provider, applied, keep }: Pruning
   const isOurs = (live: KubeObject): boolean =>
     recorded.has(identityOf(live)) || (isKind(live, ...USUAL_KINDS) && !isInput(live, provider));
   const installed = await listInstalled(client, { namespace: provider.metadata.namespace, among });
-  const unwanted = installed.filter(({ live }) => !keep.has(identityOf(live)) && !isDeleting(live) && isOurs(live));
+  return installed.filter(({ live }) => !keep.has(identityOf(live)) && !isDeleting(live) && isOurs(live));
+}
+
+export async function remove(client: Client, unwanted: readonly Installed[]): Promise<void> {
   for (const { kind, live } of unwanted) await client.delete(kind, live.metadata, { uid: live.metadata.uid });
 }
 
@@ -35,8 +38,7 @@ function isInput(live: KubeObject, provider: CAPIProvider): boolean {
   const { fetchConfig, additionalManifests, credentials } = provider.spec;
   if (isKind(live, Secret)) {
     const isCredential =
-      'provisioning.cattle.io/driver' in annotations ||
-      credentials?.rancherCloudCredentialNamespaceName?.endsWith(`:${name}`);
+      DRIVER_ANNOTATION in annotations || credentials?.rancherCloudCredentialNamespaceName?.endsWith(`:${name}`);
     return isCredential || name === configSecretName(provider);
   }
   const isSelected = fetchConfig?.selector !== undefined && matchesSelector(fetchConfig.selector, labels);

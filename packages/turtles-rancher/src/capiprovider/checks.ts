@@ -14,6 +14,7 @@ import { CORE_NAME, isCore, providerLabel, providerName } from '../api/provider-
 import { isVersion } from '../source/source.ts';
 
 const DUPLICATE = 'MoreThanOneExists';
+export const WAITING_FOR_CORE = 'WaitingForCoreProviderReady';
 
 export interface Surroundings {
   /** Every other CAPIProvider, in any namespace. */
@@ -22,13 +23,18 @@ export interface Surroundings {
   isKnown: boolean;
   /** The Deployments with its label in other namespaces. */
   elsewhere: readonly KubeObject[];
+  /** Whether its own namespace has one. */
+  isRunning: boolean;
+  /** As the inventory has it. */
+  appliedVersion?: string;
 }
 
 const refuse = (reason: string, message: string): Stalled => new Stalled(reason, message, { conditions: [PREFLIGHT] });
 
 /** Throws the first reason why the provider may not be installed. */
-export function checkProvider(provider: CAPIProvider, { others, isKnown, elsewhere }: Surroundings): void {
-  checkVersion(provider);
+export function checkProvider(provider: CAPIProvider, surroundings: Surroundings): void {
+  const { others, isKnown, appliedVersion } = surroundings;
+  checkVersion(provider, appliedVersion);
   const name = providerName(provider);
   if (isCore(provider) && name !== CORE_NAME) {
     throw refuse('IncorrectCoreProviderNameReason', `The core provider must be called ${CORE_NAME}: set spec.name`);
@@ -37,19 +43,24 @@ export function checkProvider(provider: CAPIProvider, { others, isKnown, elsewhe
     const message = `There is no known ${provider.spec.type} provider ${name}: set spec.fetchConfig, or list it in the ClusterctlConfig`;
     throw refuse('FetchConfigValidationError', message);
   }
-  checkUnique(provider, others, elsewhere);
+  checkUnique(provider, surroundings);
   if (!isCore(provider) && !others.some((other) => isCore(other) && isConditionTrue(other.status?.conditions, READY))) {
     const core = others.find(isCore);
     const message = core
       ? `Waiting for the core CAPIProvider ${keyOf(core.metadata)} to be Ready`
       : `Waiting for a CAPIProvider of type core: create one called ${CORE_NAME}`;
-    throw new Waiting('WaitingForCoreProviderReady', message, { conditions: [PREFLIGHT] });
+    throw new Waiting(WAITING_FOR_CORE, message, { conditions: [PREFLIGHT] });
   }
 }
 
-function checkUnique(provider: CAPIProvider, others: readonly CAPIProvider[], elsewhere: readonly KubeObject[]): void {
+function checkUnique(provider: CAPIProvider, { others, elsewhere, isRunning }: Surroundings): void {
   const label = providerLabel(provider);
-  const senior = rivalsOf(provider, others).find((rival) => seniority(rival) < seniority(provider));
+  // A restore gives the one that is running a new age, but the Deployments show where it is.
+  const isRefusedForUs = (rival: CAPIProvider): boolean =>
+    isRunning && isRefusedAsDuplicate(rival) && rival.metadata.namespace !== provider.metadata.namespace;
+  const senior = rivalsOf(provider, others).find(
+    (rival) => seniority(rival) < seniority(provider) && !isRefusedForUs(rival),
+  );
   if (senior) {
     throw refuse(
       DUPLICATE,
@@ -58,20 +69,24 @@ function checkUnique(provider: CAPIProvider, others: readonly CAPIProvider[], el
   }
   // Such as by clusterctl. Its roles and webhooks have our labels, so we would redirect or prune them while it runs.
   const [home] = elsewhere.map(({ metadata }) => metadata.namespace ?? '').sort();
-  if (home && !provider.status?.installedVersion) {
+  if (home && !(isRunning && provider.status?.installedVersion)) {
     const advice = 'create this CAPIProvider there to take it over, or remove that installation';
     throw refuse(DUPLICATE, `The provider ${label} is already installed in the namespace ${home}: ${advice}`);
   }
 }
 
-export function checkVersion({ spec: { version }, status }: CAPIProvider): void {
+export function checkVersion({ spec: { version }, status }: CAPIProvider, appliedVersion?: string): void {
   if (version === undefined) return;
   if (!isVersion(version)) throw refuse('IncorrectVersionFormat', `${version} is not a semantic version`);
-  const installed = semver.parse(status?.installedVersion);
+  const installed = semver.parse(appliedVersion ?? status?.installedVersion);
   if (installed && semver.lt(version, `${installed.major}.${installed.minor}.0-0`)) {
     const message = `Cannot go back from ${installed.raw} to ${version}: only the patch version may be lowered`;
     throw refuse('UnsupportedProviderDowngradeReason', message);
   }
+}
+
+export function isRefusedAsDuplicate({ status }: CAPIProvider): boolean {
+  return findCondition(status?.conditions, PREFLIGHT)?.reason === DUPLICATE;
 }
 
 export function rivalsOf(provider: CAPIProvider, others: readonly CAPIProvider[]): CAPIProvider[] {

@@ -1,20 +1,21 @@
 import {
+  annotate,
   beside,
   cloneJson,
   decodeSecretData,
   edit,
+  hasFinalizer,
   isOwnedBy,
   keyOf,
-  ownerReference,
   Secret,
   Waiting,
   type Run,
 } from '@pentad/shared-runtime';
 import type { CAPIProvider } from '../api/capi-provider.ts';
-import { CREDENTIALS_MAPPED } from '../api/names.ts';
+import { CREATED_ANNOTATION, CREDENTIALS_MAPPED, PROVIDER_FINALIZER, USER_KEYS_ANNOTATION } from '../api/names.ts';
 import { configSecretName, providerName } from '../api/provider-types.ts';
 import type { Variables } from '../render/substitute.ts';
-import { isWrittenBy, writeValues } from './config-secret.ts';
+import { hasUserKeys, isWrittenBy, writeValues } from './config-secret.ts';
 import { CREDENTIALS_NAMESPACE, mapCredential, mapsCredentials } from './credentials.ts';
 import type { ProviderLookups } from './lookups.ts';
 import { statusOf } from './status.ts';
@@ -27,24 +28,33 @@ export async function configure(run: Run<CAPIProvider>, lookups: ProviderLookups
   const values = { ...declared, ...(await mappedCredentials(run, lookups)) };
   const ref = beside(provider, configSecretName(provider));
   const stored = (await lookups.secrets.find(ref)) ?? (await client.find(Secret, ref));
-  const secret = cloneJson(stored) ?? ({ metadata: ref } as Secret);
-  writeValues(secret, provider, values);
-  if (stored) {
-    await edit(client, { kind: Secret, object: stored }, (copy) => writeValues(copy, provider, values));
-  } else {
-    await client.create(Secret, {
-      ...secret,
-      metadata: { ...secret.metadata, ownerReferences: [ownerReference(provider)] },
-    });
+  if (!stored && mayHaveHadUserKeys(provider)) {
+    const advice = `restore it, or create it empty to go on with defaults: kubectl create secret generic ${ref.name} -n ${ref.namespace ?? ''}`;
+    const message = `The config Secret ${ref.name} is missing, and may have held values of yours: ${advice}`;
+    throw new Waiting('ConfigSecretMissing', message, { conditions: [], severity: 'Warning' });
   }
+  const secret =
+    cloneJson(stored) ?? ({ metadata: { ...ref, annotations: { [CREATED_ANNOTATION]: 'true' } } } as unknown as Secret);
+  writeValues(secret, provider, values);
+  annotate(provider, USER_KEYS_ANNOTATION, String(hasUserKeys(secret)));
+  await run.addFinalizer();
+  if (stored) await edit(client, { kind: Secret, object: stored }, (copy) => writeValues(copy, provider, values));
+  else await client.create(Secret, secret);
   statusOf(provider).variables = declared;
   return new Map(Object.entries({ ...decodeSecretData(secret), ...values }));
 }
 
-/** Takes our keys back out of a user's Secret. One that we made goes with the provider. */
+/** Earlier controllers left no annotation, so their finalizer has to stand for it. */
+function mayHaveHadUserKeys(provider: CAPIProvider): boolean {
+  const recorded = provider.metadata.annotations?.[USER_KEYS_ANNOTATION];
+  return recorded === undefined ? hasFinalizer(provider, PROVIDER_FINALIZER) : recorded === 'true';
+}
+
+/** Takes our keys back out of a user's Secret. One with our keys alone goes with the provider. */
 export async function unconfigure({ object: provider, client }: Run<CAPIProvider>): Promise<void> {
   const secret = await client.find(Secret, beside(provider, configSecretName(provider)));
-  if (!secret || isOwnedBy(secret, provider) || !isWrittenBy(secret, provider)) return;
+  if (!secret || (isOwnedBy(secret, provider) && !hasUserKeys(secret))) return;
+  if (!isOwnedBy(secret, provider) && !isWrittenBy(secret, provider)) return;
   await edit(client, { kind: Secret, object: secret }, (copy) => writeValues(copy, provider, {}));
 }
 

@@ -1,5 +1,6 @@
 import { keyOf, type KubeObject } from '@pentad/shared-runtime';
 import type { CAPIProvider } from '../api/capi-provider.ts';
+import { DRIVER_ANNOTATION } from '../api/names.ts';
 import { providerName } from '../api/provider-types.ts';
 
 export const CREDENTIALS_NAMESPACE = 'cattle-global-data';
@@ -24,7 +25,7 @@ const MAPPINGS = new Map<string, Mapping>(
           AWS_ACCESS_KEY_ID: id,
           AWS_SECRET_ACCESS_KEY: key,
           AWS_REGION: region,
-          AWS_B64ENCODED_CREDENTIALS: base64(profile),
+          AWS_B64ENCODED_CREDENTIALS: id && key ? base64(profile) : '',
         };
       },
     },
@@ -68,7 +69,7 @@ export function isCredentialOf({ metadata }: KubeObject, provider: CAPIProvider)
     shownAs !== undefined &&
     metadata.namespace === CREDENTIALS_NAMESPACE &&
     metadata.annotations?.['field.cattle.io/name'] === shownAs &&
-    metadata.annotations['provisioning.cattle.io/driver'] === (name === 'vsphere' ? 'vmwarevsphere' : name)
+    metadata.annotations[DRIVER_ANNOTATION] === (name === 'vsphere' ? 'vmwarevsphere' : name)
   );
 }
 

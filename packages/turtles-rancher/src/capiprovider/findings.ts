@@ -11,11 +11,13 @@ import {
   type Survey,
 } from '@pentad/shared-runtime';
 import { CAPIProvider } from '../api/capi-provider.ts';
+import type { ImageEntry } from '../api/clusterctl-config.ts';
 import { RANCHER_CERTIFICATES } from '../api/names.ts';
 import { configSecretName, PROVIDER_TYPES, providerLabel, releaseObjectName } from '../api/provider-types.ts';
 import { Deployment } from '../render/kinds.ts';
 import { providerLabels } from '../render/retarget.ts';
 import { rivalsOf } from './checks.ts';
+import { aboutPods } from './pod-changes.ts';
 import { inertFields } from './status.ts';
 
 const OPERATOR_KINDS = [...PROVIDER_TYPES.values()].map(({ clusterctlType: kind }) =>
@@ -23,7 +25,10 @@ const OPERATOR_KINDS = [...PROVIDER_TYPES.values()].map(({ clusterctlType: kind 
 );
 
 /** What the `preflight` command says of CAPIProviders. */
-export async function* aboutProviders(survey: Survey): AsyncGenerator<Finding> {
+export async function* aboutProviders(
+  survey: Survey,
+  { images }: { images: readonly ImageEntry[] },
+): AsyncGenerator<Finding> {
   const providers = await survey.objects(CAPIProvider);
   for (const provider of providers) {
     const { namespace } = provider.metadata;
@@ -43,6 +48,7 @@ export async function* aboutProviders(survey: Survey): AsyncGenerator<Finding> {
     for (const field of inertFields(provider, deployments))
       yield finding('ignored', provider, `${field} has no effect`);
     yield* aboutInstalled(survey, provider);
+    yield* aboutPods(survey, provider, { deployments, images });
   }
   for (const kind of OPERATOR_KINDS) {
     for (const object of await survey.list(kind)) {
@@ -64,6 +70,7 @@ async function* aboutInstalled(survey: Survey, provider: CAPIProvider): AsyncGen
     yield finding('hazard', provider, `There is no ConfigMap ${download.name}, so it will be downloaded again`);
   }
   const secret = await survey.find(Secret, beside(provider, configSecretName(provider)));
+  if (!secret) yield finding('hazard', provider, `Will wait for its config Secret ${configSecretName(provider)}`);
   if (secret && isOwnedBy(secret, provider)) {
     const message = 'Removed variables will leave it, and it will outlive the provider if it has keys of your own';
     yield finding('change', secret, message);

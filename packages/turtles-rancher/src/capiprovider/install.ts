@@ -3,37 +3,42 @@ import {
   ConfigMap,
   describeError,
   Failure,
-  isConflict,
-  isOwnedBy,
+  isHandledByRuntime,
   keyOf,
-  ReconcileError,
-  Secret,
   setValueAt,
   Stalled,
   step,
+  Waiting,
   type KubeObject,
   type Run,
 } from '@pentad/shared-runtime';
 import manifest from '../../package.json' with { type: 'json' };
 import type { CAPIProvider } from '../api/capi-provider.ts';
 import { INSTALLED, RANCHER_CERTIFICATES, UPGRADED } from '../api/names.ts';
-import { configSecretName, providerLabel, releaseObjectName } from '../api/provider-types.ts';
+import { configSecretName, providerLabel } from '../api/provider-types.ts';
 import { applyBundle, restoreBundle, type Bundle } from '../apply/apply.ts';
 import { BundleKinds } from '../apply/bundle-kinds.ts';
 import { digestOf, RESTARTED_AT_PATH } from '../apply/fields.ts';
 import { findIntact } from '../apply/installed.ts';
 import { loadInventory, type Inventory } from '../apply/inventory.ts';
+import { READ_COMPONENTS, receive, RENDER_COMPONENTS } from '../render/jobs.ts';
 import { Deployment } from '../render/kinds.ts';
-import { readComponents, render } from '../render/render.ts';
+import type { Manifest } from '../render/manifest.ts';
 import type { Variables } from '../render/substitute.ts';
 import { contractOf } from '../source/metadata.ts';
 import type { StoredRelease } from '../source/selected.ts';
 import { FETCH_FAILURE, unavailable } from '../source/source.ts';
 import { readRelease } from '../source/stored.ts';
+import { deleteLeftovers } from './leftovers.ts';
 import { additionalManifestsRef, type ProviderLookups } from './lookups.ts';
 import { redact } from './redact.ts';
 import { statusOf } from './status.ts';
 import { checkUpgrade, isUpgrading, UPGRADE_FAILED } from './versions.ts';
+
+const LARGE_BUNDLE_LENGTH = 256 * 1024;
+
+/** A failed read says nothing about what is installed, so it changes no condition but `Ready`. */
+export const CHECK_FAILURE = { reason: 'CheckFailed', message: 'Cannot check the installed objects', conditions: [] };
 
 interface Settings {
   lookups: ProviderLookups;
@@ -43,32 +48,34 @@ interface Settings {
 
 interface Installation extends Settings {
   release: StoredRelease;
+  inventory: Inventory | undefined;
 }
 
 /** Installs, upgrades or repairs the provider. If nothing has changed on either side, it only reads metadata. */
 export async function install(run: Run<CAPIProvider>, installation: Installation): Promise<void> {
-  const { object: provider, client } = run;
+  const provider = run.object;
+  const { lookups, release, inventory } = installation;
   const status = statusOf(provider);
   const wasInstalled = status.installedVersion !== undefined;
+  const inputs = inputsOf(provider, installation);
+  const isCurrent = inventory?.inputs === inputs && status.installedVersion === release.version && !!status.contract;
+  const isSettled = isCurrent && (await step(CHECK_FAILURE, () => isIntact(run, installation, inventory)));
   const failed = isUpgrading(provider)
     ? { reason: UPGRADE_FAILED, conditions: [UPGRADED] }
     : { reason: 'InstallFailed', conditions: [INSTALLED] };
   try {
-    const inputs = inputsOf(provider, installation);
-    const inventory = await loadInventory(client, provider);
-    const isCurrent = inventory?.inputs === inputs && status.installedVersion === installation.release.version;
-    if (!isCurrent || !status.contract || !(await isIntact(run, installation, inventory))) {
-      status.contract = await renderAndApply(run, installation, { inputs, inventory });
-      await deleteOldCache(run, installation);
-    }
+    if (!isSettled) status.contract = await renderAndApply(run, installation, { inputs, inventory });
+    await deleteLeftovers(run, lookups, release);
     await followCertificateMode(run, installation, wasInstalled);
   } catch (error) {
-    if (isConflict(error)) throw error;
+    if (error instanceof Waiting || isHandledByRuntime(error, run.signal)) throw error;
     // Without its cause, which would bring back what is hidden here.
     const message = redact(describeError(error), installation.variables, status.variables);
-    if (error instanceof Stalled) throw new Stalled(error.reason, message, { conditions: error.conditions });
-    if (error instanceof ReconcileError) throw error;
-    throw new Failure(failed.reason, `Cannot apply ${installation.release.version}: ${message}`, failed);
+    // An error from a job has lost its conditions.
+    if (error instanceof Stalled)
+      throw new Stalled(error.reason, message, { conditions: error.conditions ?? [INSTALLED] });
+    if (error instanceof Failure) throw error;
+    throw new Failure(failed.reason, `Cannot apply ${release.version}: ${message}`, failed);
   }
 }
 
@@ -107,7 +114,7 @@ async function renderAndApply(
   const files = await step(FETCH_FAILURE, () => readRelease(client, release.configMap.metadata));
   const contract = contractOf(files.metadata, release.version);
   if (isUpgrading(provider)) checkUpgrade(provider, contract, lookups.othersThan(provider));
-  await applyBundle(run, { ...state, ...(await renderBundle(run, installation, files.components)) });
+  await withBundle(run, { ...installation, ...files }, (bundle) => applyBundle(run, { ...state, ...bundle }));
   return contract;
 }
 
@@ -122,33 +129,43 @@ export async function repairInstalled(run: Run<CAPIProvider>, settings: Settings
     const configMap = settings.lookups.releases.atHand(provider, installedVersion);
     if (!configMap) return;
     const { components } = await readRelease(client, configMap.metadata);
-    await restoreBundle(run, { ...(await renderBundle(run, settings, components)), inventory });
+    await withBundle(run, { ...settings, components }, (bundle) => restoreBundle(run, { ...bundle, inventory }));
   } catch (error) {
+    if (run.signal.aborted) throw error;
     const cause = redact(describeError(error), settings.variables, shown);
     run.log.warn({ cause }, `cannot repair ${installedVersion} while its upgrade is held up`);
   }
 }
 
-async function renderBundle(
+/** Large bundles take turns, since memory holds one of the largest. */
+function withBundle(
   run: Run<CAPIProvider>,
-  { lookups, variables, rancherCertificates }: Settings,
-  text: string,
-): Promise<Pick<Bundle, 'objects' | 'isOtherProvider'>> {
-  const { object: provider, client } = run;
-  const label = providerLabel(provider);
-  const others = lookups.othersThan(provider);
+  settings: Settings & { components: string },
+  use: (bundle: Pick<Bundle, 'objects' | 'otherLabels'>) => Promise<void>,
+): Promise<void> {
+  const { lookups, components } = settings;
+  const work = async (): Promise<void> => {
+    const objects = await renderBundle(run, settings, components);
+    await use({ objects, otherLabels: lookups.othersThan(run.object).map(providerLabel) });
+  };
+  return components.length > LARGE_BUNDLE_LENGTH ? lookups.largeBundles.run('', work) : work();
+}
+
+async function renderBundle(run: Run<CAPIProvider>, settings: Settings, text: string): Promise<Manifest[]> {
+  const { object: provider, client, signal } = run;
+  const { lookups, variables, rancherCertificates } = settings;
   const secret = `the Secret ${keyOf(beside(provider, configSecretName(provider)))}`;
-  const components = await readComponents([text, ...(await additionalManifests(run))], variables, secret);
-  const { isNamespaced } = await BundleKinds.resolve(client, components);
-  const images = lookups.settings.imagesOf(label);
-  const onUnmatchedPatch = (field: string): void => {
+  const texts = [text, ...(await additionalManifests(run))];
+  const { objects, outlines } = await lookups.jobs.run(READ_COMPONENTS, { texts, variables, secret }, signal);
+  const { clusterScoped } = await BundleKinds.resolve(client, outlines);
+  const images = lookups.settings.imagesOf(providerLabel(provider));
+  const rendering = { objects, clusterScoped, provider, images, rancherCertificates };
+  const rendered = await lookups.jobs.run(RENDER_COMPONENTS, rendering, signal);
+  for (const field of rendered.unmatchedPatches) {
     const message = `${field} matches none of the provider's objects: check the kind, name and namespace that it names`;
     run.event({ type: 'Warning', reason: 'PatchMatchesNothing', message });
-  };
-  const objects = render(components, { provider, isNamespaced, images, rancherCertificates, onUnmatchedPatch });
-  const isOtherProvider = (found: string): boolean =>
-    found !== label && others.some((other) => providerLabel(other) === found);
-  return { objects, isOtherProvider };
+  }
+  return receive(rendered.objects);
 }
 
 async function additionalManifests({ object, client }: Run<CAPIProvider>): Promise<string[]> {
@@ -160,15 +177,6 @@ async function additionalManifests({ object, client }: Run<CAPIProvider>): Promi
       `There is no ConfigMap ${keyOf(ref)} with a key manifests: create it, or correct spec.additionalManifests`,
     );
   return [text];
-}
-
-/** The Go operator kept its rendered objects, credentials included, in a Secret that nothing reads any more. */
-async function deleteOldCache(
-  { object, client }: Run<CAPIProvider>,
-  { lookups, release }: Installation,
-): Promise<void> {
-  const cache = lookups.secrets.informer.get(beside(object, `${releaseObjectName(object, release.version)}-cache`));
-  if (cache && isOwnedBy(cache, object)) await client.delete(Secret, cache.metadata, { uid: cache.metadata.uid });
 }
 
 /** Pods read their certificate from another issuer after a switch, so running ones are restarted once. */

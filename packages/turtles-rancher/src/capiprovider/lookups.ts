@@ -4,8 +4,10 @@ import {
   ConfigMap,
   CustomResourceDefinition,
   findCondition,
+  indexByNamespace,
   isConditionTrue,
   isDeleting,
+  KeyedLock,
   keyOf,
   matchesSelector,
   READY,
@@ -39,6 +41,9 @@ export class ProviderLookups {
   readonly releases: Releases;
   readonly secrets: SecretReader;
   readonly configMaps: Informer;
+  readonly jobs: Manager['jobs'];
+  readonly largeBundles = new KeyedLock();
+  readonly secretsIn: (namespace: string) => KubeObject[];
   readonly #manager: Manager;
   /** Core, rivals and credentials are in other namespaces, whatever `--namespace` says. */
   readonly #everyProvider: Informer<CAPIProvider>;
@@ -51,6 +56,8 @@ export class ProviderLookups {
     this.settings = settings;
     this.providers = manager.informer(CAPIProvider);
     this.secrets = manager.secrets();
+    this.secretsIn = indexByNamespace(this.secrets.informer);
+    this.jobs = manager.jobs;
     this.configMaps = manager.metadataInformer(ConfigMap, { namespace: '' });
     this.releases = new Releases(manager, this.configMaps);
     this.#everyProvider = manager.informer(CAPIProvider, { namespace: '' });

@@ -82,6 +82,12 @@ test.each([
   },
 );
 
+test('an AWS credential that lacks a key gives no profile', () => {
+  expect(
+    mapCredential('aws', { 'amazonec2credentialConfig-accessKey': 'id' }).variables.AWS_B64ENCODED_CREDENTIALS,
+  ).toBe('');
+});
+
 test('a lower patch is allowed, and core moves at most three minor versions', () => {
   const moving = (installedVersion, version) =>
     providerOf('cluster-api', { type: 'core', version }, { installedVersion });

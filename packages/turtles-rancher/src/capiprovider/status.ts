@@ -1,6 +1,7 @@
 import {
   findCondition,
   isConditionTrue,
+  isDeleting,
   READY,
   sortedBy,
   type Condition,
@@ -9,9 +10,10 @@ import {
   type Setback,
 } from '@pentad/shared-runtime';
 import { DEFAULT_VARIABLES, type CAPIProvider } from '../api/capi-provider.ts';
-import { INSTALLED, PREFLIGHT, UPGRADED } from '../api/names.ts';
+import { CREDENTIALS_MAPPED, INSTALLED, PREFLIGHT, UPGRADED } from '../api/names.ts';
 import { isMainDeployment } from '../render/deployments.ts';
 import type { Deployment } from '../render/kinds.ts';
+import { WAITING_FOR_CORE } from './checks.ts';
 import { mapsCredentials } from './credentials.ts';
 import { isUpgrading, UPGRADE_FAILED } from './versions.ts';
 
@@ -31,15 +33,38 @@ export function summarize(
 ): void {
   const status = statusOf(provider);
   const failure = setback && ({ status: 'False', reason: setback.reason, message: setback.message } as const);
-  if (status.installedVersion) conditions.set(readinessOf(deployments, conditions.isTrue(INSTALLED)));
-  else if (failure) conditions.set({ type: READY, ...failure });
+  if (isDeleting(provider)) {
+    if (failure) conditions.set({ type: READY, ...failure });
+    return;
+  }
+  if (status.installedVersion) {
+    const readiness = readinessOf(deployments, conditions.isTrue(INSTALLED));
+    const caveat = setback ?? caveatOf(provider, deployments);
+    const { reason, message } = caveat && readiness.status === 'True' ? caveat : readiness;
+    conditions.set({ ...readiness, reason, message });
+  } else if (failure) conditions.set({ type: READY, ...failure });
   if (failure && isUpgrading(provider)) conditions.set({ type: UPGRADED, ...failure, reason: UPGRADE_FAILED });
   status.phase = phaseOf(status);
 }
 
 export function phaseOf({ conditions }: Status): string {
   if (isConditionTrue(conditions, INSTALLED)) return 'Ready';
-  return findCondition(conditions, PREFLIGHT)?.status === 'False' ? 'Failed' : 'Provisioning';
+  const preflight = findCondition(conditions, PREFLIGHT);
+  if (preflight?.status !== 'False') return 'Provisioning';
+  return preflight.reason === WAITING_FOR_CORE ? 'Pending' : 'Failed';
+}
+
+/** What a running provider does not do although its spec asks for it. */
+function caveatOf(
+  provider: CAPIProvider,
+  deployments: readonly Deployment[],
+): { reason: string; message?: string } | undefined {
+  const mapped = findCondition(provider.status?.conditions, CREDENTIALS_MAPPED);
+  if (mapped?.status === 'False') return { reason: mapped.reason ?? 'Unknown', message: mapped.message };
+  const inert = inertFields(provider, deployments);
+  return inert.length > 0
+    ? { reason: 'FieldsIgnored', message: `These have no effect: ${inert.join(', ')}` }
+    : undefined;
 }
 
 /** Early releases stored conditions with no reason or message, which the schema now refuses in any write. */

@@ -1,9 +1,10 @@
-import { step, type Run } from '@pentad/shared-runtime';
+import { isDeleting, step, type Run } from '@pentad/shared-runtime';
 import type { CAPIProvider } from '../api/capi-provider.ts';
 import { INSTALLED } from '../api/names.ts';
+import { providerLabel } from '../api/provider-types.ts';
 import { loadInventory } from '../apply/inventory.ts';
-import { prune } from '../apply/prune.ts';
-import { rivalsOf } from './checks.ts';
+import { findUnwanted, remove } from '../apply/prune.ts';
+import { isRefusedAsDuplicate, rivalsOf } from './checks.ts';
 import { unconfigure } from './configure.ts';
 import type { ProviderLookups } from './lookups.ts';
 
@@ -19,12 +20,23 @@ export function uninstall(run: Run<CAPIProvider>, lookups: ProviderLookups): Pro
   return step(FAILURE, async () => {
     const inventory = await loadInventory(client, provider);
     const hasApplied = inventory !== undefined || provider.status?.installedVersion !== undefined;
-    // Objects with this label may be a rival's, or clusterctl's.
-    const isRivalRunning = rivalsOf(provider, lookups.othersThan(provider)).some(
-      ({ status, metadata }) => status?.installedVersion && !metadata.deletionTimestamp,
-    );
-    if (hasApplied && !isRivalRunning)
-      await prune(client, { provider, applied: inventory?.entries ?? [], keep: new Set() });
+    const unwanted = await findUnwanted(client, { provider, applied: inventory?.entries ?? [], keep: new Set() });
+    if (hasApplied && !isHeldElsewhere(provider, lookups)) await remove(client, unwanted);
+    else if (unwanted.length > 0) {
+      const message = `Left the objects of ${providerLabel(provider)}: nothing shows that they are this CAPIProvider's alone`;
+      run.event({ type: 'Warning', reason: 'LeftBehind', message });
+    }
     await unconfigure(run);
   });
+}
+
+/** Objects with this provider's label may be another CAPIProvider's, or clusterctl's. A copied status proves nothing. */
+function isHeldElsewhere(provider: CAPIProvider, lookups: ProviderLookups): boolean {
+  const isRunning = (rival: CAPIProvider): boolean =>
+    !isDeleting(rival) && rival.status?.installedVersion !== undefined && !isRefusedAsDuplicate(rival);
+  return (
+    isRefusedAsDuplicate(provider) ||
+    lookups.deploymentsElsewhere(provider).length > 0 ||
+    rivalsOf(provider, lookups.othersThan(provider)).some(isRunning)
+  );
 }

@@ -1,14 +1,26 @@
-import { Waiting, watch, type Informer, type Manager, type ObjectRef, type Watch } from '@pentad/shared-runtime';
-import { ClusterctlConfig, type ImageEntry } from '../api/clusterctl-config.ts';
-import { CLUSTERCTL_CONFIG_NAME, INSTALLED } from '../api/names.ts';
+import {
+  changed,
+  ConfigMap,
+  Waiting,
+  watch,
+  type Informer,
+  type Manager,
+  type ObjectRef,
+  type Watch,
+} from '@pentad/shared-runtime';
+import { ClusterctlConfig, type ImageEntry, type ProviderEntry } from '../api/clusterctl-config.ts';
+import { BUILD_ANNOTATION, CLUSTERCTL_CONFIG_NAME, INSTALLED } from '../api/names.ts';
 import { REGISTRY_SETTING, Setting, settingValue } from '../rancher/kinds.ts';
 import type { Rancher } from '../rancher/rancher.ts';
-import { hasBuiltInImage, mergedImages } from './config.ts';
+import { buildOf, BUILT_IN, type Build } from './builds.ts';
+import { findProvider, mergedImages, type Tables } from './config.ts';
 
 export interface SettingsOptions {
   /** The controller's own namespace. */
   namespace: string;
   rancherRegistry: boolean;
+  /** By default, that of the Turtles which last published its table. */
+  build: Build | undefined;
 }
 
 /** Where providers and their images come from, as of now. */
@@ -16,16 +28,29 @@ export class ClusterctlSettings {
   readonly ref: Required<ObjectRef>;
   /** In every namespace, though only the one at `ref` counts. */
   readonly configs: Informer<ClusterctlConfig>;
+  readonly published: Informer<ConfigMap>;
+  readonly #chosenBuild: Build | undefined;
+  #lastBuild: Build | undefined;
   readonly #rancherSettings: Informer<Setting> | undefined;
 
-  constructor(manager: Manager, rancher: Rancher, { namespace, rancherRegistry }: SettingsOptions) {
+  constructor(manager: Manager, rancher: Rancher, { namespace, rancherRegistry, build }: SettingsOptions) {
     this.ref = { namespace, name: CLUSTERCTL_CONFIG_NAME };
     this.configs = manager.informer(ClusterctlConfig, { namespace: '' });
+    this.published = manager.informer(ConfigMap, { namespace, fields: { 'metadata.name': CLUSTERCTL_CONFIG_NAME } });
+    this.#chosenBuild = build;
     this.#rancherSettings = rancherRegistry ? rancher.informer(Setting) : undefined;
   }
 
-  get overrides(): ClusterctlConfig['spec'] {
-    return this.configs.get(this.ref)?.spec;
+  get tables(): Tables {
+    const [overrides, published] = [this.configs.get(this.ref)?.spec, this.published.get(this.ref)];
+    // Deleting the ConfigMap must not move running Pods to other images.
+    const build = this.#chosenBuild ?? (published ? undefined : this.#lastBuild) ?? buildOf(published, overrides);
+    this.#lastBuild = build;
+    return { build, overrides };
+  }
+
+  findProvider(wanted: Omit<ProviderEntry, 'url'>): ProviderEntry | undefined {
+    return findProvider(this.tables, wanted);
   }
 
   images(): ImageEntry[] {
@@ -37,17 +62,24 @@ export class ClusterctlSettings {
         retryAfterMs: 5000,
       });
     }
-    return mergedImages(this.overrides, settingValue(this.#rancherSettings?.get({ name: REGISTRY_SETTING })));
+    return mergedImages(this.tables, settingValue(this.#rancherSettings?.get({ name: REGISTRY_SETTING })));
   }
 
   /** The entries that concern one provider. Most providers need nothing of Rancher for them. */
   imagesOf(label: string): ImageEntry[] {
-    const entries = hasBuiltInImage(label) ? this.images() : mergedImages(this.overrides, '');
+    const { tables } = this;
+    const isBuiltIn = BUILT_IN[tables.build].images.some(({ name }) => name === label);
+    const entries = isBuiltIn ? this.images() : mergedImages(tables, '');
     return entries.filter(({ name }) => name === 'all' || name.split('/')[0] === label);
   }
 
   watches(affected: () => ObjectRef[]): Watch[] {
     const onSetting = ({ metadata }: Setting): ObjectRef[] => (metadata.name === REGISTRY_SETTING ? affected() : []);
-    return [watch(this.configs, affected), ...(this.#rancherSettings ? [watch(this.#rancherSettings, onSetting)] : [])];
+    const buildChanged = changed<ConfigMap>(({ metadata }) => metadata.annotations?.[BUILD_ANNOTATION]);
+    return [
+      watch(this.configs, affected),
+      watch(this.published, affected, buildChanged),
+      ...(this.#rancherSettings ? [watch(this.#rancherSettings, onSetting)] : []),
+    ];
   }
 }

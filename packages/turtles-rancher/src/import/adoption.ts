@@ -7,15 +7,18 @@ import {
   isDeleting,
   isKindNotServed,
   isOwnedBy,
+  Stalled,
   Waiting,
   type Client,
   type ObjectRef,
 } from '@pentad/shared-runtime';
 import { MIGRATED_ANNOTATION, OWNED_LABEL } from '../api/names.ts';
 import { ClusterRecord, ProvisioningCluster } from '../rancher/kinds.ts';
-import { syncRecord, type FleetOptions } from './record.ts';
+import { syncRecord, type RecordSettings } from './record.ts';
 
 const SUFFIX = '-capi';
+/** On a record that Rancher made for a provisioning Cluster: that Cluster's namespace. */
+const ORIGIN_ANNOTATION = 'objectset.rio.cattle.io/owner-namespace';
 
 /** The Clusters that a provisioning Cluster may have been made for: the suffix is never doubled. */
 export function clustersBehind(legacy: ProvisioningCluster): ObjectRef[] {
@@ -43,13 +46,18 @@ export function wasRemovedInRancher(legacy: ProvisioningCluster, cluster: Cluste
 export async function adopt(
   client: Client,
   { legacy, cluster }: { legacy: ProvisioningCluster; cluster: Cluster },
-  options: FleetOptions,
+  options: RecordSettings,
 ): Promise<string> {
   const name = legacy.status?.clusterName;
   const record = name && !isDeleting(legacy) ? await client.find(ClusterRecord, { name }) : undefined;
   if (!record || isDeleting(record)) {
     const message = `Waiting for Rancher to give the provisioning Cluster ${legacy.metadata.name} a record, or remove it`;
     throw new Waiting('WaitingForRecord', message, { retryAfterMs: 30_000 });
+  }
+  // A tenant can write a provisioning Cluster's status, and so name any record.
+  if (record.metadata.annotations?.[ORIGIN_ANNOTATION] !== cluster.metadata.namespace) {
+    const problem = `The provisioning Cluster ${legacy.metadata.name} names a record that Rancher did not make for it`;
+    throw new Stalled('OwnedElsewhere', `${problem}: remove its label ${OWNED_LABEL} to get a new record`);
   }
   await edit(client, { kind: ClusterRecord, object: record }, (copy) => {
     syncRecord(copy, cluster, options);

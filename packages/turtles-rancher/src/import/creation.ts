@@ -1,8 +1,8 @@
 import { randomInt } from 'node:crypto';
-import { Cluster, isAlreadyExists, keyOf, type Client } from '@pentad/shared-runtime';
+import { Cluster, isAlreadyExists, type Client } from '@pentad/shared-runtime';
 import { RECORD_NAME_ANNOTATION } from '../api/names.ts';
 import { ClusterRecord } from '../rancher/kinds.ts';
-import { newRecord, ownersOf, type FleetOptions } from './record.ts';
+import { markOn, newRecord, type RecordSettings } from './record.ts';
 
 /** Rancher treats only a record of this form as an imported cluster's. */
 const RECORD_NAME = /^c-[a-z0-9]{5}$/;
@@ -16,7 +16,7 @@ const ALPHABET = 'bcdfghjklmnpqrstvwxz2456789';
 export async function createRecord(
   cluster: Cluster,
   { local, rancher }: { local: Client; rancher: Client },
-  options: FleetOptions,
+  options: RecordSettings,
 ): Promise<string> {
   const stored = cluster.metadata.annotations?.[RECORD_NAME_ANNOTATION] ?? '';
   const name = RECORD_NAME.test(stored) ? stored : randomName();
@@ -25,8 +25,7 @@ export async function createRecord(
     await rancher.create(ClusterRecord, newRecord(name, cluster, options));
   } catch (error) {
     if (!isAlreadyExists(error)) throw error;
-    const owners = ownersOf(await rancher.get(ClusterRecord, { name }));
-    if (owners.map(keyOf).includes(keyOf(metadata))) return name;
+    if (markOn(await rancher.get(ClusterRecord, { name })) === options.mark) return name;
     // Another cluster has the name, by chance or because this Cluster is a copy of it.
     return createRecord(await storeName(local, { ...cluster, metadata }, randomName()), { local, rancher }, options);
   }

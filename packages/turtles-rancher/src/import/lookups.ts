@@ -5,6 +5,7 @@ import {
   indexByReference,
   isDeleting,
   isKindNotServed,
+  labelsChanged,
   Namespace,
   step,
   watch,
@@ -15,9 +16,10 @@ import {
   type ObjectRef,
   type Watch,
 } from '@pentad/shared-runtime';
-import { AUTO_IMPORT_LABEL, OWNED_LABEL, OWNER_NAMESPACE_LABEL } from '../api/names.ts';
+import { OWNED_LABEL, OWNER_NAMESPACE_LABEL } from '../api/names.ts';
 import { ClusterRecord } from '../rancher/kinds.ts';
 import type { Rancher } from '../rancher/rancher.ts';
+import { isRegistered } from './conditions.ts';
 import { isRecordReady, ownerLabels, ownersOf } from './record.ts';
 import { isControlPlaneUp, isWanted } from './wanted.ts';
 
@@ -26,7 +28,15 @@ export const RANCHER_FAILURE = { reason: 'RancherRequestFailed', message: "A req
 /** Core rewrites a Cluster's status often, and Rancher a record's. Little of either matters here. */
 export const clusterChanged = changed<Cluster>((cluster) => {
   const { labels, annotations, finalizers } = cluster.metadata;
-  return [labels, annotations, finalizers, isDeleting(cluster), isControlPlaneUp(cluster)];
+  return [
+    labels,
+    annotations,
+    finalizers,
+    isDeleting(cluster),
+    cluster.spec?.paused,
+    isControlPlaneUp(cluster),
+    isRegistered(cluster),
+  ];
 });
 
 const recordChanged: ChangeFilter<ClusterRecord> = changed((record) => {
@@ -75,13 +85,12 @@ export class ImportLookups {
     return !this.rancher.isSeparate && isKindNotServed(error);
   }
 
-  /** Wakes a Cluster when its records or its Namespace's label change. */
+  /** Wakes a Cluster when its records or its Namespace's labels change. */
   clusterWatches(): Watch[] {
     const clustersIn = indexByNamespace(this.clusters);
-    const labelChanged = changed<Cluster>(({ metadata }) => metadata.labels?.[AUTO_IMPORT_LABEL]);
     return [
       watch(this.records, ownersOf, recordChanged),
-      watch(this.#namespaces, ({ metadata }) => clustersIn(metadata.name), labelChanged),
+      watch(this.#namespaces, ({ metadata }) => clustersIn(metadata.name), labelsChanged),
     ];
   }
 }

@@ -1,8 +1,12 @@
 import {
   addFinalizer,
+  annotate,
   cloneJson,
+  hasFinalizer,
   isConditionTrue,
   isDeleting,
+  jsonEqual,
+  markOf,
   READY,
   sortedBy,
   type Cluster,
@@ -18,7 +22,9 @@ import {
   FLEET_NAMESPACE,
   FLEET_WORKSPACE_ANNOTATION,
   IMPORT_FINALIZER,
+  MARK_ANNOTATION,
   NO_CREATOR_RBAC_ANNOTATION,
+  NOT_COPIED,
   OWNED_LABEL,
   OWNER_NAME_LABEL,
   OWNER_NAMESPACE_LABEL,
@@ -33,6 +39,10 @@ export interface FleetOptions {
   externalFleet: boolean;
 }
 
+export interface RecordSettings extends FleetOptions {
+  mark: string;
+}
+
 export function ownerLabels({ namespace = '', name }: ObjectRef): Record<string, string> {
   return { [OWNED_LABEL]: '', [OWNER_NAME_LABEL]: name, [OWNER_NAMESPACE_LABEL]: namespace };
 }
@@ -41,6 +51,15 @@ export function ownerLabels({ namespace = '', name }: ObjectRef): Record<string,
 export function ownersOf({ metadata: { labels = {} } }: ClusterRecord): ObjectRef[] {
   const { [OWNER_NAME_LABEL]: name, [OWNER_NAMESPACE_LABEL]: namespace } = labels;
   return name && namespace ? [{ namespace, name }] : [];
+}
+
+export function markOn(record: ClusterRecord): string | undefined {
+  return record.metadata.annotations?.[MARK_ANNOTATION];
+}
+
+/** For the controllers that follow the import: its finalizer is on a Cluster only once its records are proved its own. */
+export function belongsTo(record: ClusterRecord, cluster: Cluster): boolean {
+  return markOn(record) === undefined ? hasFinalizer(cluster, IMPORT_FINALIZER) : markOn(record) === markOf(cluster);
 }
 
 export function isRecordReady(record: ClusterRecord): boolean {
@@ -54,7 +73,7 @@ export function chooseRecord(records: readonly ClusterRecord[]): ClusterRecord |
   return sortedBy(records, rank).find((record) => !isDeleting(record));
 }
 
-export function newRecord(name: string, cluster: Cluster, options: FleetOptions): Draft<ClusterRecord> {
+export function newRecord(name: string, cluster: Cluster, options: RecordSettings): Draft<ClusterRecord> {
   const record = {
     metadata: {
       name,
@@ -66,8 +85,20 @@ export function newRecord(name: string, cluster: Cluster, options: FleetOptions)
   return cloneJson(record);
 }
 
+/** A record is never written only to mark it. */
+export function needsSync(record: ClusterRecord, cluster: Cluster, options: FleetOptions): boolean {
+  const copy = cloneJson(record);
+  syncFields(copy, cluster, options);
+  return !jsonEqual(copy, record);
+}
+
 /** Brings the fields that are ours up to date, in place. The others are Rancher's, or its users'. */
-export function syncRecord(record: ClusterRecord, cluster: Cluster, { externalFleet }: FleetOptions): void {
+export function syncRecord(record: ClusterRecord, cluster: Cluster, settings: RecordSettings): void {
+  syncFields(record, cluster, settings);
+  annotate(record, MARK_ANNOTATION, settings.mark);
+}
+
+function syncFields(record: ClusterRecord, cluster: Cluster, { externalFleet }: FleetOptions): void {
   addFinalizer(record, IMPORT_FINALIZER);
   const annotations = (record.metadata.annotations ??= {});
   // Rancher's admission refuses the two together.
@@ -89,7 +120,7 @@ function syncLabels({ metadata }: ClusterRecord, cluster: Cluster): void {
   const annotations = (metadata.annotations ??= {});
   const before = annotations[COPIED_LABELS_ANNOTATION]?.split(',') ?? [];
   const kept = Object.entries(metadata.labels ?? {}).filter(([key]) => !before.includes(key));
-  const copied = Object.entries(cluster.metadata.labels ?? {}).filter(([key]) => !/cattle\.io|x-k8s\.io/.test(key));
+  const copied = Object.entries(cluster.metadata.labels ?? {}).filter(([key]) => !NOT_COPIED.test(key));
   metadata.labels = { ...Object.fromEntries([...kept, ...copied]), ...ownerLabels(cluster.metadata) };
   const copiedKeys = copied.map(([key]) => key).sort();
   setOrRemove(annotations, COPIED_LABELS_ANNOTATION, copiedKeys.join());

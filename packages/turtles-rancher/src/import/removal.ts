@@ -6,11 +6,12 @@ import {
   type Client,
   type Cluster,
   type EventReport,
+  type Run,
 } from '@pentad/shared-runtime';
 import { FLEET_FINALIZER, IMPORT_FINALIZER, IMPORTED_ANNOTATION, RECORD_NAME_ANNOTATION } from '../api/names.ts';
 import { ClusterRecord } from '../rancher/kinds.ts';
 import { RANCHER_FAILURE, type ImportLookups } from './lookups.ts';
-import type { FleetOptions } from './record.ts';
+import { markOn, type FleetOptions } from './record.ts';
 import { isMoving } from './wanted.ts';
 
 /** Nothing else would remove the Fleet add-on's finalizer once that add-on is off. */
@@ -18,26 +19,36 @@ export function dropFleetFinalizer(cluster: Cluster, { externalFleet }: FleetOpt
   if (!externalFleet) removeFinalizer(cluster, FLEET_FINALIZER);
 }
 
-/** Keeps the Cluster from being imported again, and returns the Event that says so. */
-export function markRemoved(cluster: Cluster): EventReport {
+/** Keeps the Cluster from being imported again. */
+export function markRemoved(cluster: Cluster): void {
   const annotations = (cluster.metadata.annotations ??= {});
   annotations[IMPORTED_ANNOTATION] = 'true';
   delete annotations[RECORD_NAME_ANNOTATION];
   removeFinalizer(cluster, IMPORT_FINALIZER);
+}
+
+export function removalEvent(cluster: Cluster): EventReport {
   const { namespace = '', name } = cluster.metadata;
   const undo = `kubectl annotate clusters.cluster.x-k8s.io -n ${namespace} ${name} ${IMPORTED_ANNOTATION}-`;
   const message = `The cluster was removed from Rancher. To import it again, run: ${undo}`;
   return { type: 'Normal', reason: 'RemovedFromRancher', message };
 }
 
-/** Deletes every record of a Cluster that is being deleted, and lets go of them. */
-export async function deleteRecords(lookups: ImportLookups, cluster: Cluster, signal: AbortSignal): Promise<void> {
+/** Deletes the records of a Cluster that is being deleted, and names those that are not its own to delete. */
+export async function deleteOwnRecords(lookups: ImportLookups, run: Run<Cluster>): Promise<void> {
+  const { object: cluster, ownership, signal } = run;
   if (isMoving(cluster)) return;
-  const client = lookups.rancher.client(signal);
   const records = await lookups.liveRecords(cluster.metadata, signal).catch((error: unknown) => {
     if (lookups.provesNoRancher(error)) return [];
     throw error;
   });
+  const own = records.filter((record) => ownership.confirmed && ownership.owns(markOn(record)));
+  await deleteRecords(lookups.rancher.client(signal), own);
+  const left = records.filter((record) => !own.includes(record)).map(({ metadata }) => metadata.name);
+  if (left.length > 0) run.event(ownership.leftBehind(`Rancher's record ${left.join(', ')}`));
+}
+
+export async function deleteRecords(client: Client, records: readonly ClusterRecord[]): Promise<void> {
   await step(RANCHER_FAILURE, () => Promise.all(records.map((record) => deleteRecord(client, record))));
 }
 

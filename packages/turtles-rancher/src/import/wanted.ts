@@ -1,29 +1,42 @@
 import {
+  closestName,
   hasAnnotation,
   isConditionTrue,
   isDeleting,
-  Stalled,
   type Cluster,
   type KubeObject,
 } from '@pentad/shared-runtime';
-import { AUTO_IMPORT_LABEL, DELETE_FOR_MOVE_ANNOTATION, IMPORTED_ANNOTATION } from '../api/names.ts';
+import {
+  AUTO_IMPORT_LABEL,
+  DELETE_FOR_MOVE_ANNOTATION,
+  DISABLE_FLEET_LABEL,
+  IMPORTED_ANNOTATION,
+  TRUE_LABEL,
+} from '../api/names.ts';
 
 export const CONTROL_PLANE_AVAILABLE = 'ControlPlaneAvailable';
 
 /** The Cluster's own label decides if it is there, and else its Namespace's. */
-export function importLabelOf(cluster: Cluster, namespace: KubeObject | undefined): string {
+function importLabelOf(cluster: Cluster, namespace: KubeObject | undefined): string {
   return cluster.metadata.labels?.[AUTO_IMPORT_LABEL] ?? namespace?.metadata.labels?.[AUTO_IMPORT_LABEL] ?? '';
 }
 
 export function isWanted(cluster: Cluster, namespace: KubeObject | undefined): boolean {
-  return /^(1|t|T|true|True|TRUE)$/.test(importLabelOf(cluster, namespace));
+  return TRUE_LABEL.test(importLabelOf(cluster, namespace));
 }
 
-/** For a value that counts as false: says so if whoever wrote it meant the opposite. */
-export function refuseMistakenLabel(value: string): void {
-  if (!/^(y|yes|on|enabled?|true)$/i.test(value)) return;
-  const message = `The label ${AUTO_IMPORT_LABEL} is "${value}", which counts as false: set it to true to import the cluster`;
-  throw new Stalled('ImportLabelInvalid', message);
+/** What looks like a wish to import the Cluster, and is not one. */
+export function labelMistake(cluster: Cluster, namespace: KubeObject | undefined): string | undefined {
+  const value = importLabelOf(cluster, namespace);
+  if (/^(y|yes|on|enabled?|true)$/i.test(value) && !isWanted(cluster, namespace)) {
+    return `The label ${AUTO_IMPORT_LABEL} is "${value}", which counts as false: set it to true to import the cluster`;
+  }
+  const known = [AUTO_IMPORT_LABEL, DISABLE_FLEET_LABEL];
+  for (const name of Object.keys({ ...namespace?.metadata.labels, ...cluster.metadata.labels })) {
+    const meant = known.includes(name) ? undefined : closestName(name, known);
+    if (meant) return `The label ${name} has no meaning: rename it to ${meant}, or remove it`;
+  }
+  return undefined;
 }
 
 /** `clusterctl move` deletes its original of a Cluster that lives on elsewhere. */

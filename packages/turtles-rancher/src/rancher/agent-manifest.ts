@@ -1,9 +1,15 @@
-import { MIB, step, type HttpClient, type Manager, type TlsSettings } from '@pentad/shared-runtime';
-import { parseManifests, type Manifest } from '../render/manifest.ts';
+import { MIB, step, type HttpClient, type Job, type Manager, type TlsSettings } from '@pentad/shared-runtime';
+import { parseManifests, SMALL_YAML_LENGTH, type Manifest } from '../render/manifest.ts';
 import { CA_SETTING } from './kinds.ts';
 
 const SUBJECT = 'the import manifest';
 const LIMITS = { maxBytes: 4 * MIB, timeoutMs: 30_000 };
+
+export const READ_AGENT_MANIFEST: Job<string, Manifest[]> = {
+  name: `reading ${SUBJECT}`,
+  isSmall: (text) => text.length <= SMALL_YAML_LENGTH,
+  run: (text) => parseManifests(text, SUBJECT),
+};
 
 /** Downloads the manifest that installs Rancher's agent. */
 export class AgentManifests {
@@ -20,7 +26,7 @@ export class AgentManifests {
       const { status, body } = await this.#clientFor(trust).send({ url, subject: SUBJECT, signal, ...LIMITS });
       // The body is left out, since an error page may repeat the URL.
       if (status !== 200) throw new Error(`${new URL(url).origin} answered ${status}`);
-      const objects = await parseManifests(body.toString(), SUBJECT);
+      const objects = await this.#manager.jobs.run(READ_AGENT_MANIFEST, body.toString(), signal);
       if (objects.length === 0) throw new Error('it is empty');
       return objects;
     });

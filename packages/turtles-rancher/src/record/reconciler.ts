@@ -1,10 +1,12 @@
 import {
   Cluster,
   edit,
+  hasAnnotation,
   hasFinalizer,
   isDeleting,
   isKindNotServed,
   keyOf,
+  OWNER_ANNOTATION,
   Waiting,
   watch,
   WATCH_FILTER_LABEL,
@@ -15,8 +17,9 @@ import {
 } from '@pentad/shared-runtime';
 import { IMPORT_FINALIZER } from '../api/names.ts';
 import { clusterChanged, type ImportLookups } from '../import/lookups.ts';
-import { chooseRecord, ownersOf, type FleetOptions } from '../import/record.ts';
-import { deleteRecords, dropFleetFinalizer, markRemoved } from '../import/removal.ts';
+import { belongsTo, chooseRecord, markOn, ownersOf, type FleetOptions } from '../import/record.ts';
+import { deleteRecords, dropFleetFinalizer, markRemoved, removalEvent } from '../import/removal.ts';
+import { isMoving } from '../import/wanted.ts';
 import type { ClusterRecord } from '../rancher/kinds.ts';
 
 export interface RecordOptions extends FleetOptions {
@@ -35,22 +38,26 @@ export function recordReconciler(
   async function release({ object: record, signal }: Run<ClusterRecord>): Promise<void> {
     const client = manager.client.with({ signal });
     const cluster = await liveOwner(client, record);
-    if (!cluster) return;
+    if (!cluster || !belongsTo(record, cluster)) return;
     if (!isOurs(cluster)) throw new Waiting('OtherShard', `Another instance follows ${keyOf(cluster.metadata)}`);
-    if (isDeleting(cluster) || chooseRecord(await lookups.liveRecords(cluster.metadata, signal))) return;
+    if (isDeleting(cluster)) return;
+    const records = await lookups.liveRecords(cluster.metadata, signal);
+    if (chooseRecord(records.filter((each) => belongsTo(each, cluster)))) return;
     // Stored before the record is released: in between, the Cluster would look as if it had never been imported.
-    await edit(client, { kind: Cluster, object: cluster }, (copy) => {
+    const isStored = await edit(client, { kind: Cluster, object: cluster }, (copy) => {
       dropFleetFinalizer(copy, options);
-      manager.events.record(copy, markRemoved(copy));
+      markRemoved(copy);
     });
+    if (isStored) manager.events.record(cluster, removalEvent(cluster));
   }
 
-  /** A Cluster that lost our finalizer never reaches its own clean-up. */
+  /** A Cluster that the Go controller left without its finalizer never reaches its own clean-up. */
   async function followUnguardedDeletion({ object: record, signal }: Run<ClusterRecord>): Promise<void> {
     const [cluster] = ownersOf(record).map((owner) => lookups.clusters.get(owner));
     if (!cluster || !isOurs(cluster) || !isDeleting(cluster) || hasFinalizer(cluster, IMPORT_FINALIZER)) return;
+    if (hasAnnotation(cluster, OWNER_ANNOTATION) || markOn(record) !== undefined || isMoving(cluster)) return;
     await edit(manager.client, { kind: Cluster, object: cluster }, (copy) => dropFleetFinalizer(copy, options));
-    await deleteRecords(lookups, cluster, signal);
+    await deleteRecords(lookups.rancher.client(signal), [record]);
   }
 
   return {

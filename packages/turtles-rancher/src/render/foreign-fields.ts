@@ -5,12 +5,23 @@ import { withoutStringData } from './string-data.ts';
 
 // A line break, which older generators wrote because the field was required.
 const PLACEHOLDER_BUNDLE = 'Cg==';
+// As `kubectl get -o yaml` shows them. A stale version or UID would make every apply a conflict.
+const SERVER_SET = [
+  'creationTimestamp',
+  'deletionGracePeriodSeconds',
+  'deletionTimestamp',
+  'generation',
+  'managedFields',
+  'resourceVersion',
+  'selfLink',
+  'uid',
+];
 
 /** Leaves out what the API server or another controller fills in, so that applying never undoes their work. */
 export function dropForeignFields(objects: readonly Manifest[]): Manifest[] {
   return objects.map(({ status, ...original }) => {
     const object = cloneJson<Manifest>(original);
-    delete (object.metadata as JsonObject).creationTimestamp;
+    for (const field of SERVER_SET) delete (object.metadata as JsonObject)[field];
     if (isKind(object, ClusterRole) && object.aggregationRule) delete object.rules;
     const isInjected = Object.keys(object.metadata.annotations ?? {}).some((key) =>
       key.startsWith('cert-manager.io/inject'),

@@ -12,7 +12,8 @@ function tokenize(pattern: string): Token[] | undefined {
     if (plain === '[' || plain === '\\') return undefined;
     if (members !== undefined) {
       const ranges = [...members.matchAll(RANGE)];
-      tokens.push((c) => ranges.some(([, low = '', high = low]) => low <= c && c <= high) !== (negated === '^'));
+      const isMember = (c: string): boolean => ranges.some(([, low = '', high = low]) => low <= c && c <= high);
+      tokens.push(negated ? (c) => !isMember(c) : isMember);
     } else if (plain === '*') tokens.push('*');
     else tokens.push((c) => plain === '?' || c === (escaped ?? plain));
   }

@@ -6,9 +6,9 @@ type Argument = [key: string, value: string | number | boolean | undefined];
 
 const GATES = '--feature-gates';
 
-const indexOf = (args: readonly string[], key: string): number => args.findIndex((arg) => arg.split('=')[0] === key);
+/** As for the Go operator, a bare flag is no match: it stays, and the later argument wins. */
+const indexOf = (args: readonly string[], key: string): number => args.findIndex((arg) => arg.startsWith(`${key}=`));
 
-/** In key order, so that equal settings always give the same Pod template. */
 /** Rewrites the argument where it stands, or else appends it. */
 export function setArgument(container: V1Container, key: string, value: string): void {
   const args = (container.args ??= []);

@@ -1,4 +1,3 @@
-import { setImmediate as yieldToOthers } from 'node:timers/promises';
 import type { V1Container, V1PodSpec } from '@kubernetes/client-node';
 import {
   groupOf,
@@ -56,13 +55,15 @@ export function checkManifest(value: unknown, subject: string): Manifest {
   return parseWith(manifestSchema, value, subject);
 }
 
-/** Reads one document at a time: megabytes of YAML at once would starve the Lease's renewal. */
-export async function parseManifests(text: string, subject: string): Promise<Manifest[]> {
+/** Even the densest YAML of this length is read in about a tenth of a second. */
+export const SMALL_YAML_LENGTH = 24_000;
+
+/** Reads one document at a time, so that an error can say which. */
+export function parseManifests(text: string, subject: string): Manifest[] {
   const objects: Manifest[] = [];
   for (const part of text.split(/^---[ \t]*(?:#.*)?$/m)) {
     const position = `object ${objects.length + 1} of ${subject}`;
     for (const document of parseYamlDocuments(part, position)) objects.push(checkManifest(document, position));
-    await yieldToOthers();
   }
   return objects;
 }

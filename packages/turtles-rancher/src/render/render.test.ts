@@ -45,7 +45,7 @@ kind: MutatingWebhookConfiguration
 metadata: {name: config, annotations: {cert-manager.io/inject-ca-from: old/cert}}
 webhooks: [{clientConfig: {caBundle: Cg==, service: {name: hooks, namespace: old}}}]
 `;
-const components = await readComponents([COMPONENTS], new Map());
+const components = readComponents([COMPONENTS], new Map());
 const MAIN = 'capx-controller-manager';
 
 function rendered(spec = {}, settings = {}, objects = components) {
@@ -69,10 +69,10 @@ const failureOf = (...args) => {
 };
 
 test('YAML with a byte order mark and CRLF reads as clean YAML does', async () => {
-  expect(await readComponents([`\uFEFF${COMPONENTS.replaceAll('\n', '\r\n')}`], new Map())).toEqual(components);
+  expect(readComponents([`\uFEFF${COMPONENTS.replaceAll('\n', '\r\n')}`], new Map())).toEqual(components);
   const more = '{apiVersion: v1, kind: Secret, metadata: {name: more}}';
   for (const start of ['\uFEFF', '\uFEFF---\r\n']) {
-    expect((await readComponents([COMPONENTS, start + more], new Map())).at(-1).metadata.name).toBe('more');
+    expect(readComponents([COMPONENTS, start + more], new Map()).at(-1).metadata.name).toBe('more');
   }
 });
 
@@ -80,12 +80,16 @@ describe('an unquoted variable in stringData', () => {
   const SECRET = 'apiVersion: v1\nkind: Secret\nmetadata: {name: login}\nstringData:\n  pass.word: ${P}';
   const read = (value) => readComponents([SECRET], new Map([['P', value]]));
 
-  test.each(['1234', 'true', 'text'])('keeps the value %s', async (value) => {
-    expect(rendered({}, {}, await read(value)).login.data).toEqual({ 'pass.word': btoa(value) });
+  test.each(['1234', 'true', 'text'])('keeps the value %s', (value) => {
+    expect(rendered({}, {}, read(value)).login.data).toEqual({ 'pass.word': btoa(value) });
   });
 
   test.each(['0123', '1.10', 'no', '12345678901234567890'])('is refused where YAML would change %s', (value) =>
-    expect(read(value)).rejects.toHaveProperty('cause.message', expect.stringContaining('pass.word of Secret login')),
+    expect(() => read(value)).toThrow(
+      expect.objectContaining({
+        cause: expect.objectContaining({ message: expect.stringContaining('pass.word of Secret login') }),
+      }),
+    ),
   );
 });
 
@@ -134,8 +138,13 @@ test('deployment and manager go to the main Deployment, and additionalDeployment
   expect(objects[MAIN].spec).toMatchObject({ replicas: 0, template: { spec: { nodeSelector: { a: 'b' } } } });
   expect(podOf(objects[MAIN]).containers[1]).toMatchObject({
     args: [
-      ...['--leader-elect=true', '--feature-gates=A=true,B=false,C=true', '--v=3', '--machine-concurrency=5'],
-      ...['--leader-election-id=n/l', '--leader-elect-lease-duration=60s', '--leader-elect-retry-period=2s'],
+      ...['--leader-elect', '--feature-gates=A=true,B=false,C=true', '--v=3', '--machine-concurrency=5'],
+      ...[
+        '--leader-elect=true',
+        '--leader-election-id=n/l',
+        '--leader-elect-lease-duration=60s',
+        '--leader-elect-retry-period=2s',
+      ],
       ...['--sync-period=3600s', '--last=x'],
     ],
     env: [{ value: 'a' }, { value: 'b' }],

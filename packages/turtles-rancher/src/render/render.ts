@@ -27,14 +27,14 @@ const unusable = (reason: string, cause: unknown): Stalled =>
   new Stalled(reason, 'Cannot render the components', { cause, conditions: [INSTALLED] });
 
 /** The objects of a components file and of the additional manifests, with the variables of `secret` filled in. */
-export async function readComponents(
+export function readComponents(
   texts: readonly string[],
   variables: Variables,
   secret = 'the config Secret',
-): Promise<Manifest[]> {
+): Manifest[] {
   try {
     const text = substitute(texts.join('\n---\n'), variables);
-    const objects = await parseManifests(
+    const objects = parseManifests(
       text,
       texts.length > 1 ? 'the components and additional manifests' : 'the components',
     );

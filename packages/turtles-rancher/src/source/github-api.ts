@@ -17,7 +17,7 @@ const releasesSchema = z.array(z.object({ tag_name: z.string(), draft: z.boolean
 /** GitHub's REST API. It remembers a rate limit, so that no provider with the same token asks again too early. */
 export class GitHubApi {
   readonly #clock: Clock;
-  readonly #limitedUntil = new Map<string, number>();
+  readonly #limits = new Map<string, { until: number; shown: string; times: number }>();
 
   constructor(clock: Clock) {
     this.#clock = clock;
@@ -61,26 +61,31 @@ export class GitHubApi {
     }
     const now = this.#clock.date().getTime();
     const pauseMs = pauseAskedFor(response, now);
-    if (pauseMs !== undefined) {
-      this.#limitedUntil.set(token, now + Math.min(Math.max(pauseMs, PAUSE.shortestMs), PAUSE.longestMs));
+    if (pauseMs === undefined) this.#limits.delete(token);
+    else {
+      // GitHub asks for a longer wait each time that a limit is met again.
+      const times = (this.#limits.get(token)?.times ?? 0) + 1;
+      const waitMs = Math.min(Math.max(pauseMs, PAUSE.shortestMs * 2 ** (times - 1)), PAUSE.longestMs);
+      this.#limits.set(token, { until: this.#clock.now() + waitMs, shown: timestamp(new Date(now + waitMs)), times });
     }
     this.#requireAllowance(token);
     return response;
   }
 
   #requireAllowance(token: string): void {
-    const until = this.#limitedUntil.get(token) ?? 0;
-    const retryAfterMs = until - this.#clock.date().getTime();
+    const { until = -Infinity, shown = '' } = this.#limits.get(token) ?? {};
+    const retryAfterMs = until - this.#clock.now();
     if (retryAfterMs <= 0) return;
     const advice = `set spec.version, or put a token under the key ${TOKEN_KEY} of the config Secret`;
-    const message = `GitHub's rate limit holds until ${timestamp(new Date(until))}: wait, ${advice}`;
+    const message = `GitHub's rate limit holds until ${shown}: wait, ${advice}`;
     throw new Waiting(FETCH_FAILURE.reason, message, { retryAfterMs, severity: 'Warning', conditions: [INSTALLED] });
   }
 }
 
-function pauseAskedFor({ status, headers }: HttpResponse, now: number): number | undefined {
-  const isLimited =
-    status === 429 || (status === 403 && (headers['x-ratelimit-remaining'] === '0' || headers['retry-after']));
-  if (!isLimited) return undefined;
-  return Number(headers['retry-after']) * 1000 || Number(headers['x-ratelimit-reset']) * 1000 - now || 0;
+/** A secondary limit may show only in the text, and the time of the reset is then that of the primary one. */
+function pauseAskedFor({ status, headers, body }: HttpResponse, now: number): number | undefined {
+  const isSpent = headers['x-ratelimit-remaining'] === '0';
+  const isLimited = isSpent || headers['retry-after'] || /rate limit|abuse/i.test(body.subarray(0, 2000).toString());
+  if (status !== 429 && !(status === 403 && isLimited)) return undefined;
+  return Number(headers['retry-after']) * 1000 || (isSpent && Number(headers['x-ratelimit-reset']) * 1000 - now) || 0;
 }

@@ -1,4 +1,4 @@
-import { parseWith, type HttpResponse } from '@pentad/shared-runtime';
+import { basicAuthorization, MIB, parseWith, type HttpResponse } from '@pentad/shared-runtime';
 import * as z from 'zod';
 import { bearer, bodyOf, get, jsonOf, shown, unavailable, type SourceContext } from './source.ts';
 
@@ -33,7 +33,7 @@ export class OciSession {
   #basic(): Record<string, string> {
     const [username = '', password = ''] = [this.#secret('USERNAME'), this.#secret('PASSWORD')];
     if (!username && !password) return {};
-    return { authorization: `Basic ${Buffer.from(`${username}:${password}`).toString('base64')}` };
+    return { authorization: basicAuthorization(username, password) };
   }
 
   async #answer(challenge: string): Promise<Record<string, string>> {
@@ -48,11 +48,18 @@ export class OciSession {
     if (!realm || (realm.protocol !== 'https:' && this.#origin.startsWith('https:'))) {
       throw unavailable(`${this.#origin} asks for a login at an address that is not HTTPS`);
     }
-    const query = { service: parameter('service'), scope: `repository:${this.#repository}:pull` };
+    // A proxy or a mirror may know the repository by another name.
+    const scopes = [
+      ...new Set([`repository:${this.#repository}:pull`, ...parameter('scope').split(' ').filter(Boolean)]),
+    ];
+    const service = parameter('service');
     const refreshToken = this.#secret('REFRESH_TOKEN');
-    if (!refreshToken) for (const [name, value] of Object.entries(query)) realm.searchParams.set(name, value);
+    if (!refreshToken) {
+      realm.searchParams.set('service', service);
+      for (const scope of scopes) realm.searchParams.append('scope', scope);
+    }
     const response = refreshToken
-      ? await this.#refresh(realm, { ...query, refresh_token: refreshToken })
+      ? await this.#refresh(realm, { service, scope: scopes.join(' '), refresh_token: refreshToken })
       : await get(this.#context, realm, this.#basic());
     const subject = `the token from ${shown(realm)}`;
     const reply = parseWith(tokenSchema, jsonOf(bodyOf(response, realm), subject), subject);
@@ -66,6 +73,7 @@ export class OciSession {
       subject: shown(realm),
       headers: { 'content-type': 'application/x-www-form-urlencoded' },
       body: new URLSearchParams({ ...form, grant_type: 'refresh_token', client_id: 'turtles-rancher' }).toString(),
+      maxBytes: MIB,
       signal: this.#context.signal,
     });
   }

@@ -13,17 +13,24 @@ import {
 } from './source.ts';
 
 const REFERENCE = /^(https?:\/\/)?([\w.:[\]-]+)\/([a-z0-9][a-z0-9._/-]*)(?::(\w[\w.-]*))?(?:@(sha256:[0-9a-f]{64}))?$/;
-const MANIFEST_TYPES =
-  'application/vnd.oci.image.manifest.v1+json, application/vnd.docker.distribution.manifest.v2+json';
+const MANIFEST_TYPES = [
+  'application/vnd.oci.image.manifest.v1+json',
+  'application/vnd.oci.image.index.v1+json',
+  'application/vnd.docker.distribution.manifest.v2+json',
+  'application/vnd.docker.distribution.manifest.list.v2+json',
+].join(', ');
+const MAX_MANIFESTS = 16;
 const TITLE = 'org.opencontainers.image.title';
 
+const descriptorSchema = z.object({
+  digest: z.string().regex(/^sha(256|512):[0-9a-f]+$/),
+  annotations: z.record(z.string(), z.string()).optional(),
+});
+type Descriptor = z.output<typeof descriptorSchema>;
+/** A manifest has layers, and an index has manifests. */
 const manifestSchema = z.object({
-  layers: z.array(
-    z.object({
-      digest: z.string().regex(/^sha(256|512):[0-9a-f]+$/),
-      annotations: z.record(z.string(), z.string()).optional(),
-    }),
-  ),
+  layers: z.array(descriptorSchema).default([]),
+  manifests: z.array(descriptorSchema).default([]),
 });
 
 export interface OciContext extends SourceContext {
@@ -48,8 +55,7 @@ export function ociSource(reference: string, context: OciContext): RemoteSource 
     async download(version) {
       const session = new OciSession(origin, repository, context);
       const subject = `the artifact ${address(version)}`;
-      const body = await session.read(`manifests/${target(version)}`, MANIFEST_TYPES);
-      const { layers } = parseWith(manifestSchema, jsonOf(digest ? verified(body, digest) : body, subject), subject);
+      const layers = await layersOf(session, target(version), subject);
       const read = async (titles: string[]): Promise<string> => {
         const [layer] = titles.flatMap((title) => layers.filter(({ annotations }) => annotations?.[TITLE] === title));
         if (!layer) throw unavailable(`None of the files ${titles.join(', ')} is in ${subject}`);
@@ -59,6 +65,21 @@ export function ociSource(reference: string, context: OciContext): RemoteSource 
       return { metadata: await read(titles.metadata), components: await read(titles.components) };
     },
   };
+}
+
+async function layersOf(session: OciSession, target: string, subject: string): Promise<Descriptor[]> {
+  const layers: Descriptor[] = [];
+  const references = [target];
+  for (const reference of references) {
+    if (references.length > MAX_MANIFESTS)
+      throw unavailable(`${subject} has more than the limit of ${MAX_MANIFESTS} manifests`);
+    const body = await session.read(`manifests/${reference}`, MANIFEST_TYPES);
+    const isDigest = reference.includes(':');
+    const found = parseWith(manifestSchema, jsonOf(isDigest ? verified(body, reference) : body, subject), subject);
+    layers.push(...found.layers);
+    references.push(...found.manifests.map(({ digest }) => digest));
+  }
+  return layers;
 }
 
 /** Most specific first. clusterctl hyphenates two of the types, and its repositories are often pushed as they are. */

@@ -2,6 +2,7 @@ import { hash } from 'node:crypto';
 import {
   beside,
   ConfigMap,
+  ensureOwner,
   indexByNamespace,
   isOwnedBy,
   ownerReference,
@@ -40,14 +41,14 @@ export interface ReleaseRequest {
 /** Finds the ConfigMap that holds a provider's release. A remote one is downloaded once, into a ConfigMap of ours. */
 export class Releases {
   readonly #configMaps: Informer;
-  readonly #configMapsIn: (namespace: string) => KubeObject[];
+  readonly configMapsIn: (namespace: string) => KubeObject[];
   readonly #http: HttpClient;
   readonly #api: GitHubApi;
   readonly #goProxy: string | undefined;
 
   constructor(manager: Manager, configMaps: Informer) {
     this.#configMaps = configMaps;
-    this.#configMapsIn = indexByNamespace(configMaps);
+    this.configMapsIn = indexByNamespace(configMaps);
     this.#http = manager.httpClient();
     this.#api = new GitHubApi(manager.clock);
     this.#goProxy = goProxyIn(manager.env.GOPROXY);
@@ -56,7 +57,7 @@ export class Releases {
   async locate(run: Run<CAPIProvider>, request: ReleaseRequest): Promise<StoredRelease> {
     const { spec, metadata } = run.object;
     const selector = spec.fetchConfig?.selector;
-    if (selector) return selectRelease(run.object, selector, this.#configMapsIn(metadata.namespace ?? ''));
+    if (selector) return selectRelease(run.object, selector, this.configMapsIn(metadata.namespace ?? ''));
     const source = this.#sourceOf(run, request);
     const version = spec.version ?? (await source.defaultVersion());
     if (!isVersion(version)) throw needsVersion(`The release "${version}"`);
@@ -68,7 +69,7 @@ export class Releases {
     const { spec, metadata } = provider;
     const selector = spec.fetchConfig?.selector;
     if (!selector) return this.#configMaps.get(beside(provider, releaseObjectName(provider, version)));
-    const candidates = this.#configMapsIn(metadata.namespace ?? '');
+    const candidates = this.configMapsIn(metadata.namespace ?? '');
     return selectRelease({ ...provider, spec: { ...spec, version } }, selector, candidates).configMap;
   }
 
@@ -94,6 +95,8 @@ export class Releases {
         `The ConfigMap ${ref.name} is in the way of the download: rename it, or select it as the source`,
       );
     }
+    // A restore strips the owner.
+    if (kept) await ensureOwner(client, { kind: ConfigMap, object: kept }, ownerReference(object));
     const digest = kept?.metadata.annotations?.[SOURCE_DIGEST_ANNOTATION];
     if (kept && digest === annotations[SOURCE_DIGEST_ANNOTATION]) return kept;
     // The Go operator noted only whether the source was a registry.

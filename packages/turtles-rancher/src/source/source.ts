@@ -1,4 +1,4 @@
-import { Stalled, type HttpClient, type HttpResponse } from '@pentad/shared-runtime';
+import { parseBoundedJson, Stalled, type HttpClient, type HttpResponse } from '@pentad/shared-runtime';
 import semver from 'semver';
 import { INSTALLED } from '../api/names.ts';
 import { MAX_BUNDLE_BYTES, type Variables } from '../render/substitute.ts';
@@ -11,6 +11,8 @@ export const FETCH_FAILURE = {
 };
 
 const TIMEOUT_MS = 120_000;
+/** A page of GitHub's releases, each with a hundred files, has about 400,000. */
+const MAX_JSON_VALUES = 1_000_000;
 
 /** The two files of one version of a provider. */
 export interface ReleaseFiles {
@@ -33,7 +35,7 @@ export interface SourceContext {
   variables: Variables;
 }
 
-/** For what trying again at once cannot mend. */
+/** For what trying again at once cannot fix. */
 export function unavailable(message: string, cause?: unknown): Stalled {
   return new Stalled(FETCH_FAILURE.reason, message, { cause, conditions: FETCH_FAILURE.conditions });
 }
@@ -83,9 +85,5 @@ export function bodyOf({ status, body }: HttpResponse, url: string | URL): Buffe
 }
 
 export function jsonOf(body: Buffer, subject: string): unknown {
-  try {
-    return JSON.parse(body.toString());
-  } catch {
-    throw new Error(`${subject} is not JSON`);
-  }
+  return parseBoundedJson(body.toString(), { subject, maxValues: MAX_JSON_VALUES });
 }

@@ -18,8 +18,11 @@ const MAX_CONFIG_MAP_BYTES = MIB;
 
 /** Reads a release from a ConfigMap: one that a selector chose, or one that keeps a download. */
 export async function readRelease(client: Client, ref: ObjectRef): Promise<ReleaseFiles> {
-  const { metadata, data = {}, binaryData = {} } = await client.get(ConfigMap, ref);
-  const subject = `ConfigMap ${keyOf(ref)}`;
+  return unpackRelease(await client.get(ConfigMap, ref));
+}
+
+export async function unpackRelease({ metadata, data = {}, binaryData = {} }: ConfigMap): Promise<ReleaseFiles> {
+  const subject = `ConfigMap ${keyOf(metadata)}`;
   const required = (value: string | undefined, key: string): string => {
     if (value !== undefined) return value;
     const keys = Object.keys({ ...data, ...binaryData }).join(', ') || 'none';

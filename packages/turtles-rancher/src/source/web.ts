@@ -1,3 +1,4 @@
+import { basicAuthorization, decodeText } from '@pentad/shared-runtime';
 import {
   bearer,
   bodyOf,
@@ -25,7 +26,7 @@ export function webSource(url: URL, context: SourceContext): RemoteSource {
     if (file) segments.splice(-1, 1, file);
     return Object.assign(new URL(url), { pathname: segments.join('/') });
   };
-  const read = async (file: URL): Promise<string> => bodyOf(await get(context, file, headers), file).toString();
+  const read = async (file: URL): Promise<string> => decodeText(bodyOf(await get(context, file, headers), file));
   return {
     defaultVersion() {
       const version = versionIn(url.href);
@@ -42,5 +43,5 @@ export function webSource(url: URL, context: SourceContext): RemoteSource {
 
 function basicLogin({ username, password }: URL): Record<string, string> {
   if (!username) return {};
-  return { authorization: `Basic ${Buffer.from(decodeURIComponent(`${username}:${password}`)).toString('base64')}` };
+  return { authorization: basicAuthorization(decodeURIComponent(username), decodeURIComponent(password)) };
 }

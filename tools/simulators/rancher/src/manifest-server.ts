@@ -8,6 +8,7 @@ export type ManifestFault = { status: number; body: string } | 'stall' | 'reset'
 
 export interface ManifestServerOptions {
   tls: ServingCertificate;
+  agentOf: (record: string) => string;
   /** Resolves to whether the token is one of the record's. */
   admit: (record: string, token: string) => Promise<boolean>;
 }
@@ -54,7 +55,13 @@ export class ManifestServer {
     this.downloads.push(record);
     const fault = injection?.fault;
     response.setHeader('content-type', 'text/plain');
-    const text = importManifest({ serverUrl: this.#url, ca: this.#options.tls.ca, record, token });
+    const text = importManifest({
+      serverUrl: this.#url,
+      ca: this.#options.tls.ca,
+      record,
+      token,
+      agent: this.#options.agentOf(record),
+    });
     if (fault === 'reset') response.destroy();
     else if (fault === 'stall') response.write(text.slice(0, text.length / 2));
     else if (fault) response.writeHead(fault.status).end(fault.body);

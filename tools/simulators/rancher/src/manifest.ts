@@ -12,6 +12,8 @@ export interface Registration {
   ca: string;
   record: string;
   token: string;
+  /** The name of the agent's Deployment. */
+  agent: string;
 }
 
 function role(name: string, rules: object[]): object {
@@ -23,7 +25,7 @@ function binding(metadata: object, roleName: string, subject: object): object {
   return { apiVersion: `${RBAC}/v1`, kind: 'ClusterRoleBinding', metadata, roleRef, subjects: [subject] };
 }
 
-function deployment({ serverUrl, ca }: Registration, secretName: string): object {
+function deployment({ serverUrl, ca, agent }: Registration, secretName: string): object {
   const labels = { app: AGENT };
   const env = {
     CATTLE_SERVER: serverUrl,
@@ -41,7 +43,7 @@ function deployment({ serverUrl, ca }: Registration, secretName: string): object
   return {
     apiVersion: 'apps/v1',
     kind: 'Deployment',
-    metadata: { namespace, name: AGENT },
+    metadata: { namespace, name: agent },
     spec: {
       selector: { matchLabels: labels },
       template: { metadata: { labels }, spec: { serviceAccountName: 'cattle', containers: [container], volumes } },

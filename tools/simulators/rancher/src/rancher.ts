@@ -14,6 +14,7 @@ import {
 import { controlCertificates } from './certificates.ts';
 import { ADMISSION, ManagementCluster, RANCHER_CRDS, Setting } from './kinds.ts';
 import { ManifestServer, type ManifestFault } from './manifest-server.ts';
+import { AGENT } from './manifest.ts';
 import { controlProvisioning, ORIGIN_ANNOTATION } from './provisioning.ts';
 import { controlRecords } from './records.ts';
 import { Steps, type Step } from './steps.ts';
@@ -28,6 +29,8 @@ export interface RancherOptions {
   namespace?: string;
   /** Puts each token's value in its manifest URL, as older releases do. Read on each use. */
   tokenInUrl?: boolean;
+  /** Names each agent's Deployment after its record, so that one cluster can play many. Read on each use. */
+  sharedWorkloads?: boolean;
   /** How long each step takes. */
   delayMs?: number;
 }
@@ -77,7 +80,11 @@ export class RancherStandIn implements AsyncDisposable {
       await this.#steps.before('download', this.#stopping.signal);
       return (await this.tokensOf(record)).includes(token);
     };
-    this.#server = new ManifestServer({ tls, admit });
+    this.#server = new ManifestServer({
+      tls,
+      admit,
+      agentOf: (record) => (options.sharedWorkloads ? `${AGENT}-${record}` : AGENT),
+    });
     const isOurs = ({ metadata: { labels, annotations } }: KubeObject): boolean =>
       !options.namespace || (labels?.[OWNER_NAMESPACE_LABEL] ?? annotations?.[ORIGIN_ANNOTATION]) === options.namespace;
     const context = { steps: this.#steps, options, isOurs };

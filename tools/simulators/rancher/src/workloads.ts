@@ -5,15 +5,16 @@ import {
   Secret,
   secretText,
   systemClock,
+  valueAt,
   type Client,
   type Informer,
+  type KubeObject,
   type Logger,
 } from '@pentad/shared-runtime';
-import { AGENT, AGENT_NAMESPACE } from './manifest.ts';
+import { AGENT_NAMESPACE } from './manifest.ts';
 
 const Deployment = defineKind({ apiVersion: 'apps/v1', kind: 'Deployment', plural: 'deployments' });
 const Job = defineKind({ apiVersion: 'batch/v1', kind: 'Job', plural: 'jobs' });
-const AGENT_REF = { namespace: AGENT_NAMESPACE, name: AGENT };
 
 /** A workload cluster has no kubelet here, so this plays its agent: it is running once its objects exist. */
 export class Workload {
@@ -27,7 +28,7 @@ export class Workload {
     this.#client = client;
     this.#cache = new Cache({ client, clock: systemClock, log, namespace: AGENT_NAMESPACE });
     this.#secrets = this.#cache.informer(Secret, { fields: { type: 'Opaque' } });
-    this.#deployments = this.#cache.metadataInformer(Deployment);
+    this.#deployments = this.#cache.informer(Deployment);
   }
 
   /** Calls `changed` with each record whose agent may have come or gone. */
@@ -42,8 +43,9 @@ export class Workload {
 
   /** The tokens that a running agent would present for the record. */
   presentedTokens(record: string): string[] {
-    if (!this.#deployments.get(AGENT_REF)) return [];
-    return this.#credentialsOf(record).map((secret) => secretText(secret, 'token') ?? '');
+    return this.#credentialsOf(record)
+      .filter((secret) => this.#agentsWith(secret).length > 0)
+      .map((secret) => secretText(secret, 'token') ?? '');
   }
 
   /** Starts the cleanup Job, if the record's agent is here. The Job runs once `ready` resolves. */
@@ -63,9 +65,10 @@ export class Workload {
     const draft = { metadata, spec: { template: { spec: pod } } };
     const runJob = async (): Promise<void> => {
       await ready();
-      for (const secret of credentials) await this.#client.delete(Secret, secret.metadata);
-      // Several records may share one workload cluster in a test.
-      if (this.#secrets.list().length === 0) await this.#client.delete(Deployment, AGENT_REF);
+      for (const secret of credentials) {
+        for (const agent of this.#agentsWith(secret)) await this.#client.delete(Deployment, agent.metadata);
+        await this.#client.delete(Secret, secret.metadata);
+      }
       await this.#client.delete(Job, metadata);
     };
     // Even if the reply is lost: the Job may be there all the same.
@@ -82,6 +85,13 @@ export class Workload {
         await pause(systemClock, 500, this.#stopping);
       }
     }
+  }
+
+  #agentsWith({ metadata }: Secret): KubeObject[] {
+    const volumesOf = (agent: KubeObject): unknown[] =>
+      (valueAt(agent, ['spec', 'template', 'spec', 'volumes']) ?? []) as unknown[];
+    const isMounted = (volume: unknown): boolean => valueAt(volume, ['secret', 'secretName']) === metadata.name;
+    return this.#deployments.list().filter((agent) => volumesOf(agent).some(isMounted));
   }
 
   #credentialsOf(record: string): Secret[] {
