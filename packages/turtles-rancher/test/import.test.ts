@@ -332,9 +332,9 @@ describe('taking over', () => {
 
     const proxy = await sandbox.proxy();
     await moreRuns(sandbox, await own.launch({ proxy, args: ['--sync-period=100ms'] }), 'rancher-agent', 10);
-    expect(
-      proxy.requests(({ verb, resource }) => !['get', 'list', 'watch'].includes(verb) && resource !== undefined),
-    ).toEqual([]);
+    // Another file's misplaced ClusterctlConfig gets an Event from every controller.
+    const isOwn = ({ resource, namespace }) => resource !== 'events' || namespace === own.namespace;
+    expect(proxy.requests(({ verb }) => !['get', 'list', 'watch'].includes(verb)).filter(isOwn)).toEqual([]);
     expect(await workload.audit.requests({ user: account.user })).toEqual([]);
     expect(rancher.downloads).not.toContain(ready.metadata.name);
   });

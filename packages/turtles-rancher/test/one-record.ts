@@ -30,7 +30,8 @@ export function testOneRecord(newWorld) {
     await rancher.remove((await own.record('c')).metadata.name);
     await stepUntil(async () => !(await own.records('c'))[0]?.metadata.finalizers.includes(FINALIZER));
     await own.marked('c');
-    expect(killed).toEqual([
+    // How many conditions it gets to show depends on Rancher's pace.
+    expect(killed.filter((write) => !write.endsWith('/status'))).toEqual([
       'patch clusters',
       'patch clusters',
       'create clusters',
