@@ -114,6 +114,7 @@ async function installCore() {
   await client.create(Deployment, deploymentOf({ ...MANAGER, labels, ownerReferences }, { app: 'core' }, pod), {
     fieldManager: 'manager',
   });
+  await client.create(Secret, { metadata: { ...CORE, ownerReferences } });
   await client.create(ClusterctlConfig, { metadata: CONFIG, spec: {} });
 }
 

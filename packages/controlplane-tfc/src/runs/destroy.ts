@@ -31,13 +31,13 @@ export function mayNeedDestroy(object: Managed): boolean {
 
 /** Returns once nothing that the object may destroy is left, and throws until then. It needs no owner. */
 export async function cleanUp(scope: Scope): Promise<void> {
-  const { object, ownership, event } = scope.run;
+  const { object, ownership } = scope.run;
   const everything = `all that the workspace ${workspaceKey(object)} holds`;
   if (object.spec.deletionPolicy === 'Retain') {
-    if (mayHaveRun(object)) event({ type: 'Normal', reason: 'Retained', message: `Left ${everything}` });
+    if (mayHaveRun(object)) scope.run.event({ type: 'Normal', reason: 'Retained', message: `Left ${everything}` });
     return;
   }
-  if (!ownership.confirmed) event(ownership.leftBehind(everything));
+  if (!ownership.confirmed) scope.run.event(ownership.leftBehind(everything));
   else if (!mayHaveRun(object)) await cleanUpUnused(scope);
   else await withSession(scope, destroy);
 }
@@ -67,7 +67,7 @@ async function leaveIfTaken(session: Session): Promise<boolean> {
 
 /** Takes back values written for a first run that never came. Nothing was built, so a failure holds up no deletion. */
 async function cleanUpUnused(scope: Scope): Promise<void> {
-  const { object, signal, event } = scope.run;
+  const { object, signal } = scope.run;
   const hasWritten =
     hasAnnotation(object, WORKSPACE_ANNOTATION) && object.spec.variables?.some((each) => each.valueFrom);
   try {
@@ -81,7 +81,7 @@ async function cleanUpUnused(scope: Scope): Promise<void> {
     if (isHandledByRuntime(error, signal) || mayHaveRun(object)) throw error;
     if (!hasWritten) return;
     const message = `Remove the valueFrom variables from workspace ${workspaceKey(object)} by hand: ${describeError(error)}`;
-    event({ type: 'Warning', reason: 'VariablesLeft', message });
+    scope.run.event({ type: 'Warning', reason: 'VariablesLeft', message });
   }
 }
 

@@ -54,7 +54,10 @@ export function agentReconciler(manager: Manager, lookups: ImportLookups, trust:
     async reconcile(run) {
       const { object: cluster, conditions } = run;
       const record = recordToServe(lookups, cluster);
-      if (!record) return conditions.remove(AGENT_READY);
+      if (!record) {
+        conditions.remove(AGENT_READY);
+        return;
+      }
       const { name } = record.metadata;
       if (!isRecordReady(record)) {
         await deployAgent(run, name, services);

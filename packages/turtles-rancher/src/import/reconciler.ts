@@ -102,7 +102,8 @@ async function act(scope: Scope, action: Action): Promise<void> {
   const { object: cluster, ownership } = run;
   switch (action.type) {
     case 'none':
-      return run.conditions.remove(REGISTERED);
+      run.conditions.remove(REGISTERED);
+      return;
     case 'reportMistake':
       throw new Stalled('ImportLabelInvalid', action.mistake);
     case 'waitForControlPlane':
@@ -125,11 +126,13 @@ async function act(scope: Scope, action: Action): Promise<void> {
       await step(RANCHER_FAILURE, () =>
         edit(client, { kind: ClusterRecord, object: action.record }, (copy) => syncRecord(copy, cluster, settings)),
       );
-      return showRegistered(run, action.record.metadata.name);
+      showRegistered(run, action.record.metadata.name);
+      return;
     }
     case 'keep':
       await storeClaim(scope);
-      return showRegistered(run, action.record.metadata.name);
+      showRegistered(run, action.record.metadata.name);
+      return;
   }
 }
 
