@@ -12,9 +12,7 @@ export const isData = ({ kind }: Saved): boolean => kind === Secret || kind === 
 export async function backUp(client: Client, namespace: string, kinds: readonly Kind[]): Promise<Saved[]> {
   const all: Kind[] = [...kinds, Secret, ConfigMap];
   const lists = all.map(async (kind) => (await client.list(kind, { namespace })).map((object) => ({ kind, object })));
-  const isSaved = ({ object: { metadata } }: Saved): boolean =>
-    metadata.name !== 'kube-root-ca.crt' && metadata.labels?.['velero.io/exclude-from-backup'] !== 'true';
-  return (await Promise.all(lists)).flat().filter(isSaved);
+  return (await Promise.all(lists)).flat().filter(({ object }) => object.metadata.name !== 'kube-root-ca.crt');
 }
 
 /** An object as Velero restores it: with its annotations and finalizers, and with no UID, owner or status. */
