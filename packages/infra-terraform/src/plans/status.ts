@@ -13,7 +13,7 @@ export interface Readiness {
   message: string;
 }
 
-export const UNKNOWN_OUTCOME =
+const UNKNOWN_OUTCOME =
   'the last apply was cut short, and may have made resources that the state lacks: import or delete those first';
 
 /** Why automatic approval does not cover a plan with changes. */
@@ -33,7 +33,7 @@ export function reasonToWait(
   return reasons.filter(Boolean).join('; ') || undefined;
 }
 
-export function withoutPending(plan: NonNullable<Status['plan']>): NonNullable<Status['plan']> {
+function withoutPending(plan: NonNullable<Status['plan']>): NonNullable<Status['plan']> {
   const { pending, fingerprint, leftoverApproval, held, ...rest } = plan;
   // tfctl empties the ID to ask for a new plan.
   return pending ? { ...rest, lastIssued: pending } : rest;

@@ -82,6 +82,7 @@ const resultSchema = z.object({
     .optional(),
 });
 export type Result = z.output<typeof resultSchema>;
+export type StepResult = Result & { data: Uint8Array[] };
 export type StateSummary = NonNullable<Result['state']>;
 export type PlanSummary = NonNullable<Result['plan']>;
 export type Prepared = NonNullable<Result['prepared']>;

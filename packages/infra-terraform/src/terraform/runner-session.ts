@@ -2,7 +2,7 @@ import { randomUUID } from 'node:crypto';
 import { deadline, describeError, Failure, step } from '@pentad/shared-runtime';
 import { REASON, STATE_LOCKED } from '../api/names.ts';
 import type { RunnerHandle } from '../pods/runners.ts';
-import type { Description, Result, Step } from '../protocol/messages.ts';
+import type { Description, Result, Step, StepResult } from '../protocol/messages.ts';
 import type { Scope } from './scope.ts';
 
 export interface StepOptions {
@@ -11,8 +11,6 @@ export interface StepOptions {
   /** The run's by default. */
   signal?: AbortSignal;
 }
-
-export type StepResult = Result & { data: Uint8Array[] };
 
 const CLEANUP_TIMEOUT_MS = 60_000;
 

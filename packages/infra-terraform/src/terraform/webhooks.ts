@@ -16,8 +16,12 @@ import {
 import { REASON } from '../api/names.ts';
 import type { Terraform } from '../api/resources.ts';
 import type { Spec } from '../api/spec.ts';
+import type { Step, StepResult } from '../protocol/messages.ts';
 import { renderJob } from '../template/job.ts';
-import type { RunnerSession } from './runner-session.ts';
+
+interface PlanSource {
+  take(step: Step, options: { signal: AbortSignal }): Promise<StepResult>;
+}
 
 type Webhook = NonNullable<Spec['webhooks']>[number];
 
@@ -52,9 +56,8 @@ export class WebhookCaller {
   }
 
   /** Throws unless every webhook accepts the plan that the runner has just made. */
-  async check(object: Terraform, session: Pick<RunnerSession, 'take'>, signal: AbortSignal): Promise<void> {
-    const read = (maxBytes: number): ReturnType<RunnerSession['take']> =>
-      session.take({ planJson: { maxBytes } }, { signal });
+  async check(object: Terraform, session: PlanSource, signal: AbortSignal): Promise<void> {
+    const read = (maxBytes: number): Promise<StepResult> => session.take({ planJson: { maxBytes } }, { signal });
     const { data = [], jsonBytes = 0 } = enabledWebhooks(object).some(needsPlan) ? await read(SMALL_PLAN_BYTES) : {};
     if (jsonBytes <= SMALL_PLAN_BYTES) return this.#askAll(object, data, signal);
     if (jsonBytes > MAX_PLAN_BYTES) {
