@@ -3,13 +3,27 @@ import { refuse, type Path } from '../error.ts';
 import { anything, freeForm, type ListType, type MapType, type ObjectType, type Type } from '../schema/types.ts';
 import { resolveScalar } from '../yaml/scalars.ts';
 
-/** Both sides of a merge, decoded. Neither is changed. */
+/** Both sides of a merge, decoded. Neither is changed, but for the maps that an earlier merge made. */
 interface Sides<T> {
   base: T;
   patch: T;
 }
 
+/** These grow in place, or each small patch would cost as much as the whole map. */
+const madeByMerge = new WeakSet<JsonObject>();
+
+function mergeTexts({ base, patch }: Sides<JsonObject>, type: MapType, path: Path): JsonObject {
+  const result = madeByMerge.has(base) ? base : { ...base };
+  madeByMerge.add(result);
+  for (const [key, value] of Object.entries(patch)) {
+    const merged = merge({ base: ownValue(result, key), patch: value }, type.value, [...path, key]);
+    if (merged !== undefined) setOwnValue(result, key, merged);
+  }
+  return result;
+}
+
 export function mergeObjects({ base, patch }: Sides<JsonObject>, type: ObjectType | MapType, path: Path): JsonObject {
+  if (type.form === 'map' && type.value.form === 'scalar') return mergeTexts({ base, patch }, type, path);
   const result: JsonObject = {};
   for (const key of new Set([...Object.keys(base), ...Object.keys(patch)])) {
     const child = type.form === 'map' ? type.value : (type.fields.get(key) ?? anything);
