@@ -1,6 +1,7 @@
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import path from 'node:path';
+import { isatty } from 'node:tty';
 import * as z from 'zod';
 import { MIB } from '../base/bytes.ts';
 import { formatDuration } from '../base/duration.ts';
@@ -64,7 +65,7 @@ export function execPlugin(exec: Exec, context: ExecContext): CredentialPlugin {
 async function run(exec: Exec, { folder, cluster }: ExecContext): Promise<Status> {
   const { apiVersion, command, interactiveMode } = exec;
   const subject = `the credential plugin ${command}`;
-  const interactive = interactiveMode !== 'Never' && Boolean(process.stdin.isTTY);
+  const interactive = interactiveMode !== 'Never' && isatty(0);
   if (interactiveMode === 'Always' && !interactive) throw new Error(`${subject} needs a terminal`);
   const spec = { cluster: exec.provideClusterInfo ? cluster : undefined, interactive };
   const child = spawn(command.includes(path.sep) ? path.resolve(folder, command) : command, exec.args ?? [], {

@@ -240,9 +240,9 @@ export class Controller<T extends KubeObject = KubeObject> {
 
   /** A run that only finds that its retry is not due yet has put nothing right. */
   #stillShowsSetback(key: string): boolean {
-    const { for: informer, status, paused } = this.#reconciler;
+    const { for: informer, status } = this.#reconciler;
     const object = informer.get(refOf(key));
-    if (!object || status?.readyOnSuccess !== false || paused?.(object) !== undefined) return false;
+    if (!object || status?.readyOnSuccess !== false || this.#reconciler.paused?.(object) !== undefined) return false;
     return storedConditions(object, status).some(({ type, status: value }) => type === READY && value === 'False');
   }
 

@@ -14,7 +14,7 @@ export function isSet(value: unknown): boolean {
 
 export const field = (value: unknown, path: string): unknown => valueAt(value, path.split('.'));
 
-export function text(expected: string, fits: (value: string) => boolean): Check {
+function text(expected: string, fits: (value: string) => boolean): Check {
   return (value) => (typeof value !== 'string' || fits(value) ? undefined : `must be ${expected}`);
 }
 
