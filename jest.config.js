@@ -9,7 +9,8 @@ export default {
   transform: { '\\.ts$': '<rootDir>/tools/toolchain/jest-transform.cjs' },
   globalSetup: '<rootDir>/tools/sandbox/src/testing/global-setup.js',
   globalTeardown: '<rootDir>/tools/sandbox/src/testing/global-teardown.js',
-  // Tests mostly wait on other programs, so no core is kept free. One API server serves them all.
-  maxWorkers: Math.min(availableParallelism(), 4),
+  // Tests mostly wait on other programs, so there are more workers than cores. One API server serves them all.
+  maxWorkers: Math.min(2 * availableParallelism(), 6),
+  testSequencer: '<rootDir>/tools/toolchain/jest-sequencer.cjs',
   testTimeout: 60_000,
 };

@@ -4,13 +4,15 @@ const TESTS = '**/*.test.ts';
 export default {
   ignoreExportsUsedInFile: { interface: true, type: true },
   // A package's tests use the tools without depending on them, so that a change to a tool releases nothing.
-  ignoreDependencies: [/^@pentad\//, '@kubernetes/client-node'],
+  ignoreDependencies: [/^@pentad\//, '@kubernetes/client-node', '@jest/test-sequencer'],
   // It comes with Node from conda-forge.
   ignoreBinaries: ['openssl'],
   workspaces: {
     // The first three are run by path. undici is named here so that bundles get one copy of it.
     '.': { entry: ['*.config.js'], ignoreDependencies: ['jest', 'nx', '@nx/js', 'undici'] },
-    'packages/*': { entry: ['**/{main,provider}.ts', 'sandbox/{setup,demo,soak,bench,accidents,largest-inputs}.ts', TESTS] },
+    'packages/*': {
+      entry: ['**/{main,provider}.ts', 'sandbox/{setup,demo,soak,bench,accidents,largest-inputs}.ts', TESTS],
+    },
     'tools/*': { entry: ['**/command.ts', '**/commands/*.ts', 'twin/src/*.ts', '**/*.cjs', TESTS] },
     'tools/simulators/*': { entry: [TESTS] },
   },

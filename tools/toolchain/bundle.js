@@ -1,5 +1,5 @@
 // Plain JavaScript, so that an install from git can build on Node 20.
-import { existsSync } from 'node:fs';
+import { existsSync, statSync } from 'node:fs';
 import { readFile } from 'node:fs/promises';
 import path from 'node:path';
 import { build } from 'esbuild';
@@ -16,7 +16,11 @@ const BANNER = [
 ].join('\n');
 
 export async function bundle(entry, outfile) {
-  const { outputFiles } = await build({
+  const record = `${outfile}.inputs`;
+  if (await isCurrent({ entry, outfile }, record)) return outfile;
+  const startedAt = Date.now();
+  const { outputFiles, metafile } = await build({
+    metafile: true,
     entryPoints: [entry],
     outfile,
     write: false,
@@ -32,7 +36,17 @@ export async function bundle(entry, outfile) {
     logLevel: 'silent',
   });
   await writeAtomically(outfile, asAscii(outputFiles[0].text), 0o755);
+  const inputs = [import.meta.filename, ...Object.keys(metafile.inputs).map((file) => path.resolve(file))];
+  await writeAtomically(record, JSON.stringify({ entry, outfile, startedAt, inputs: inputs.filter(existsSync) }));
   return outfile;
+}
+
+/** Every sandbox asks for its providers' bundles, and a build takes seconds. */
+async function isCurrent({ entry, outfile }, record) {
+  if (!existsSync(outfile) || !existsSync(record)) return false;
+  const last = JSON.parse(await readFile(record, 'utf8'));
+  const isOlder = (file) => statSync(file, { throwIfNoEntry: false })?.ctimeMs < last.startedAt;
+  return last.entry === entry && last.outfile === outfile && last.inputs.every(isOlder);
 }
 
 /** V8 keeps the source in memory, at two bytes a character if any needs them. esbuild leaves regular expressions as typed. */

@@ -15,7 +15,7 @@ export async function eventually<T>(
   { timeoutMs = 45_000, signal, explain }: EventuallyOptions = {},
 ): Promise<Exclude<T, false>> {
   const startedAt = systemClock.now();
-  for (let pauseMs = 2; ; pauseMs = Math.min(pauseMs * 1.5, 100)) {
+  for (;;) {
     const isLastCheck = signal?.aborted;
     let failure: unknown = `${check.toString()} stayed false`;
     try {
@@ -29,6 +29,8 @@ export async function eventually<T>(
       const message = `gave up after ${formatDuration(timeoutMs)}: ${describeError(failure)}\n${explain?.() ?? ''}`;
       throw new Error(message.trim(), { cause: failure });
     }
-    await pause(systemClock, pauseMs, signal);
+    // Many tests wait at once, and their checks would take the CPU from what they wait for.
+    const waitedMs = systemClock.now() - startedAt;
+    await pause(systemClock, Math.min(2 + waitedMs / 2, 100 + waitedMs / 20, 500), signal);
   }
 }
