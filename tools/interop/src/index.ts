@@ -13,6 +13,7 @@ export { CLUSTER_API, CORE_VERSION } from './cluster/programs.ts';
 export { openGuide } from './guide.ts';
 export { NODE, writeBaseFiles } from './node/files.ts';
 export * from './providers.ts';
+export { pythonWith } from './python.ts';
 
 /** A management cluster for this test file. Await it at the top level. What a test starts in it ends with that test. */
 export async function useManagementCluster(options?: ManagementOptions): Promise<ManagementCluster> {

@@ -1,8 +1,8 @@
 import { expect, test } from '@jest/globals';
-import { useManagementCluster } from '@pentad/interop';
+import { ManagementCluster, moveClusters, useManagementCluster } from '@pentad/interop';
 import { loadSetup } from '@pentad/sandbox';
 import { Cluster, isConditionTrue, MachinePool, Secret, secretText } from '@pentad/shared-runtime';
-import { providerDirectory } from '@pentad/toolchain/providers';
+import { loadProvider, providerDirectory } from '@pentad/toolchain/providers';
 
 const PROVIDER = 'controlplane-tfc';
 const { prepareExample } = await import(`${providerDirectory(PROVIDER)}/sandbox/example.ts`);
@@ -21,7 +21,7 @@ async function example() {
   controlPlane.spec.variables = [{ name: 'kubeconfig', valueFrom: { secretKeyRef } }];
   const ref = (name) => ({ namespace, name });
   const runs = () => services.simulator.workspaces.map((workspace) => workspace.runs.map(({ status }) => status));
-  return { namespace, ref, runs, token, managed, controlPlane, pool };
+  return { namespace, services, ref, runs, token, managed, controlPlane, pool };
 }
 
 function isUp(ref) {
@@ -61,6 +61,39 @@ test.each(['the control plane alone', 'both references'])(
     expect(runs()).toEqual([Array(3).fill('applied'), Array(3).fill('applied')]);
   },
 );
+
+test('clusterctl move carries a managed cluster and its pool, with no write to the service', async () => {
+  const { namespace, services, ref, runs, token, managed, controlPlane, pool } = await example();
+  token.metadata.labels = { 'clusterctl.cluster.x-k8s.io/move': '' };
+  await sandbox.apply([token, managed, controlPlane, ...pool], { namespace });
+  await using target = await ManagementCluster.start({ providers: [PROVIDER] });
+  await target.sandbox.launch(PROVIDER, { services, args: ['--poll-interval=200ms'] });
+  const { resources } = await loadProvider(PROVIDER);
+  const kinds = resources.filter(({ kind }) => /^TFCManaged(ControlPlane|MachinePool)$/.test(kind));
+  const objectsIn = async (place) =>
+    (await Promise.all(kinds.map((kind) => place.sandbox.client.list(kind, { namespace })))).flat();
+  const areReadyIn = (place) =>
+    place.eventually(async () => {
+      const ready = (await objectsIn(place)).map(({ status }) => isConditionTrue(status?.conditions, 'Ready'));
+      expect(ready).toEqual([true, true]);
+    });
+  const writes = () => services.simulator.requests.filter(({ route }) => !route.startsWith('GET '));
+  await areReadyIn(cluster);
+  const before = writes();
+
+  await moveClusters(cluster, target, namespace);
+  await areReadyIn(target);
+  await cluster.eventually(async () => expect(await objectsIn(cluster)).toEqual([]));
+  await cluster.eventually(async () => expect(await client.list(Secret, { namespace })).toEqual([]));
+  const kubeconfig = await target.sandbox.client.get(Secret, ref('managed-kubeconfig'));
+  expect(secretText(kubeconfig, 'value')).toBe(sandbox.kubeconfigText());
+  expect(writes()).toEqual(before);
+
+  // It is the owner there, with no step by a person.
+  await target.sandbox.client.delete(Cluster, ref('managed'));
+  await target.eventually(async () => expect(await objectsIn(target)).toEqual([]));
+  expect(runs()).toEqual([Array(2).fill('applied'), Array(2).fill('applied')]);
+});
 
 test('a ClusterClass gives each Cluster a workspace of its own', async () => {
   const { namespace, ref, runs, token, controlPlane } = await example();
