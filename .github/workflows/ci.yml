@@ -51,7 +51,7 @@ jobs:
     steps:
       - uses: actions/checkout@v4
       - uses: ./.github/actions/setup
-      - run: npm test -- packages/shared-runtime/ tools/
+      - run: npm test -- packages/shared-runtime/ packages/cli/ tools/
 
   provider:
     needs: select

@@ -26,8 +26,12 @@ jobs:
         if: startsWith(github.ref_name, 'shared-runtime@')
         run: npm run package -- --runtime
 
+      - name: Pack the pentad command
+        if: startsWith(github.ref_name, 'cli@')
+        run: npm run package -- --cli
+
       - name: Publish the provider
-        if: ${{ !startsWith(github.ref_name, 'shared-runtime@') }}
+        if: ${{ !startsWith(github.ref_name, 'shared-runtime@') && !startsWith(github.ref_name, 'cli@') }}
         env:
           PENTAD_REPOSITORY: ${{ vars.PENTAD_REPOSITORY }}
           PENTAD_BASE_IMAGE: ${{ vars.PENTAD_BASE_IMAGE }}

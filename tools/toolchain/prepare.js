@@ -1,8 +1,8 @@
-// npm's `prepare`: builds the providers' commands when this repository is installed from git. Runs on Node 20.
+// npm's `prepare`: builds the commands when this repository is installed from git. Runs on Node 20.
 import { spawnSync } from 'node:child_process';
 import { existsSync } from 'node:fs';
 import path from 'node:path';
-import { packageDirectory, providerNames, ROOT } from './workspace.js';
+import { commandPackages, packageDirectory, ROOT } from './workspace.js';
 
 const { npm_command: command, npm_config_local_prefix: project = ROOT } = process.env;
 
@@ -14,5 +14,5 @@ if (command === 'pack' || path.relative(project, ROOT) !== '') {
     if (spawnSync('npm', args, { cwd: ROOT, stdio: 'inherit' }).status !== 0) process.exit(1);
   }
   const { buildPackage } = await import('./bundle.js');
-  for (const name of providerNames()) await buildPackage(packageDirectory(name));
+  for (const name of commandPackages()) await buildPackage(packageDirectory(name));
 }

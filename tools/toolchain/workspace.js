@@ -18,6 +18,16 @@ export function providerNames() {
     .sort();
 }
 
+/** The packages that are built into a command: the providers, and `pentad`. */
+export function commandPackages() {
+  return [...providerNames(), 'cli'];
+}
+
+/** The names under which a package's command is installed. */
+export function commandNames(name) {
+  return name === 'cli' ? ['pentad', 'kubectl-pentad'] : [name];
+}
+
 export function selectProviders(chosen = []) {
   const known = providerNames();
   const unknown = chosen.find((name) => !known.includes(name));

@@ -101,3 +101,12 @@ export * from './base/redactor.ts';
 export * from './base/suggest.ts';
 export * from './base/text.ts';
 export * from './base/yaml.ts';
+
+// The `diff` command, and what the `pentad` command reads
+export { connectCommand } from './client/connect-command.ts';
+export { describeObject, differenceOf, plannedChangeSchema, type PlannedChange } from './diff/change.ts';
+export { DIFF_EXIT, diffCommand, flagsVariable, withPreview, type DiffOptions } from './diff/command.ts';
+export { DIFF_FORMATS, formatChanges, printable } from './diff/format.ts';
+export { readManifests } from './diff/manifests.ts';
+export { propose, type Proposal } from './diff/proposals.ts';
+export { CATEGORY, GUIDE_ANNOTATION, kindGuideSchema, type KindGuide } from './provider/kind-guide.ts';

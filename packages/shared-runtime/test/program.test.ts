@@ -143,6 +143,9 @@ describe('the program', () => {
     [['--kubeconfig', 'absent.yaml'], 1, /^gadgets: cannot use the kubeconfig absent.yaml: ENOENT.*\n$/],
     [['--leader-elect', 'false'], 1, /^gadgets: unexpected argument "false".*\n$/],
     [['--version'], 0, /^1\.2\.3\n$/],
+    [['hlep'], 1, /^gadgets: unknown command "hlep"; .*The commands are .*help, version\n$/],
+    [['-A'], 1, /^gadgets: unknown flag -A; --help lists the flags\n$/],
+    [['help'], 0, /--sync-period duration/],
     [['--help'], 0, /--sync-period duration\n.*\(default 10m\)/],
   ])('%j exits %i with a short message', async (args, code, message) => {
     const result = await run(process.execPath, [sandbox.bundle('gadgets'), ...args], { cwd: sandbox.directory() });

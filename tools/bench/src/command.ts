@@ -5,6 +5,7 @@ import { run } from '@pentad/sandbox';
 import { PROVIDER_OPTION, runCommand } from '@pentad/toolchain/command';
 import { ROOT, selectProviders, UserError } from '@pentad/toolchain/workspace';
 import { format, resolveConfig } from 'prettier';
+import { measureStatus } from './cli.ts';
 import { measureFootprints } from './footprints.ts';
 import { measureProvider } from './providers.ts';
 import { tableOf, type Row } from './rows.ts';
@@ -21,6 +22,9 @@ const PARTS: Record<string, (providers: string[]) => AsyncGenerator<Row[]>> = {
   },
   async *footprints(providers) {
     yield await measureFootprints(providers);
+  },
+  async *cli(providers) {
+    yield await measureStatus(providers);
   },
   async *providers(providers) {
     for (const name of providers) yield await measureProvider(name);

@@ -36,7 +36,11 @@ test("an install from git gives every provider's command, and ours renders and s
   const repository = sandbox.directory();
   await copyCheckout(repository);
   const folder = await installInto(sandbox.directory(), `git+file://${repository}`);
-  expect(await readdir(path.join(folder, 'node_modules/.bin'))).toEqual(providerNames());
+  expect(await readdir(path.join(folder, 'node_modules/.bin'))).toEqual(
+    [...providerNames(), 'kubectl-pentad', 'pentad'].sort(),
+  );
+  const status = ['status', '-A', `--kubeconfig=${sandbox.kubeconfig}`];
+  expect(await run(path.join(folder, 'node_modules/.bin/pentad'), status)).toMatch(/^(STATE|Nothing needs attention)/);
   expect(existsSync(path.join(folder, 'node_modules/pentad/tools'))).toBe(false);
   for (const name of providerNames()) {
     const { version } = await loadProvider(name);

@@ -56,7 +56,7 @@ await commit('chore: add a provider', {
 });
 const providers = [...providerNames(), 'second'];
 const released = {};
-for (const name of ['shared-runtime', ...providers]) {
+for (const name of ['shared-runtime', 'cli', ...providers]) {
   released[name] = await versionOf(name);
   await git('tag', `${name}@${released[name]}`);
 }
@@ -78,7 +78,12 @@ async function bumps() {
 const everyProvider = Object.fromEntries(providers.map((name) => [name, 'patch']));
 
 test.each([
-  ['feat(shared-runtime): a', 'packages/shared-runtime/src/a.ts', { 'shared-runtime': 'minor', ...everyProvider }],
+  [
+    'feat(shared-runtime): a',
+    'packages/shared-runtime/src/a.ts',
+    { 'shared-runtime': 'minor', cli: 'patch', ...everyProvider },
+  ],
+  ['feat(cli): a', 'packages/cli/src/a.ts', { cli: 'minor' }],
   ['fix(charts): a', 'charts/library/templates/_a.tpl', everyProvider],
   ['feat(bootstrap-talos): a', 'packages/bootstrap-talos/src/a.ts', { 'bootstrap-talos': 'minor' }],
   ['fix(bootstrap-talos): a', 'charts/bootstrap-talos/templates/a.yaml', { 'bootstrap-talos': 'patch' }],

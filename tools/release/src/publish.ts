@@ -2,7 +2,7 @@ import type { Provider } from '@pentad/shared-runtime';
 import { ROOT } from '@pentad/toolchain/workspace';
 import { pushArtifact } from './clusterctl/artifact.ts';
 import { formatJson, writeFiles } from './files.ts';
-import { resolveImage } from './image/crane.ts';
+import { environmentOf, resolveImage } from './image/crane.ts';
 import { pushImage } from './image/image.ts';
 import type { ImageSource } from './image/inventory.ts';
 import { packageProvider, writeChecksums, type PackageOptions } from './package.ts';
@@ -23,11 +23,17 @@ export async function publishProvider(
 ): Promise<Published> {
   const { name, version } = provider;
   const { repository } = options;
+  const recipes = imageRecipes(provider, env);
+  // Before the build, which is slow.
+  for (const { base, platforms } of recipes) {
+    const image = await resolveImage(base);
+    for (const platform of platforms) await environmentOf(image, platform);
+  }
   const packaged = await packageProvider(provider, options);
   const revision = (await run('git', ['rev-parse', 'HEAD'], { cwd: ROOT })).trim();
 
   const images = [];
-  for (const recipe of imageRecipes(provider, env)) {
+  for (const recipe of recipes) {
     const { sbom, ...image } = await pushImage(provider, recipe, {
       repository,
       labels: { revision, source: env.PENTAD_SOURCE_URL },

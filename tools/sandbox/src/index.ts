@@ -26,3 +26,4 @@ export type { OpenWatch } from './proxy/watch.ts';
 export { Sandbox, type Contents, type ServiceContext } from './sandbox.ts';
 export { ManualClock } from './testing/manual-clock.ts';
 export type * from './providers/largest-inputs.ts';
+export { runPentad, type PentadOptions } from './providers/pentad.ts';

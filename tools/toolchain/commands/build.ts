@@ -2,10 +2,10 @@ import { stat } from 'node:fs/promises';
 import path from 'node:path';
 import { buildPackage } from '../bundle.js';
 import { PROVIDER_OPTION, runCommand } from '../command.ts';
-import { packageDirectory, ROOT, selectProviders, UserError } from '../workspace.js';
+import { commandPackages, packageDirectory, ROOT, selectProviders, UserError } from '../workspace.js';
 
 await runCommand({ usage: 'npm run build -- [--provider NAME]...', options: PROVIDER_OPTION }, async ({ provider }) => {
-  for (const name of selectProviders(provider)) {
+  for (const name of provider ? selectProviders(provider) : commandPackages()) {
     const files = await buildPackage(packageDirectory(name)).catch((error: unknown) => {
       throw new UserError(`${name}: ${(error as Error).message}`, { cause: error });
     });

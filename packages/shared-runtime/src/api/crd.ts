@@ -10,11 +10,11 @@ export type CrdManifest = Draft<CustomResourceDefinition> & { apiVersion: string
 /** The CRD for a resource. It has no conversion stanza: whoever installs it knows where the webhook is. */
 export function crdOf(resource: Resource): CrdManifest {
   const { definition } = resource;
-  const { group, kind, plural, shortNames, categories, labels, olderVersions = [] } = definition;
+  const { group, kind, plural, shortNames, categories, labels, annotations, olderVersions = [] } = definition;
   return cloneJson({
     apiVersion: CustomResourceDefinition.apiVersion,
     kind: CustomResourceDefinition.kind,
-    metadata: { name: resourceName(resource), labels },
+    metadata: { name: resourceName(resource), labels, annotations },
     spec: {
       group,
       scope: resource.namespaced ? 'Namespaced' : 'Cluster',

@@ -39,6 +39,7 @@ export interface ResourceOptions<Spec extends z.ZodType, Status extends z.ZodTyp
   categories?: string[];
   /** Labels of the CRD itself. */
   labels?: Record<string, string>;
+  annotations?: Record<string, string>;
   olderVersions?: OlderVersion[];
   /** What the CRD gains where it is installed with the conversion webhook. It works without, too. */
   withWebhook?: WebhookVersion;

@@ -56,6 +56,10 @@ export class Cache {
     return this.#obtain(kind, options, true);
   }
 
+  get kinds(): Kind[] {
+    return [...this.#informers.values()].map(({ kind }) => kind);
+  }
+
   /** Keeps every informer running, later ones included, until the signal fires. */
   start(signal: AbortSignal): void {
     this.#signal = signal;

@@ -3,7 +3,7 @@ import { keyOf, type KubeObject, type ObjectRef } from '../api/object.ts';
 import { matchesSelector } from '../api/selector.ts';
 import { SetupError } from '../base/errors.ts';
 import { cloneJson, freezeJson, valueAt, type JsonObject } from '../base/json.ts';
-import { isKindNotServed } from '../client/api-error.ts';
+import { isForbidden, isKindNotServed } from '../client/api-error.ts';
 import type { Client } from '../client/client.ts';
 import type { WatchEvent } from '../client/watch-stream.ts';
 import { Reflector, type ReflectorOptions } from './reflector.ts';
@@ -89,7 +89,10 @@ export class Informer<T extends KubeObject = KubeObject> {
     this.client.observeWrites({
       written: (kind, object) => {
         if (kind.apiVersion !== this.kind.apiVersion || kind.kind !== this.kind.kind || !this.#inScope(object)) return;
-        this.#store.written(this.#trim(cloneJson(this.#wantedPart(object as T))), this.#selects(object));
+        const copy = this.#trim(cloneJson(this.#wantedPart(object as T)));
+        // No watch will report a dry run's write.
+        if (this.client.isDryRun) this.#notify(this.#store.observe(copy, !this.#selects(object)), false);
+        else this.#store.written(copy, this.#selects(object));
       },
       removed: (kind, ref) => {
         if (resourceName(kind) === resourceName(this.kind)) this.#store.removed(ref);
@@ -145,6 +148,8 @@ export class Informer<T extends KubeObject = KubeObject> {
     const resource = resourceName(this.kind);
     this.#lastError = error;
     if (optional) this.#settled.resolve(undefined);
+    // A person is waiting, and no later try would have more rights.
+    else if (this.client.isDryRun && isForbidden(error)) this.#settled.reject(error);
     if (!isKindNotServed(error)) return;
     if (optional && this.#state !== 'absent') {
       this.#state = 'absent';

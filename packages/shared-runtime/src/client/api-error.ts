@@ -71,6 +71,11 @@ export const isConflict = hasReason('Conflict');
 export const isAlreadyExists = hasReason('AlreadyExists');
 export const isForbidden = hasReason('Forbidden');
 
+/** Whether RBAC refused, and not a quota or admission. */
+export function lacksRight(error: unknown): boolean {
+  return MISSING_RIGHT.test(apiErrorOf(error)?.message ?? '');
+}
+
 /** For a conflict that we notice before the server does. */
 export function conflict(message: string): ApiError {
   return new ApiError(409, { reason: 'Conflict', message }, '');

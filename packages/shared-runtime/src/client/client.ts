@@ -1,18 +1,22 @@
 import * as z from 'zod';
 import { defineKind, resourceName, type Kind } from '../api/kind.ts';
-import type { Draft, KubeObject, ObjectRef } from '../api/object.ts';
+import type { Draft, KubeObject, ObjectMeta, ObjectRef } from '../api/object.ts';
 import { TooLargeError } from '../base/bytes.ts';
 import { parseWith } from '../base/errors.ts';
-import { isJsonObject, isList, valueAt, type JsonObject } from '../base/json.ts';
-import { ApiError, isNotFound } from './api-error.ts';
+import { cloneJson, isJsonObject, isList, valueAt, type JsonObject } from '../base/json.ts';
+import { applyMergePatch } from '../patch/merge-patch.ts';
+import { ApiError, isKindNotServed, isNotFound } from './api-error.ts';
 import { decodeObject, decodePage, type Page } from './decode.ts';
 import type { ClusterConfig } from './credentials.ts';
+import type { DryRun } from './dry-run.ts';
 import { collectionPath, groupPath, objectPath, selectionQuery, withQuery, type Selection } from './paths.ts';
 import { Transport, type ApiRequest, type TransportOptions } from './transport.ts';
 import { decodeWatchEvent, linesByChunk, type WatchEvent } from './watch-stream.ts';
 
 export interface ClientOptions extends TransportOptions {
   fieldManager: string;
+  /** Takes every write in the server's place. */
+  dryRun?: DryRun;
 }
 
 export type CallOptions = Pick<ApiRequest, 'signal' | 'timeoutMs' | 'urgent' | 'parse'>;
@@ -59,10 +63,13 @@ interface Shared {
   observers: WriteObserver[];
   kinds: Map<string, Kind>;
   maxPages: number;
+  dryRun: DryRun | undefined;
 }
 
-type Write = Pick<ApiRequest, 'method' | 'path' | 'body' | 'contentType'> & WriteOptions & { force?: boolean };
+type Write = Pick<ApiRequest, 'method' | 'path' | 'body' | 'contentType'> &
+  WriteOptions & { force?: boolean; ref: Partial<ObjectMeta> };
 
+const JSON_PATCH = 'application/json-patch+json';
 const PAGE_SIZE = 500;
 /** A server that a tenant chose may always offer a next page. */
 const MAX_UNTRUSTED_PAGES = 4;
@@ -81,7 +88,8 @@ export class Client {
   static connect(config: ClusterConfig, options: ClientOptions): Client {
     const transport = new Transport(config, options);
     const maxPages = config.untrusted ? MAX_UNTRUSTED_PAGES : Infinity;
-    return new Client({ transport, fieldManager: options.fieldManager, observers: [], kinds: new Map(), maxPages }, {});
+    const { fieldManager, dryRun } = options;
+    return new Client({ transport, fieldManager, dryRun, observers: [], kinds: new Map(), maxPages }, {});
   }
 
   private constructor(shared: Shared, call: CallOptions) {
@@ -95,7 +103,13 @@ export class Client {
   }
 
   async get<T extends KubeObject>(kind: Kind<T>, ref: ObjectRef): Promise<T> {
-    return decodeObject(kind, await this.#send(kind, { method: 'GET', path: objectPath(kind, ref) }));
+    const { dryRun } = this.#shared;
+    const written = dryRun?.find(kind, ref);
+    if (written && !written.after) throw refusal(404, 'NotFound', ref);
+    if (written) return cloneJson(written.after as T);
+    const object = decodeObject(kind, await this.#send(kind, { method: 'GET', path: objectPath(kind, ref) }));
+    dryRun?.saw(kind, object);
+    return object;
   }
 
   /** `undefined` only when the server says that there is no such object. */
@@ -104,7 +118,8 @@ export class Client {
   }
 
   async list<T extends KubeObject>(kind: Kind<T>, options: ListOptions = {}): Promise<T[]> {
-    return (await Array.fromAsync(this.pages(kind, options))).flatMap((page) => page.items);
+    const items = (await Array.fromAsync(this.pages(kind, options))).flatMap((page) => page.items);
+    return this.#shared.dryRun?.list(kind, items, options) ?? items;
   }
 
   async *pages<T extends KubeObject>(kind: Kind<T>, options: ListOptions = {}): AsyncGenerator<Page<T>> {
@@ -155,13 +170,13 @@ export class Client {
 
   async create<T extends KubeObject>(kind: Kind<T>, draft: Draft<T>, options?: WriteOptions): Promise<T> {
     const path = collectionPath(kind, draft.metadata.namespace);
-    return this.#write(kind, { ...options, method: 'POST', path, body: typed(kind, draft) });
+    return this.#write(kind, { ...options, method: 'POST', path, ref: draft.metadata, body: typed(kind, draft) });
   }
 
   /** Replaces the object, if its `resourceVersion` is still the latest. */
   async update<T extends KubeObject>(kind: Kind<T>, object: T, options?: WriteOptions): Promise<T> {
     const path = objectPath(kind, object.metadata, options?.subresource);
-    return this.#write(kind, { ...options, method: 'PUT', path, body: typed(kind, object) });
+    return this.#write(kind, { ...options, method: 'PUT', path, ref: object.metadata, body: typed(kind, object) });
   }
 
   /** A list is a JSON Patch, an object a merge patch. */
@@ -171,21 +186,39 @@ export class Client {
     patch: JsonObject | unknown[],
   ): Promise<T> {
     const { subresource, dryRun, fieldManager } = target;
-    const contentType = isList(patch) ? 'application/json-patch+json' : 'application/merge-patch+json';
+    const contentType = isList(patch) ? JSON_PATCH : 'application/merge-patch+json';
     const path = objectPath(kind, target, subresource);
-    return this.#write(kind, { method: 'PATCH', path, body: patch, contentType, subresource, dryRun, fieldManager });
+    return this.#write(kind, {
+      method: 'PATCH',
+      path,
+      ref: target,
+      body: patch,
+      contentType,
+      subresource,
+      dryRun,
+      fieldManager,
+    });
   }
 
   /** A server-side apply that takes over any field it conflicts on. */
   async apply<T extends KubeObject>(kind: Kind<T>, draft: Draft<T>, options?: WriteOptions): Promise<T> {
     const path = objectPath(kind, { name: '', ...draft.metadata }, options?.subresource);
     const contentType = 'application/apply-patch+yaml';
-    return this.#write(kind, { ...options, method: 'PATCH', path, body: typed(kind, draft), contentType, force: true });
+    return this.#write(kind, {
+      ...options,
+      method: 'PATCH',
+      path,
+      ref: draft.metadata,
+      body: typed(kind, draft),
+      contentType,
+      force: true,
+    });
   }
 
   /** Whether there was anything to delete. Finalizers may keep the object for a while yet. */
   async delete(kind: Kind, ref: ObjectRef, options: DeleteOptions = {}): Promise<boolean> {
     const { uid, resourceVersion, propagationPolicy = 'Background', gracePeriodSeconds } = options;
+    if (this.#shared.dryRun) return this.#pretendToDelete(kind, ref);
     const body = { preconditions: { uid, resourceVersion }, propagationPolicy, gracePeriodSeconds };
     for (const observer of this.#shared.observers) observer.writing?.();
     const reply = await this.#send(kind, { method: 'DELETE', path: objectPath(kind, ref), body }).catch(ignoreNotFound);
@@ -220,7 +253,25 @@ export class Client {
 
   /** Any other JSON request, such as one for `/version` or a ServiceAccount's token. */
   request(request: ApiRequest): Promise<unknown> {
+    const { method, path } = request;
+    if (this.isDryRun && method !== 'GET' && !/[?&]dryRun=All(&|$)/.test(path)) {
+      return Promise.reject(new Error(`a dry run cannot ${method} ${request.resource}`));
+    }
     return this.#shared.transport.json({ ...this.#call, ...request });
+  }
+
+  /** Whether its writes reach no server. Its own reads and its caches show them all the same. */
+  get isDryRun(): boolean {
+    return this.#shared.dryRun !== undefined;
+  }
+
+  /** For a dry run: goes on as if the object had been stored like this. */
+  pretend<T extends KubeObject>(kind: Kind<T>, before: KubeObject | undefined, after: T): T {
+    if (!this.#shared.dryRun) throw new TypeError('only a dry run can pretend');
+    this.#shared.dryRun.saw(kind, before);
+    const object = this.#shared.dryRun.store(kind, before, after);
+    this.#announce(kind, object);
+    return object;
   }
 
   observeWrites(observer: WriteObserver): void {
@@ -246,12 +297,47 @@ export class Client {
   }
 
   async #write<T extends KubeObject>(kind: Kind<T>, write: Write): Promise<T> {
+    if (this.isDryRun && !write.dryRun) return this.#pretendToWrite(kind, write);
     const { method, body, contentType, dryRun, force, fieldManager = this.#shared.fieldManager } = write;
     for (const observer of this.#shared.observers) observer.writing?.();
     const path = withQuery(write.path, { fieldManager, force, dryRun: dryRun ? 'All' : undefined });
     const object = decodeObject(kind, await this.#send(kind, { method, path, body, contentType }));
     if (!dryRun && (write.subresource ?? 'status') === 'status') this.#announce(kind, object);
     return object;
+  }
+
+  async #pretendToWrite<T extends KubeObject>(kind: Kind<T>, write: Write): Promise<T> {
+    const { method, body, contentType, force } = write;
+    const ref = { namespace: write.ref.namespace, name: write.ref.name ?? `${write.ref.generateName ?? ''}xxxxx` };
+    const before = await this.find(kind, ref).catch((error: unknown) => {
+      // Its CRD may be among the earlier writes.
+      if (!isKindNotServed(error)) throw error;
+      return undefined;
+    });
+    if (before && method === 'POST') throw refusal(409, 'AlreadyExists', ref);
+    if (!before && method !== 'POST' && !force) throw refusal(404, 'NotFound', ref);
+    const merged = applyMergePatch(method === 'PUT' ? {} : before, body);
+    const worked = applyMergePatch(merged, { metadata: { name: ref.name } }) as T;
+    if (!before || !(force || contentType === JSON_PATCH)) return this.pretend(kind, before, worked);
+    // Only the server knows what an apply removes, and which defaults come back.
+    const isStored = await this.#send(kind, {
+      method: 'GET',
+      path: objectPath(kind, ref),
+      accept: partial('PartialObjectMetadata'),
+    }).catch(ignoreNotFound);
+    return this.pretend(
+      kind,
+      before,
+      isStored || !force ? await this.#write(kind, { ...write, dryRun: true }) : worked,
+    );
+  }
+
+  async #pretendToDelete(kind: Kind, ref: ObjectRef): Promise<boolean> {
+    const before = await this.find(kind, ref);
+    if (!before) return false;
+    this.#shared.dryRun?.remove(kind, before);
+    for (const observer of this.#shared.observers) observer.removed?.(kind, before.metadata);
+    return true;
   }
 
   #announce(kind: Kind, object: KubeObject): void {
@@ -272,6 +358,10 @@ export function isReleased(object: KubeObject): boolean {
 
 function typed({ apiVersion, kind }: Kind, draft: object): object {
   return { ...draft, apiVersion, kind };
+}
+
+function refusal(code: number, reason: string, { name }: ObjectRef): ApiError {
+  return new ApiError(code, { reason, message: `${name}: ${reason}`, details: { name } }, name);
 }
 
 function ignoreNotFound(error: unknown): undefined {

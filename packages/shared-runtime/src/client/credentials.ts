@@ -14,6 +14,8 @@ export type CredentialSource = (options?: { refused?: boolean }) => Promise<Cred
 export interface ClusterConfig {
   /** May end in a path prefix, as behind Rancher. */
   server: string;
+  /** The one that the kubeconfig's context names. */
+  namespace?: string;
   proxyUrl?: string;
   disableCompression?: boolean;
   /** A tenant chose the server, so its replies get tight limits. */

@@ -43,7 +43,7 @@ const userSchema = z.object({
   'auth-provider': z.unknown().optional(),
 });
 const name = z.union([z.string(), z.number()]).transform(String);
-const contextSchema = z.object({ cluster: name, user: name.nullish() });
+const contextSchema = z.object({ cluster: name, user: name.nullish(), namespace: name.nullish() });
 // Only the entries in use are checked: a personal kubeconfig often holds broken ones.
 const kubeconfigSchema = z.object({
   'current-context': name.nullish(),
@@ -57,6 +57,7 @@ type Located<T> = T & { folder: string };
 type Kubeconfig = Located<z.output<typeof kubeconfigSchema>>;
 interface Context {
   name: string;
+  namespace: string | undefined;
   cluster: Located<z.output<typeof clusterSchema>>;
   user: Located<z.output<typeof userSchema>>;
 }
@@ -79,7 +80,7 @@ export async function loadKubeconfig(files: readonly string[], contextName?: str
       return plugin ? plugin(own, refused) : own;
     };
     await credentials();
-    return { ...addressOf(context), credentials };
+    return { ...addressOf(context), namespace: context.namespace, credentials };
   } catch (cause) {
     throw new SetupError(`cannot use the kubeconfig ${files.join(', ')}`, { cause });
   }
@@ -141,6 +142,7 @@ function currentContext(files: readonly Kubeconfig[], chosen?: string): Context 
   const user = context.user ? lookUp('user', context.user, (file) => file.users) : undefined;
   return checked({
     name: current,
+    namespace: present(context.namespace),
     cluster: { ...parseWith(clusterSchema, cluster.cluster, `the cluster "${cluster.name}"`), folder: cluster.folder },
     user: { ...parseWith(userSchema, user?.user ?? {}, `the user "${user?.name ?? ''}"`), folder: user?.folder ?? '' },
   });

@@ -5,6 +5,7 @@ import type { Logger } from '../base/logger.ts';
 import type { Informer } from '../cache/informer.ts';
 import type { Client } from '../client/client.ts';
 import type { ConditionOptions, Conditions } from '../conditions/conditions.ts';
+import type { PlannedChange } from '../diff/change.ts';
 import type { EventReport } from '../events/correlator.ts';
 import type { Ownership, OwnershipOptions } from '../safety/ownership.ts';
 import type { Setback } from './outcome.ts';
@@ -29,6 +30,8 @@ export interface Run<T extends KubeObject> {
   addFinalizer(): Promise<void>;
   /** For what no condition shows. Record transitions only: a converged object must cost no write. */
   event(report: EventReport): void;
+  /** Only in a preview. Call it in place of each change outside Kubernetes. */
+  readonly announce?: (change: PlannedChange) => void;
 }
 
 export interface Requeue {
@@ -102,6 +105,11 @@ export interface Reconciler<T extends KubeObject> {
   /** Runs for an object that is being deleted and does not have `finalizer`. */
   whileDeleting?: Step<NoInfer<T>>;
   reconcile: Step<NoInfer<T>>;
+  /**
+   * Runs instead of `reconcile` for the `diff` command, and may be the same function. Its writes to Kubernetes are
+   * recorded and not sent. It must change nothing outside, and announce what it would.
+   */
+  preview?: Step<NoInfer<T>>;
   /** Follows `reconcile` and `cleanup` however they end, once any setback is in the conditions. For derived status. */
   summarize?(run: Run<NoInfer<T>>, setback: Setback | undefined): void;
   /** Called when an object is gone, before any namesake runs, to drop whatever the provider keeps in memory for its key. */

@@ -19,7 +19,8 @@ import type { Finalizer, Reconciler, Requeue, Run, Step } from './reconciler.ts'
 export interface RunContext {
   clock: Clock;
   log: Logger;
-  events: EventRecorder;
+  events: Pick<EventRecorder, 'record'>;
+  announce?: Run<KubeObject>['announce'];
   signal: AbortSignal;
   /** The setback of the run before, which an object with no conditions cannot remember itself. */
   lastSetback: Setback | undefined;
@@ -37,6 +38,7 @@ export class ObjectRun<T extends KubeObject> implements Run<T> {
   readonly signal: AbortSignal;
   readonly clock: Clock;
   readonly log: Logger;
+  readonly announce: RunContext['announce'];
   readonly #reconciler: Reconciler<T>;
   readonly #context: RunContext;
   readonly #patcher: Patcher<T>;
@@ -53,6 +55,7 @@ export class ObjectRun<T extends KubeObject> implements Run<T> {
     this.signal = context.signal;
     this.clock = context.clock;
     this.log = context.log;
+    this.announce = context.announce;
   }
 
   get ownVersions(): readonly string[] {
@@ -94,7 +97,7 @@ export class ObjectRun<T extends KubeObject> implements Run<T> {
       return this.#reportUnsaved(withFlushError(outcome, error, conflictLasts), error);
     }
     if (this.#patcher.gone) return { type: 'gone' };
-    this.#announce(setback);
+    this.#tellNews(setback);
     return outcome;
   }
 
@@ -197,7 +200,7 @@ export class ObjectRun<T extends KubeObject> implements Run<T> {
   }
 
   /** Records an Event if the outcome differs from the last one, and only once the conditions are stored. */
-  #announce(setback: Setback | undefined): void {
+  #tellNews(setback: Setback | undefined): void {
     const shown = this.conditions.isTrue(PAUSED) ? PAUSED : READY;
     const news = setback ?? this.conditions.reported(shown);
     if (!news || (!setback && shown === READY && this.#reconciler.status?.events === 'setbacks')) return;

@@ -56,10 +56,16 @@ export function parseFlags<F extends Flags>(set: FlagSet<F>, args: readonly stri
   return { values: Object.fromEntries(values) as FlagValues<F>, given, ignored, positionals };
 }
 
+const spelt = (name: string): string => (name.length === 1 ? `-${name}` : `--${name}`);
+
 function unknownFlag(name: string, known: string[]): SetupError {
-  const suggestion = closestName(name, known);
+  // Every letter is one slip from every other.
+  const suggestion = closestName(
+    name,
+    known.filter(({ length }) => length > 1),
+  );
   return new SetupError(
-    `unknown flag --${name}; ${suggestion ? `did you mean --${suggestion}?` : '--help lists the flags'}`,
+    `unknown flag ${spelt(name)}; ${suggestion ? `did you mean --${suggestion}?` : '--help lists the flags'}`,
   );
 }
 
@@ -68,9 +74,10 @@ export function describeFlags({ flags, aliases = {}, ignored = {} }: FlagSet<Fla
     .sort(([a], [b]) => a.localeCompare(b))
     .map(([name, { placeholder, description, defaultText }]) => {
       const names = [name, ...Object.keys(aliases).filter((alias) => aliases[alias] === name)];
-      const usage = `${names.map((each) => `--${each}`).join(', ')}${placeholder ? ` ${placeholder}` : ''}`;
+      const usage = `${names.map(spelt).join(', ')}${placeholder ? ` ${placeholder}` : ''}`;
       return `  ${usage}\n      ${description}${defaultText && ` (default ${defaultText})`}\n`;
     });
   const accepted = Object.keys(ignored).filter((name) => !(name in flags) && !(name in aliases));
-  return `Flags:\n${entries.join('')}\nAccepted and ignored: ${accepted.map((name) => `--${name}`).join(', ')}\n`;
+  const footer = accepted.length > 0 ? `\nAccepted and ignored: ${accepted.map(spelt).join(', ')}\n` : '';
+  return `Flags:\n${entries.join('')}${footer}`;
 }

@@ -11,6 +11,7 @@ import type { Informer } from '../cache/informer.ts';
 import { SecretReader } from '../cache/secret-reader.ts';
 import { Client } from '../client/client.ts';
 import type { ClusterConfig } from '../client/credentials.ts';
+import type { DryRun } from '../client/dry-run.ts';
 import { WorkloadClients } from '../cluster-api/workload-clients.ts';
 import { Controller } from '../controller/controller.ts';
 import type { Reconciler } from '../controller/reconciler.ts';
@@ -51,6 +52,8 @@ export interface ManagerOptions {
   tls?: TlsPolicy;
   cacheSyncTimeoutMs?: number;
   shutdownTimeoutMs?: number;
+  /** Takes the writes of all its clients, for a preview. */
+  dryRun?: DryRun;
 }
 
 /** Work that only the leader does. It runs until the signal fires; a rejection stops the program. */
@@ -71,6 +74,8 @@ export class Manager {
   readonly clock: Clock;
   readonly log: Logger;
   readonly env: Environment;
+  readonly dryRun: DryRun | undefined;
+  readonly reconcilers: Reconciler<KubeObject>[] = [];
   readonly #options: ManagerOptions;
   readonly #elector: Elector | undefined;
   readonly #caches: Cache[] = [];
@@ -86,6 +91,7 @@ export class Manager {
     this.clock = clock;
     this.log = log;
     this.env = env;
+    this.dryRun = options.dryRun;
     this.cache = this.connect(options.cluster, options.namespace);
     this.client = this.cache.client;
     this.events = new EventRecorder({ client: this.client, clock, log, component: name });
@@ -120,8 +126,9 @@ export class Manager {
       syncPeriodMs,
       watchFilter,
       verifyLeadership,
-      clusterId: () => this.#identifyCluster(),
+      clusterId: () => this.identifyCluster(),
     });
+    this.reconcilers.push(reconciler as unknown as Reconciler<KubeObject>);
     this.addTask((signal) => controller.run(signal));
     return controller;
   }
@@ -166,9 +173,7 @@ export class Manager {
   /** Runs until `stop` fires and all has stopped. Rejects if it cannot start, loses the Lease or overruns its stop. */
   async run(stop: AbortSignal): Promise<void> {
     await using started = new AsyncDisposableStack();
-    started.defer(async () => {
-      for (const close of this.#closers) await close();
-    });
+    started.defer(() => this.#close());
     await this.#serve(started);
     this.#startCaches(started);
     try {
@@ -185,14 +190,28 @@ export class Manager {
     await this.#elector?.release();
   }
 
-  async #identifyCluster(): Promise<string> {
+  /** In place of `run`: fills the caches once, and starts no controller. Dispose of the result when done. */
+  async snapshot(): Promise<AsyncDisposable> {
+    await using started = new AsyncDisposableStack();
+    started.defer(() => this.#close());
+    await using caching = new AsyncDisposableStack();
+    this.#startCaches(caching);
+    await Promise.all(this.#caches.map((cache) => cache.whenSynced(CACHE_SYNC_TIMEOUT_MS)));
+    return started.move();
+  }
+
+  async #close(): Promise<void> {
+    for (const close of this.#closers) await close();
+  }
+
+  async identifyCluster(): Promise<string> {
     return (this.#clusterId ??= (await this.client.get(Namespace, { name: IDENTIFYING_NAMESPACE })).metadata.uid);
   }
 
   #clientFor(cluster: ClusterConfig): Client {
     const { clock, log, env, metrics } = this;
-    const { name: fieldManager, userAgent, rate } = this.#options;
-    const client = Client.connect(cluster, { clock, log, env, metrics, fieldManager, userAgent, rate });
+    const { name: fieldManager, userAgent, rate, dryRun } = this.#options;
+    const client = Client.connect(cluster, { clock, log, env, metrics, fieldManager, userAgent, rate, dryRun });
     client.observeWrites({ writing: () => this.#elector?.verify() });
     return client;
   }

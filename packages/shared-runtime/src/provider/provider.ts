@@ -4,6 +4,7 @@ import type { FlagSet } from '../flags/parse.ts';
 import { GO_ONLY_FLAGS, STANDARD_FLAGS, type StandardFlags } from '../flags/standard.ts';
 import type { AdmissionWebhook } from '../webhook/admission.ts';
 import type { ClusterctlIdentity, Installation } from './install.ts';
+import { withGuide, type KindGuide } from './kind-guide.ts';
 import type { AdmissionPolicy } from './policies.ts';
 import { LEADER_ELECTION_RULES, runtimeRules, type Rule } from './rules.ts';
 
@@ -19,6 +20,8 @@ export interface ProviderOptions<Own extends Flags> {
   clusterctl: ClusterctlIdentity;
   install: Installation;
   resources: Resource[];
+  /** By kind: what the `pentad` command cannot tell by itself. */
+  guides?: Record<string, Omit<KindGuide, 'provider'>>;
   webhooks?: AdmissionWebhook[];
   policies?: AdmissionPolicy[];
   /** What the reconcilers need, cluster-wide. The runtime adds its own needs. */
@@ -60,6 +63,7 @@ export function defineProvider<Own extends Flags>(options: ProviderOptions<Own>)
   ]);
   return {
     ...options,
+    resources: resources.map((resource) => withGuide(resource, { provider: name, ...options.guides?.[resource.kind] })),
     fieldManager,
     webhooks,
     servesWebhooks: webhooks.length > 0 || resources.map(withConversionWebhook).some(needsConversion),

@@ -1,9 +1,11 @@
 import { collectDefaultMetrics } from 'prom-client';
 import { describeError, SetupError } from '../base/errors.ts';
 import { createLogger, type Logger } from '../base/logger.ts';
+import { closestName } from '../base/suggest.ts';
 import { programmingErrorIn } from '../controller/outcome.ts';
+import type { PlannedChange } from '../diff/change.ts';
 import type { Flags } from '../flags/flag.ts';
-import { describeFlags, parseFlags } from '../flags/parse.ts';
+import { describeFlags, parseFlags, type ParsedFlags } from '../flags/parse.ts';
 import type { StandardFlagValues } from '../flags/standard.ts';
 import { JOB_COMMAND, type Job } from '../jobs/job.ts';
 import { serveJobs } from '../jobs/serve-jobs.ts';
@@ -17,7 +19,15 @@ export interface Command {
   usage: string;
   description: string;
   /** Resolves to the exit code. A `SetupError` is printed as one line, and exits with 1. */
-  run(args: string[]): Promise<number>;
+  run(args: string[], host: Host): Promise<number>;
+  /** For `diff`: its result as data. */
+  plan?(args: string[], host: Host): Promise<PlannedChange[]>;
+}
+
+/** The program that a command is part of. */
+export interface Host {
+  commands: Record<string, Command | undefined>;
+  setup(manager: Manager, flags: ParsedFlags<Flags>): void | Promise<void>;
 }
 
 export interface Program<Values> {
@@ -39,7 +49,7 @@ export async function runProvider<Own extends Flags>(
   const command = new Map(Object.entries(program.commands ?? {})).get(first);
   let exitCode = 0;
   try {
-    if (command) exitCode = await command.run(rest);
+    if (command) exitCode = await command.run(rest, hostOf(program));
     else if (first === JOB_COMMAND) await serveJobs(program.jobs ?? []);
     else await control(provider, program);
   } catch (error) {
@@ -52,11 +62,23 @@ export async function runProvider<Own extends Flags>(
   process.exit(exitCode);
 }
 
+function hostOf<Values>(program: Program<Values>): Host {
+  return {
+    commands: program.commands ?? {},
+    setup: (manager, { values, given }) =>
+      program.setup(manager, program.adjustFlags?.(values as Values, given) ?? (values as Values)),
+  };
+}
+
 async function control<Own extends Flags>(
   provider: Provider<Own>,
   program: Program<FlagsOf<Provider<Own>>>,
 ): Promise<void> {
-  const { values, given, ignored, positionals } = parseFlags(provider.flagSet, process.argv.slice(2));
+  const [first = '', ...rest] = process.argv.slice(2);
+  const isWord = /^[a-z]/i.test(first);
+  if (isWord && first !== 'help' && first !== 'version') throw unknownCommand(first, program.commands);
+  const args = isWord ? [`--${first}`, ...rest] : process.argv.slice(2);
+  const { values, given, ignored, positionals } = parseFlags(provider.flagSet, args);
   const flags = program.adjustFlags?.(values, given) ?? values;
   const standard = flags as StandardFlagValues;
   if (standard.help || standard.version) {
@@ -77,6 +99,14 @@ async function control<Own extends Flags>(
   log.info({ version: provider.version }, `starting ${provider.name}`);
   await manager.run(stop);
   log.info('stopped');
+}
+
+function unknownCommand(word: string, commands: Record<string, Command> = {}): SetupError {
+  const known = [...Object.keys(commands), 'help', 'version'];
+  const meant = closestName(word, known);
+  return new SetupError(
+    `unknown command "${word}"; ${meant ? `did you mean ${meant}? ` : ''}The commands are ${known.join(', ')}`,
+  );
 }
 
 function helpText<Own extends Flags>(provider: Provider<Own>, commands: Record<string, Command> = {}): string {

@@ -3,20 +3,22 @@ import { PROVIDER_OPTION, runCommand } from '@pentad/toolchain/command';
 import { loadProvider } from '@pentad/toolchain/providers';
 import { providerNames, selectProviders } from '@pentad/toolchain/workspace';
 import { versionFolder } from '../clusterctl/repository.ts';
-import { packRuntime } from '../npm/pack.ts';
+import { packProvider, packRuntime } from '../npm/pack.ts';
 import { packageProvider, writeClusterctlConfig } from '../package.ts';
 import { outputFolder, PLACEHOLDER_REPOSITORY, repositorySetting } from '../settings.ts';
 
 await runCommand(
   {
-    usage: 'npm run package -- [--provider NAME]... [--runtime] [--output DIR]',
-    options: { ...PROVIDER_OPTION, runtime: { type: 'boolean' }, output: { type: 'string' } },
+    usage: 'npm run package -- [--provider NAME]... [--runtime] [--cli] [--output DIR]',
+    options: { ...PROVIDER_OPTION, runtime: { type: 'boolean' }, cli: { type: 'boolean' }, output: { type: 'string' } },
   },
   async (options) => {
     const output = outputFolder(options.output, process.env);
     const repository = repositorySetting(process.env) ?? PLACEHOLDER_REPOSITORY;
     if (options.runtime) console.log(await packRuntime(path.join(output, 'assets/shared-runtime')));
-    if (options.runtime && !options.provider) return;
+    const isEverything = !options.provider && !options.runtime;
+    if (options.cli ?? isEverything) console.log(await packProvider({ name: 'cli' }, path.join(output, 'assets/cli')));
+    if ((options.runtime ?? options.cli) && !options.provider) return;
 
     for (const name of selectProviders(options.provider)) {
       const provider = await loadProvider(name);

@@ -33,7 +33,7 @@ async function readPackage(directory: string): Promise<z.output<typeof PackageJs
 }
 
 /** Asks the bundler, not the lockfile: most of what is installed never reaches a bundle. */
-export async function ingredientsOf({ name }: Provider, entry: string): Promise<Ingredient[]> {
+export async function ingredientsOf({ name }: Pick<Provider, 'name'>, entry: string): Promise<Ingredient[]> {
   const directory = packageDirectory(name);
   const sources: Record<string, string> = { main: 'src/main.ts', ...(await readPackage(directory)).pentad?.entries };
   const source = sources[entry];

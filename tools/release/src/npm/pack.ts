@@ -3,15 +3,15 @@ import { mkdir, readdir, readFile, writeFile } from 'node:fs/promises';
 import path from 'node:path';
 import type { JsonObject, Provider } from '@pentad/shared-runtime';
 import { buildPackage } from '@pentad/toolchain/bundle';
-import { packageDirectory, ROOT } from '@pentad/toolchain/workspace';
+import { commandNames, packageDirectory, ROOT } from '@pentad/toolchain/workspace';
 import { formatJson, writeFiles, type Files } from '../files.ts';
 import { ingredientsOf, thirdPartyNotices } from '../image/inventory.ts';
 import { run, scratchFolder } from '../run.ts';
 
 const RUNTIME = 'shared-runtime';
 
-/** Packs a provider as its bundles, with a command and no dependencies. Returns the tarball's path. */
-export async function packProvider(provider: Provider, destination: string): Promise<string> {
+/** Packs a provider or the `pentad` command as its bundles, with a command and no dependencies. Returns the tarball's path. */
+export async function packProvider(provider: Pick<Provider, 'name'>, destination: string): Promise<string> {
   await using stage = await scratchFolder();
   for (const file of await buildPackage(packageDirectory(provider.name))) {
     const { base, name } = path.parse(file);
@@ -21,7 +21,8 @@ export async function packProvider(provider: Provider, destination: string): Pro
     });
   }
   const { name, version, description, license, type, engines } = await manifestOf(provider.name);
-  const manifest = { name, version, description, license, type, engines, bin: { [provider.name]: 'dist/main.mjs' } };
+  const bin = Object.fromEntries(commandNames(provider.name).map((command) => [command, 'dist/main.mjs']));
+  const manifest = { name, version, description, license, type, engines, bin };
   await writeFiles(stage.path, { ...(await documents(provider.name)), 'package.json': formatJson(manifest) });
   return await pack(stage.path, destination);
 }

@@ -26,6 +26,7 @@ export async function affectedSince(base: string | undefined): Promise<Affected>
   const args = ['show', 'projects', '--affected', '--json', `--base=${base}`, '--head=HEAD'];
   const listed = await run(process.execPath, [path.join(ROOT, 'node_modules/.bin/nx'), ...args], { cwd: ROOT });
   const projects = parseWith(z.array(z.string()), JSON.parse(listed), 'the projects that nx lists');
-  if (projects.some((name) => name.startsWith('@pentad/') || name === 'library-chart')) return everything;
+  if (projects.some((name) => name.startsWith('@pentad/') || ['library-chart', 'cli'].includes(name)))
+    return everything;
   return { providers: providerNames().filter((name) => projects.includes(name)), shared: false };
 }

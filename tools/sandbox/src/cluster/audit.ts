@@ -23,12 +23,14 @@ export interface AuditEntry {
   namespace?: string;
   name?: string;
   code: number;
+  dryRun?: true;
 }
 
 export type AuditQuery = Partial<AuditEntry>;
 
 interface AuditEvent {
   verb: string;
+  requestURI: string;
   user: { username?: string };
   objectRef?: { resource: string; subresource?: string; namespace?: string; name?: string };
   responseStatus?: { code: number };
@@ -62,7 +64,7 @@ export class AuditLog {
   }
 }
 
-function toEntry({ verb, user, objectRef, responseStatus }: AuditEvent): AuditEntry {
+function toEntry({ verb, requestURI, user, objectRef, responseStatus }: AuditEvent): AuditEntry {
   return {
     user: user.username ?? '',
     verb,
@@ -70,5 +72,6 @@ function toEntry({ verb, user, objectRef, responseStatus }: AuditEvent): AuditEn
     namespace: objectRef?.namespace,
     name: objectRef?.name,
     code: responseStatus?.code ?? 0,
+    ...(requestURI.includes('dryRun=All') && { dryRun: true }),
   };
 }

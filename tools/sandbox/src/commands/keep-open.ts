@@ -1,6 +1,7 @@
 import { rmSync } from 'node:fs';
 import path from 'node:path';
 import { UserError, writeAtomically } from '@pentad/toolchain/workspace';
+import { diffEnvironment } from '../providers/pentad.ts';
 import type { Stage } from './stage.ts';
 
 const quote = (text: string): string => `'${text.replaceAll("'", "'\\''")}'`;
@@ -23,6 +24,7 @@ export async function keepOpen(
   const file = (name: string): string => path.join(directory, name);
   const variables: [string, string][] = [
     ['KUBECONFIG', file('kubeconfig')],
+    ...Object.entries(diffEnvironment(sandbox, services)),
     ...[...services.values()].flatMap(({ exports = {} }) => Object.entries(exports)),
   ];
   const tools = process.env.PENTAD_ENV && `export PATH=${quote(path.join(process.env.PENTAD_ENV, 'bin'))}:"$PATH"\n`;
