@@ -1,4 +1,5 @@
-import { preflightCommand, runProvider } from '@pentad/shared-runtime';
+import { diffCommand, preflightCommand, runProvider, withPreview } from '@pentad/shared-runtime';
+import { DIFF_OPTIONS } from './diff.ts';
 import { preflight } from './preflight.ts';
 import { provider } from './provider.ts';
 import { renderCommand } from './render/command.ts';
@@ -10,9 +11,13 @@ import { holdKeys } from './talosconfig/secret-owners.ts';
 await runProvider(provider, {
   setup(manager, flags) {
     const lookups = new Lookups(manager, { machinePools: flags['feature-gates'].MachinePool });
-    manager.control(talosConfigReconciler(manager, { lookups, concurrency: flags.concurrency }));
+    manager.control(withPreview(talosConfigReconciler(manager, { lookups, concurrency: flags.concurrency })));
     manager.control(holdKeys(lookups));
   },
   jobs: [renderJob, inspectJob],
-  commands: { render: renderCommand, preflight: preflightCommand(provider, preflight) },
+  commands: {
+    render: renderCommand,
+    preflight: preflightCommand(provider, preflight),
+    diff: diffCommand(provider, DIFF_OPTIONS),
+  },
 });

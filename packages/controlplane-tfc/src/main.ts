@@ -1,4 +1,4 @@
-import { preflightCommand, runProvider } from '@pentad/shared-runtime';
+import { diffCommand, preflightCommand, runProvider, withPreview } from '@pentad/shared-runtime';
 import { clusterReconciler } from './cluster/reconciler.ts';
 import { controlPlaneReconciler } from './controlplane/reconciler.ts';
 import { machinePoolReconciler } from './machinepool/reconciler.ts';
@@ -14,10 +14,13 @@ await runProvider(provider, {
   setup(manager, flags) {
     const timing = { pollMs: flags['poll-interval'], retryMs: flags['retry-interval'] };
     const services = servicesOf(manager, { timing, concurrency: flags.concurrency });
-    manager.control(controlPlaneReconciler(services));
-    manager.control(machinePoolReconciler(services));
+    manager.control(withPreview(controlPlaneReconciler(services)));
+    manager.control(withPreview(machinePoolReconciler(services)));
     manager.control(tokenHolder(services));
     manager.control(clusterReconciler(manager));
   },
-  commands: { preflight: preflightCommand(provider, preflight) },
+  commands: {
+    preflight: preflightCommand(provider, preflight),
+    diff: diffCommand(provider, { env: ['TFE_ADDRESS', 'TFE_HOSTNAME'] }),
+  },
 });

@@ -10,7 +10,18 @@ import {
   Secret,
 } from '@pentad/shared-runtime';
 import manifest from '../package.json' with { type: 'json' };
+import { APPROVE_ANNOTATION } from './api/names.ts';
 import { RESOURCES, TFCManagedCluster, TFCManagedControlPlane, TFCManagedMachinePool } from './api/resources.ts';
+
+const GUIDE = {
+  references: [{ path: 'spec.token.secretKeyRef', group: '', kind: 'Secret' }],
+  approval: {
+    plan: 'status.terraform.runID',
+    reasons: ['AwaitingApproval'],
+    annotation: APPROVE_ANNOTATION,
+    details: { operation: 'status.terraform.operation', changes: 'status.terraform.plan' },
+  },
+};
 
 export const provider = defineProvider({
   name: 'controlplane-tfc',
@@ -27,6 +38,7 @@ export const provider = defineProvider({
     env: [{ name: 'TFE_HOSTNAME', value: '${TFE_HOSTNAME:=app.terraform.io}' }],
   },
   resources: RESOURCES,
+  guides: { TFCManagedControlPlane: GUIDE, TFCManagedMachinePool: GUIDE },
   rules: [
     ...[TFCManagedControlPlane, TFCManagedMachinePool, TFCManagedCluster].flatMap(allowReconciling),
     allow(Cluster, READ),

@@ -87,7 +87,11 @@ test.concurrent(
     expect(await on.controller.metric('pentad_approval_waiting_since_seconds', { name: 'manual' })).toBeGreaterThan(0);
     await plane.change({ version: '1.34' });
     await plane.runsAre('discarded', 'cost_estimated');
-    await plane.decide('proceed');
+    const [stale, waiting] = plane.workspace.runs;
+    await plane.annotate({ 'pentad/approve': stale.id });
+    await plane.has({ status: { terraform: { runID: waiting.id, plan: { add: 1, change: 0, destroy: 0 } } } });
+    expect(waiting.status).toBe('cost_estimated');
+    await plane.annotate({ 'pentad/approve': waiting.id });
     await plane.has({ status: { version: 'v1.34.0' } });
     await plane.delete();
     await plane.shows('AwaitingApproval');

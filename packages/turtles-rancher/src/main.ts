@@ -1,4 +1,4 @@
-import { podNamespace, preflightCommand, runProvider } from '@pentad/shared-runtime';
+import { podNamespace, diffCommand, preflightCommand, runProvider, withPreview } from '@pentad/shared-runtime';
 import { agentReconciler } from './agent/reconciler.ts';
 import { DEFAULT_NAMESPACE } from './api/names.ts';
 import { ProviderLookups } from './capiprovider/lookups.ts';
@@ -29,13 +29,13 @@ await runProvider(provider, {
     const imports = new ImportLookups(manager, rancher, flags.namespace);
     const externalFleet = gates['use-caapf'];
     const trust = { agentTlsMode: gates['agent-tls-mode'], insecureSkipVerify: flags['insecure-skip-verify'] };
-    manager.control(importReconciler(imports, { externalFleet, concurrency: flags.concurrency }));
+    manager.control(withPreview(importReconciler(imports, { externalFleet, concurrency: flags.concurrency })));
     manager.control(agentReconciler(manager, imports, trust));
     manager.control(recordReconciler(manager, imports, { externalFleet, watchFilter: flags['watch-filter'] }));
 
     if (gates['rancher-kube-secret-patch']) manager.control(kubeconfigReconciler(manager));
 
-    manager.control(translationReconciler(manager, { enabled: gates['rancher-credential-translation'] }));
+    manager.control(withPreview(translationReconciler(manager, { enabled: gates['rancher-credential-translation'] })));
 
     const home = podNamespace(manager.env) ?? DEFAULT_NAMESPACE;
     const settings = new ClusterctlSettings(manager, rancher, {
@@ -44,12 +44,12 @@ await runProvider(provider, {
       rancherRegistry: gates['use-rancher-default-registry'],
     });
     const providers = new ProviderLookups(manager, settings);
-    manager.control(providerReconciler(providers, { rancherCertificates: gates['no-cert-manager'] }));
+    manager.control(withPreview(providerReconciler(providers, { rancherCertificates: gates['no-cert-manager'] })));
     manager.control(inventoryHolder(providers));
     if (flags['core-provider']) manager.control(coreReconciler(manager, { flag: flags['core-provider'], home }));
-    manager.control(clusterctlReconciler(manager, settings));
+    manager.control(withPreview(clusterctlReconciler(manager, settings)));
     manager.control(misplacedConfigReconciler(settings));
   },
   jobs: [READ_COMPONENTS, RENDER_COMPONENTS, READ_AGENT_MANIFEST],
-  commands: { preflight: preflightCommand(provider, preflight) },
+  commands: { preflight: preflightCommand(provider, preflight), diff: diffCommand(provider) },
 });

@@ -1,8 +1,16 @@
-import { defineProvider, flag } from '@pentad/shared-runtime';
+import { Cluster, defineProvider, flag } from '@pentad/shared-runtime';
 import manifest from '../package.json' with { type: 'json' };
 import { CAPIProvider } from './api/capi-provider.ts';
 import { ClusterctlConfig } from './api/clusterctl-config.ts';
-import { DEFAULT_NAMESPACE } from './api/names.ts';
+import {
+  AGENT_READY,
+  CREDENTIALS_MAPPED,
+  DEFAULT_NAMESPACE,
+  INSTALLED,
+  PREFLIGHT,
+  REGISTERED,
+  UPGRADED,
+} from './api/names.ts';
 import { POLICIES } from './api/policies.ts';
 import { BUILDS } from './clusterctl/builds.ts';
 
@@ -39,6 +47,14 @@ export const provider = defineProvider({
   },
   resources: [CAPIProvider, ClusterctlConfig],
   policies: POLICIES,
+  guides: {
+    CAPIProvider: {
+      conditions: [
+        ...[PREFLIGHT, INSTALLED, UPGRADED, CREDENTIALS_MAPPED].map((type) => ({ type })),
+        ...[REGISTERED, AGENT_READY].map((type) => ({ type, on: { group: Cluster.group, kind: Cluster.kind } })),
+      ],
+    },
+  },
   // A provider's bundle may hold any kind and grant any right, so whoever installs one needs them all.
   rules: [{ apiGroups: ['*'], resources: ['*'], verbs: ['*'] }],
   flags: {

@@ -263,6 +263,9 @@ describe('a registry', () => {
       });
       await world.runs('titled', { image: 'localhost/original/titled:specific' });
 
+      await world.provider('plain-registry', { fetchConfig: { oci: `${registry}/titled:v1.0.0` } });
+      await unfetchable('plain-registry', 'add http://');
+
       await guard('tampered', '', undefined);
       web.routes.set(`${web.url}/v2/tampered/blobs/sha256:${hash('sha256', metadataFile())}`, 'something else');
       await world.provider('tampered', { fetchConfig: { oci: `${web.url}/tampered:v1.0.0` } });

@@ -3,6 +3,9 @@ export const GROUP = 'infrastructure.cluster.x-k8s.io';
 export const CONTROL_PLANE_FINALIZER = `${GROUP}/tfc-managed-control-plane`;
 export const MACHINE_POOL_FINALIZER = `${GROUP}/tfc-managed-machine-pool`;
 
+/** Set by a person, to the ID of the run whose plan they approve. */
+export const APPROVE_ANNOTATION = 'pentad/approve';
+
 /** On a token's Secret, while an object may need it for its destroy. */
 export const TOKEN_FINALIZER = 'controlplane-tfc.pentad/clean-up';
 

@@ -8,6 +8,7 @@ import {
   type KubeObject,
 } from '@pentad/shared-runtime';
 import * as z from 'zod';
+import { APPROVE_ANNOTATION } from './names.ts';
 
 const secretKeyRef = z
   .object({
@@ -67,6 +68,15 @@ const runRecord = z
     runStatus: text("The latest run's status, in the service's words."),
     runStartedAt: dateTime().optional().describe('When it was asked for.'),
     awaitingApprovalSince: dateTime().optional().describe('When it was first seen to wait for a person.'),
+    plan: z
+      .object({
+        add: int32().optional().describe('Resources to add.'),
+        change: int32().optional().describe('Resources to change.'),
+        destroy: int32().optional().describe('Resources to destroy or replace.'),
+        destroyed: z.array(z.string()).optional().describe('The first 20 of those, if the token may read them.'),
+      })
+      .optional()
+      .describe('What its plan does, once that has waited for approval.'),
     runFinishedAt: dateTime().optional().describe('When it was seen to have ended.'),
     runError: text('What its log says went wrong.'),
     operation: z.enum(['Reconcile', 'Refresh', 'Destroy']).optional().describe('What it is for.'),
@@ -114,6 +124,10 @@ export const WORKSPACE_RULE = {
   rule: `!(has(oldSelf.status) && has(oldSelf.status.terraform) && (${hasRun})) || ${isUnchanged.join(' && ')}`,
   message: 'organization and workspace cannot be changed once a run exists: the state is in that workspace',
 };
+
+export function approvedRunOf({ metadata }: Managed): string | undefined {
+  return metadata.annotations?.[APPROVE_ANNOTATION];
+}
 
 /** The service ignores case in names. */
 export function workspaceKey({ spec }: Managed): string {

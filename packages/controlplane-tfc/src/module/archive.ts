@@ -16,12 +16,12 @@ export function pack({ directory, name, text }: { directory: string; name: strin
   return gzipSync(Buffer.concat([...(needsPax ? [new Pax(fields).encode()] : []), header, body, padding]));
 }
 
-/** The text of the archive's `.tf` files, or `undefined` if it is not a small gzipped tar. */
-export async function terraformTextIn(archive: Buffer): Promise<string | undefined> {
+/** The text of the archive's files with this ending, or `undefined` if it is not a small gzipped tar. */
+export async function terraformTextIn(archive: Buffer, ending = '.tf'): Promise<string | undefined> {
   const files = [];
   try {
     for await (const entry of entries(gunzipSync(archive, { maxOutputLength: MAX_UNPACKED_BYTES }))) {
-      if (entry.path.endsWith('.tf')) files.push(await entry.text());
+      if (entry.path.endsWith(ending)) files.push(await entry.text());
     }
     return files.join('\n');
   } catch {

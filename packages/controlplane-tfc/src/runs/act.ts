@@ -13,6 +13,8 @@ export async function tend(
   switch (action.type) {
     case 'follow':
       return waitingFor(session, action.run);
+    case 'confirm':
+      return approve(session, action.run, 'Approved in Kubernetes');
     case 'review':
       return review(session, action);
     case 'discard':
@@ -34,8 +36,12 @@ async function review(session: Session, action: { run: TfeRun; confirm: boolean 
     return badEnding(session, session.services.timing.pollMs);
   }
   if (hold || !confirm) return waitingFor(session, current, hold);
+  return approve(session, current, 'Within the limits of spec.autoApprove');
+}
+
+async function approve(session: Session, current: TfeRun, comment: string): Promise<Waiting> {
   await beforeWriting(session, 'approve a plan');
-  await session.tfe.decide(current.id, 'apply', 'Within the limits of spec.autoApprove');
+  await session.tfe.decide(current.id, 'apply', comment);
   remember(session, { awaitingApprovalSince: undefined });
   return waitingFor(session, { ...current, isConfirmable: false });
 }
@@ -52,6 +58,6 @@ async function discard(session: Session, current: TfeRun): Promise<Waiting> {
 
 /** Withdraws a run that lost the race for a workspace, before its turn comes. */
 export async function withdraw({ run, tfe }: Session, stray: TfeRun | undefined): Promise<void> {
-  if (stray && run.ownership.confirmed)
+  if (stray && run.ownership.confirmed && !run.announce)
     await tfe.decide(stray.id, 'discard', 'The workspace belongs to another object');
 }

@@ -8,7 +8,7 @@ import {
   type Requeue,
   type Waiting,
 } from '@pentad/shared-runtime';
-import { workspaceKey } from '../api/workspace.ts';
+import { approvedRunOf, workspaceKey } from '../api/workspace.ts';
 import { moduleArguments } from '../module/root-module.ts';
 import { tend, withdraw } from './act.ts';
 import { ensureConfiguration, firstUsable } from './configuration.ts';
@@ -19,6 +19,7 @@ import { observeInputs, type Inputs } from './inputs.ts';
 import { nextAction, type Action, type Situation } from './next-action.ts';
 import { observeRun } from './observe.ts';
 import { publishOutputs } from './outputs.ts';
+import { announceActions } from './preview.ts';
 import { noteWorkspace, remember, withSession, type Scope, type Session } from './session.ts';
 import { startRun } from './start.ts';
 import { stateOf } from './states.ts';
@@ -40,6 +41,10 @@ export async function converge(scope: Scope, goal: Goal): Promise<Requeue | unde
       // Outputs that are bad or late must not block the change that may correct them.
       if (stateOf(session.record, situation.wanted) === 'Succeeded' || !(error instanceof ReconcileError)) throw error;
     });
+    if (run.announce) {
+      await announceActions(session, { ...situation, refreshMs }, inputs);
+      return undefined;
+    }
     await writeVariables(session, inputs.writes);
     if (action.type === 'rest') return rest(session, action.refreshInMs);
     return report(
@@ -79,7 +84,17 @@ async function observe(session: Session, goal: Goal): Promise<{ situation: Situa
   const { timing } = services;
   const [autoApply, guard, now] = [object.spec.autoApply, guardOf(run), run.clock.date()];
   return {
-    situation: { record, wanted, open, autoApply, guard, isProtected: isProtected(object), timing, now },
+    situation: {
+      record,
+      wanted,
+      open,
+      autoApply,
+      guard,
+      isProtected: isProtected(object),
+      approved: approvedRunOf(object),
+      timing,
+      now,
+    },
     inputs,
   };
 }

@@ -1,6 +1,6 @@
 import { describeError, Failure, hasAnnotation, isHandledByRuntime } from '@pentad/shared-runtime';
 import { WORKSPACE_ANNOTATION } from '../api/names.ts';
-import { workspaceKey, type Managed } from '../api/workspace.ts';
+import { approvedRunOf, workspaceKey, type Managed } from '../api/workspace.ts';
 import { tend, withdraw } from './act.ts';
 import { firstUsable } from './configuration.ts';
 import { readHistory } from './history.ts';
@@ -48,7 +48,16 @@ async function destroy(session: Session): Promise<void> {
   const open = await observeRun(session);
   const { autoApply, autoApprove: guard } = object.spec;
   const [timing, now] = [services.timing, run.clock.date()];
-  const action = nextAction({ record, wanted: WANTED, open, autoApply, guard, timing, now });
+  const action = nextAction({
+    record,
+    wanted: WANTED,
+    open,
+    autoApply,
+    guard,
+    approved: approvedRunOf(object),
+    timing,
+    now,
+  });
   if (action.type === 'rest' || (!open && (await hasBuiltNothing(session)))) {
     await removeSecretVariables(session);
     return;

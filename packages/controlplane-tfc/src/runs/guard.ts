@@ -7,9 +7,23 @@ import {
   type AutoApprove,
   type Run,
 } from '@pentad/shared-runtime';
-import type { Managed } from '../api/workspace.ts';
+import type { Managed, RunRecord } from '../api/workspace.ts';
 import type { TfeRun } from '../tfe/models.ts';
 import type { Session } from './session.ts';
+
+const MAX_LISTED = 20;
+
+/** For the person who is to approve the plan. */
+export async function summarizePlan({ run, tfe }: Session, { planId = '' }: TfeRun): Promise<RunRecord['plan']> {
+  const counts = await tfe.planCounts(planId);
+  if (!counts.destroy) return counts;
+  try {
+    return { ...counts, destroyed: (await tfe.destroyedAddresses(planId)).slice(0, MAX_LISTED) };
+  } catch (error) {
+    if (isHandledByRuntime(error, run.signal)) throw error;
+    return counts;
+  }
+}
 
 /** Why nothing at all may be destroyed unasked, if that is so. */
 function reasonToKeepAll({ object, ownership }: Run<Managed>): string | undefined {
@@ -25,7 +39,7 @@ export function guardOf(run: Run<Managed>): AutoApprove | undefined {
 export async function reviewPlan({ run, tfe }: Session, { planId = '' }: TfeRun): Promise<string | undefined> {
   const guard = guardOf(run);
   if (!guard) return undefined;
-  const count = (await tfe.destructions(planId)) ?? Infinity;
+  const count = (await tfe.planCounts(planId)).destroy ?? Infinity;
   if (count === 0 || (count <= (guard.destroy ?? Infinity) && !guard.protect?.length)) return undefined;
   try {
     const destroyed = await tfe.destroyedAddresses(planId);

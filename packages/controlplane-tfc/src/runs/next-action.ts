@@ -20,6 +20,8 @@ export interface Situation {
   autoApply: boolean;
   guard: AutoApprove | undefined;
   isProtected?: boolean;
+  /** The run that a person has approved in Kubernetes. */
+  approved?: string;
   refreshMs?: number;
   timing: Timing;
   now: Date;
@@ -27,7 +29,7 @@ export interface Situation {
 
 export type Action =
   | { type: 'start'; operation: Operation; approval: Approval; failures?: number }
-  | { type: 'follow' | 'discard'; run: TfeRun }
+  | { type: 'follow' | 'discard' | 'confirm'; run: TfeRun }
   /** Reads what the plan destroys. `confirm` says whether it is ours to approve, if it passes the guard. */
   | { type: 'review'; run: TfeRun; confirm: boolean }
   /** The run ended badly. `Infinity` waits for a change. */
@@ -47,7 +49,10 @@ export function nextAction(situation: Situation): Action {
   // An open run blocks all later ones. One that is overtaken is discarded if it can be, and never canceled.
   if (open && state === 'Superseded') return { type: open.isDiscardable ? 'discard' : 'follow', run: open };
   if (open) {
-    const confirm = situation.autoApply && open.mayApply && markerIn(open.message)?.isGuarded === true;
+    const isApproved = situation.approved === open.id;
+    // Protection outranks an approval.
+    if (isApproved && open.isConfirmable && !situation.isProtected) return { type: 'confirm', run: open };
+    const confirm = isApproved || (situation.autoApply && open.mayApply && markerIn(open.message)?.isGuarded === true);
     const needsReview = open.isConfirmable && (confirm || situation.isProtected);
     return needsReview ? { type: 'review', run: open, confirm } : { type: 'follow', run: open };
   }

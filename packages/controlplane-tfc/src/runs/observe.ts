@@ -1,6 +1,7 @@
 import { isHandledByRuntime, timestamp, Waiting } from '@pentad/shared-runtime';
 import { errorIn } from '../tfe/log.ts';
 import type { TfeRun } from '../tfe/models.ts';
+import { summarizePlan } from './guard.ts';
 import { claimantOf } from './history.ts';
 import { markerIn } from './message.ts';
 import { remember, type Session } from './session.ts';
@@ -53,6 +54,7 @@ async function note(session: Session, current: TfeRun): Promise<void> {
     runID: current.id,
     runStatus: current.status,
     awaitingApprovalSince: current.isConfirmable ? (record.awaitingApprovalSince ?? now) : undefined,
+    plan: record.plan ?? (current.isConfirmable ? await summarizePlan(session, current) : undefined),
     runFinishedAt: ending && (record.runFinishedAt ?? now),
     runError: ending === 'Failed' ? await explain(session, current) : undefined,
   });
@@ -82,6 +84,6 @@ async function noteRerun(session: Session): Promise<void> {
   if (!isSameWork || other.isPartial || other.createdAt < ours.createdAt) return;
   if (!endingOf(other.status)) throw waitingFor(session, other);
   if (endingOf(other.status) !== 'Succeeded') return;
-  remember(session, { previousRunID: ours.id, runFinishedAt: undefined, failures: undefined });
+  remember(session, { previousRunID: ours.id, runFinishedAt: undefined, failures: undefined, plan: undefined });
   await note(session, other);
 }

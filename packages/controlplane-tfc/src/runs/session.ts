@@ -55,6 +55,13 @@ export async function withSession<T>(scope: Scope, work: (session: Session) => P
   if (!NAME.test(organization) || !NAME.test(name)) {
     throw new Stalled('InvalidSpec', 'organization and workspace must be names of letters, digits, - and _');
   }
+  if (run.announce && services.tfe.isDefault) {
+    // The token may be for Terraform Enterprise, and must then not go to HCP Terraform.
+    throw new Failure(
+      'RequestFailed',
+      "The controller's TFE_HOSTNAME is not known: set that variable for this command",
+    );
+  }
   const token = await readToken(scope);
   const tfe = services.tfe.clientFor(token.value, run.signal);
   try {
@@ -117,6 +124,7 @@ async function readToken({ run, services: { secrets } }: Scope): Promise<Token> 
 
 /** Comes before each change in the service. */
 export async function beforeWriting({ run, object }: Session, change: string): Promise<void> {
+  if (run.announce) throw new TypeError(`a preview must not ${change}`);
   run.ownership.requireConfirmed(change);
   noteWorkspace(object);
   await run.flush();

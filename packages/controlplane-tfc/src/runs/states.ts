@@ -6,6 +6,7 @@ export const NO_RUN: RunRecord = {
   runStatus: undefined,
   runStartedAt: undefined,
   awaitingApprovalSince: undefined,
+  plan: undefined,
   runFinishedAt: undefined,
   runError: undefined,
   refusedPlan: undefined,

@@ -15,7 +15,7 @@ import {
   type Reconciler,
   type Watch,
 } from '@pentad/shared-runtime';
-import { TOKEN_FINALIZER, WORKSPACE_ANNOTATION } from '../api/names.ts';
+import { APPROVE_ANNOTATION, TOKEN_FINALIZER, WORKSPACE_ANNOTATION } from '../api/names.ts';
 import type { Managed } from '../api/workspace.ts';
 import type { Services } from '../services.ts';
 import { mayHaveRun, mayNeedDestroy } from './destroy.ts';
@@ -42,7 +42,7 @@ export function commonWiring<T extends Managed>(
   services: Services,
   informer: Informer<T>,
   watches: readonly Watch[],
-): Pick<Reconciler<T>, 'for' | 'watches' | 'concurrency' | 'backoff' | 'ownership' | 'gauges'> {
+): Pick<Reconciler<T>, 'for' | 'watches' | 'concurrency' | 'backoff' | 'ownership' | 'annotations' | 'gauges'> {
   const usersOf = indexByReference(informer, 'secret', (object) =>
     secretNames(object).map((name) => beside(object, name)),
   );
@@ -53,6 +53,7 @@ export function commonWiring<T extends Managed>(
     concurrency: services.concurrency,
     backoff: { baseMs: services.timing.pollMs, maxMs: LONGEST_BACKOFF_MS },
     ownership: { movable: true, builtBefore: mayHaveRun, forget: forgetOriginal },
+    annotations: [APPROVE_ANNOTATION],
     gauges: [APPROVAL_GAUGE],
     watches: [
       ...watches,

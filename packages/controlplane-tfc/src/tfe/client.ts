@@ -2,9 +2,9 @@ import { MIB, parseWith, readLimited } from '@pentad/shared-runtime';
 import {
   configurationSchema,
   destroyedSchema,
-  destructionsSchema,
   outputSchema,
   phaseSchema,
+  planCountsSchema,
   runSchema,
   stateVersionSchema,
   variableSchema,
@@ -139,12 +139,11 @@ export class TfeClient {
       });
   }
 
-  /** How many resources a plan destroys or replaces. */
-  destructions(planId: string): Promise<number | undefined> {
-    return this.#transport.one({ path: path`/plans/${planId}`, subject: planId }, destructionsSchema);
+  planCounts(planId: string): Promise<{ add?: number; change?: number; destroy?: number }> {
+    return this.#transport.one({ path: path`/plans/${planId}`, subject: planId }, planCountsSchema);
   }
 
-  /** Their addresses, which only a token with admin access to the workspace may read. */
+  /** The addresses that a plan destroys or replaces, which only a token with admin access to the workspace may read. */
   async destroyedAddresses(planId: string): Promise<string[]> {
     const subject = `${planId} as JSON`;
     const plan = await this.#transport.json({ path: path`/plans/${planId}/json-output`, subject });

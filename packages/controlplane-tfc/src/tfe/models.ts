@@ -106,10 +106,18 @@ export const phaseSchema = z
   .object({ attributes: z.object({ status: z.string(), 'log-read-url': z.string().nullish() }) })
   .transform(({ attributes }) => ({ status: attributes.status, logUrl: attributes['log-read-url'] }));
 
-/** Replacements count. */
-export const destructionsSchema = z
-  .object({ attributes: z.object({ 'resource-destructions': z.number().nullish() }) })
-  .transform(({ attributes }) => attributes['resource-destructions'] ?? undefined);
+const count = z.number().nullish();
+
+/** A replacement counts as one to add and one to destroy. */
+export const planCountsSchema = z
+  .object({
+    attributes: z.object({ 'resource-additions': count, 'resource-changes': count, 'resource-destructions': count }),
+  })
+  .transform(({ attributes }) => ({
+    add: attributes['resource-additions'] ?? undefined,
+    change: attributes['resource-changes'] ?? undefined,
+    destroy: attributes['resource-destructions'] ?? undefined,
+  }));
 
 const resourceChangeSchema = z.object({ address: z.string(), change: z.object({ actions: z.array(z.string()) }) });
 

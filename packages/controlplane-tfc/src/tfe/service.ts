@@ -19,12 +19,15 @@ const REMEMBERED_TOKENS = 1000;
 /** One installation of HCP Terraform or Terraform Enterprise. */
 export class TfeService {
   readonly address: string;
+  /** No variable names the address. */
+  readonly isDefault: boolean;
   readonly #http: HttpClient;
   readonly #clock: Clock;
   readonly #limiters = new LruMap<string, Limiters>(REMEMBERED_TOKENS);
 
   constructor({ env, http, clock }: { env: Environment; http: HttpClient; clock: Clock }) {
     this.address = addressIn(env);
+    this.isDefault = !env.TFE_ADDRESS && !env.TFE_HOSTNAME;
     this.#http = http;
     this.#clock = clock;
   }

@@ -67,6 +67,7 @@ function needsRecreating(error: unknown, { object }: Planned): boolean {
 
 /** It takes the API server a moment, which is too short to be worth a requeue and a second rendering. */
 export async function untilEstablished({ client, clock, signal }: Run<KubeObject>, name: string): Promise<void> {
+  if (client.isDryRun) return;
   const giveUpAt = clock.now() + ESTABLISHED.timeoutMs;
   for (;;) {
     const conditions = (await client.get(CustomResourceDefinition, { name })).status?.conditions;

@@ -153,6 +153,7 @@ async function register({ run, lookups, externalFleet }: Scope): Promise<void> {
   const legacy = await findLegacyImport(client, cluster);
   if (!legacy) {
     const name = await createRecord(cluster, { local: run.client, rancher: client }, settings);
+    run.announce?.({ action: 'create', target: "Rancher's agent in the workload cluster" });
     run.event({ type: 'Normal', reason: 'RecordCreated', message: `Created the record ${name} in Rancher` });
     showRegistered(run, name);
   } else if (wasRemovedInRancher(legacy, cluster)) {

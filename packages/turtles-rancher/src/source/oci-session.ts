@@ -1,4 +1,4 @@
-import { basicAuthorization, MIB, parseWith, type HttpResponse } from '@pentad/shared-runtime';
+import { basicAuthorization, describeError, MIB, parseWith, type HttpResponse } from '@pentad/shared-runtime';
 import * as z from 'zod';
 import { bearer, bodyOf, get, jsonOf, shown, unavailable, type SourceContext } from './source.ts';
 
@@ -20,7 +20,12 @@ export class OciSession {
   async read(path: string, accept = '*/*'): Promise<Buffer> {
     const url = `${this.#origin}/v2/${this.#repository}/${path}`;
     const send = (): Promise<HttpResponse> => get(this.#context, url, { accept, ...this.#login });
-    const response = await send();
+    const response = await send().catch((error: unknown) => {
+      if (!/wrong version number|packet length too long/.test(describeError(error))) throw error;
+      throw unavailable(
+        `${this.#origin} does not speak HTTPS: for a plain registry, add http:// to spec.fetchConfig.oci`,
+      );
+    });
     if (response.status !== 401 || this.#login) return bodyOf(response, url);
     this.#login = await this.#answer(String(response.headers['www-authenticate']));
     return bodyOf(await send(), url);

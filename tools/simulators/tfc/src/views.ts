@@ -108,8 +108,14 @@ export function runView(run: Run, { caller }: Call): object {
   };
 }
 
-export function planView({ plan: { id, status, ticket }, destructions }: Run, call: Call): object {
-  const attributes = { status, 'log-read-url': blob(call, ticket), 'resource-destructions': destructions };
+export function planView({ plan: { id, status, ticket, log }, destructions }: Run, call: Call): object {
+  const attributes = {
+    status,
+    'log-read-url': blob(call, ticket),
+    'resource-additions': Number(/(\d+) to add,/.exec(log)?.[1] ?? 0),
+    'resource-changes': Number(/(\d+) to change,/.exec(log)?.[1] ?? 0),
+    'resource-destructions': destructions,
+  };
   return { type: 'plans', id, attributes };
 }
 
