@@ -1,4 +1,4 @@
-import { preflightCommand, runProvider } from '@pentad/shared-runtime';
+import { diffCommand, preflightCommand, runProvider, withPreview } from '@pentad/shared-runtime';
 import { azureClusterReconciler } from './azurecluster/reconciler.ts';
 import { machineSecretReconciler, machineTemplateReconciler } from './azurejson/reconcilers.ts';
 import { azureMachineReconciler } from './azuremachine/reconciler.ts';
@@ -19,16 +19,16 @@ await runProvider(provider, {
       timeoutMs: flags['reconcile-timeout'],
     });
     const concurrency = flags['azuremachine-concurrency'];
-    manager.control(azureClusterReconciler(services, flags['azurecluster-concurrency']));
-    manager.control(azureMachineReconciler(services, concurrency));
-    manager.control(machineTemplateReconciler(services, concurrency));
+    manager.control(withPreview(azureClusterReconciler(services, flags['azurecluster-concurrency'])));
+    manager.control(withPreview(azureMachineReconciler(services, concurrency)));
+    manager.control(withPreview(machineTemplateReconciler(services, concurrency)));
     if (!flags['disable-controllers-or-webhooks'].includes('DisableAzureJSONMachineController')) {
-      manager.control(machineSecretReconciler(services, concurrency));
+      manager.control(withPreview(machineSecretReconciler(services, concurrency)));
     }
     manager.control(identityRelease(services));
     manager.control(secretHold(services));
     for (const kind of UNSUPPORTED_KINDS) manager.control(unsupportedReconciler(manager, kind));
   },
   jobs: [openCertificate],
-  commands: { preflight: preflightCommand(provider, preflight) },
+  commands: { preflight: preflightCommand(provider, preflight), diff: diffCommand(provider) },
 });

@@ -30,11 +30,10 @@ import { sameText } from './arm/id.ts';
 import { loadRegion, type Region } from './arm/skus.ts';
 import { TimedCache } from './arm/timed-cache.ts';
 import { Lanes } from './engine/lanes.ts';
-import type { PassOptions } from './engine/pass.ts';
 import type { Owner } from './engine/tags.ts';
 import { Access, identityRefOf, secretRefOf, type Endpoints } from './identity/access.ts';
 
-export interface Settings extends Pick<PassOptions, 'report'> {
+export interface Settings {
   gates: Gates;
   endpoints: Endpoints;
   debounceMs: number;

@@ -11,7 +11,7 @@ kind: AzureMachine
 metadata:
   name: ${NAME}
 spec:
-  vmSize: Standard_D2s_v3
+  vmSize: ${SIZE}
   osDisk: { diskSizeGB: 64 }
   disableExtensionOperations: true
   image:

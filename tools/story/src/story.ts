@@ -1,6 +1,7 @@
 import { Pod, Secret } from '@pentad/shared-runtime';
 import { castOf, startWorkloadCluster, type Setting } from './cast.ts';
 import { buildManagedCluster, deleteManagedCluster, MANAGED } from './managed.ts';
+import { showDiff, showWhy } from './operator.ts';
 import { destroySite, makeSite } from './site.ts';
 import { buildTalosCluster, deleteTalosCluster, TALOS } from './talos.ts';
 
@@ -35,6 +36,10 @@ export async function tellStory(setting: Setting): Promise<void> {
     });
   }
   await narrator.kubectl('get', 'clusters.management.cattle.io');
+
+  narrator.chapter('pentad says what a change would do, and why a cluster is stuck');
+  await showDiff(cast);
+  await showWhy(cast);
 }
 
 export async function endStory(setting: Setting): Promise<void> {

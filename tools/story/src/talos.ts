@@ -40,6 +40,7 @@ export async function buildTalosCluster(
         ...(await applyManifest(cast, 'machine.yaml', {
           NAME,
           LABELS,
+          SIZE: 'Standard_D2s_v3',
           ROLE: isControlPlane ? 'controlplane' : 'worker',
         })),
       );

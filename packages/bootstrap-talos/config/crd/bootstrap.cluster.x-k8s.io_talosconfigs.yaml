@@ -9,6 +9,8 @@ metadata:
     cluster.x-k8s.io/v1beta1: v1alpha3
     cluster.x-k8s.io/v1beta2: v1beta1
     clusterctl.cluster.x-k8s.io: ""
+  annotations:
+    pentad/guide: '{"reportsReady":true,"provider":"bootstrap-talos"}'
 spec:
   group: bootstrap.cluster.x-k8s.io
   scope: Namespaced
@@ -19,6 +21,7 @@ spec:
     singular: talosconfig
     categories:
       - cluster-api
+      - pentad
   versions:
     - name: v1alpha3
       served: true

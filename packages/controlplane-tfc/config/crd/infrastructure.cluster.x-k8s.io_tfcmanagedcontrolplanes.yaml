@@ -7,6 +7,8 @@ metadata:
     cluster.x-k8s.io/v1beta1: v1alpha1
     cluster.x-k8s.io/v1beta2: v1alpha1
     clusterctl.cluster.x-k8s.io: ""
+  annotations:
+    pentad/guide: '{"reportsReady":true,"provider":"controlplane-tfc","references":[{"path":"spec.token.secretKeyRef","group":"","kind":"Secret"}],"approval":{"plan":"status.terraform.runID","reasons":["AwaitingApproval"],"annotation":"pentad/approve","details":{"operation":"status.terraform.operation","changes":"status.terraform.plan"}}}'
 spec:
   group: infrastructure.cluster.x-k8s.io
   scope: Namespaced
@@ -17,6 +19,7 @@ spec:
     singular: tfcmanagedcontrolplane
     categories:
       - cluster-api
+      - pentad
   versions:
     - name: v1alpha1
       served: true
@@ -293,6 +296,27 @@ spec:
                       description: When it was first seen to wait for a person.
                       type: string
                       format: date-time
+                    plan:
+                      description: What its plan does, once that has waited for approval.
+                      type: object
+                      properties:
+                        add:
+                          description: Resources to add.
+                          type: integer
+                          format: int32
+                        change:
+                          description: Resources to change.
+                          type: integer
+                          format: int32
+                        destroy:
+                          description: Resources to destroy or replace.
+                          type: integer
+                          format: int32
+                        destroyed:
+                          description: The first 20 of those, if the token may read them.
+                          type: array
+                          items:
+                            type: string
                     runFinishedAt:
                       description: When it was seen to have ended.
                       type: string

@@ -7,6 +7,8 @@ metadata:
     cluster.x-k8s.io/v1beta1: v1alpha1
     cluster.x-k8s.io/v1beta2: v1alpha1
     clusterctl.cluster.x-k8s.io: ""
+  annotations:
+    pentad/guide: '{"provider":"controlplane-tfc"}'
 spec:
   group: infrastructure.cluster.x-k8s.io
   scope: Namespaced
@@ -17,6 +19,7 @@ spec:
     singular: tfcmanagedcontrolplanetemplate
     categories:
       - cluster-api
+      - pentad
   versions:
     - name: v1alpha1
       served: true

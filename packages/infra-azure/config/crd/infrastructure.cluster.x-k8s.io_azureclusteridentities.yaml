@@ -7,6 +7,8 @@ metadata:
     cluster.x-k8s.io/v1beta2: v1beta1
     clusterctl.cluster.x-k8s.io: ""
     clusterctl.cluster.x-k8s.io/move-hierarchy: ""
+  annotations:
+    pentad/guide: '{"provider":"infra-azure"}'
 spec:
   group: infrastructure.cluster.x-k8s.io
   scope: Namespaced
@@ -17,6 +19,7 @@ spec:
     singular: azureclusteridentity
     categories:
       - cluster-api
+      - pentad
   versions:
     - name: v1beta1
       served: true

@@ -6,6 +6,8 @@ metadata:
   labels:
     cluster.x-k8s.io/v1beta2: v1beta1
     clusterctl.cluster.x-k8s.io: ""
+  annotations:
+    pentad/guide: '{"reportsReady":true,"provider":"infra-azure"}'
 spec:
   group: infrastructure.cluster.x-k8s.io
   scope: Namespaced
@@ -16,6 +18,7 @@ spec:
     singular: azuremachine
     categories:
       - cluster-api
+      - pentad
   versions:
     - name: v1beta1
       served: true

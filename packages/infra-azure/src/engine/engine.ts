@@ -16,10 +16,10 @@ import type { Lanes } from './lanes.ts';
 import { Ledger } from './ledger.ts';
 import { Memories } from './memory.ts';
 import type { Tracked } from './operations.ts';
-import { Pass, type PassOptions } from './pass.ts';
+import { Pass } from './pass.ts';
 import type { Owner } from './tags.ts';
 
-export interface EngineOptions extends Pick<PassOptions, 'report'> {
+export interface EngineOptions {
   clock: Clock;
   lanes: Lanes;
   /** How long a settled object's resources are not read again. */
@@ -48,12 +48,12 @@ export class Engine {
     { arm, owner }: { arm: Arm; owner: Owner },
     work: (pass: Pass, ledger: Ledger) => Promise<T>,
   ): Promise<T> {
-    const { lanes, requeueMs, report } = this.#options;
+    const { lanes, requeueMs } = this.#options;
     const { namespace, name } = run.object.metadata;
     const wake = this.#wake.bind(undefined, { namespace, name });
     const [ledger, memory] = [new Ledger(run.object), this.#memories.of(run, arm)];
     try {
-      return await work(new Pass({ run, arm, owner, ledger, memory, lanes, requeueMs, wake, report }), ledger);
+      return await work(new Pass({ run, arm, owner, ledger, memory, lanes, requeueMs, wake }), ledger);
     } catch (error) {
       throw explained(error, run, requeueMs);
     } finally {

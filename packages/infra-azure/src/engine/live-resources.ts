@@ -4,6 +4,7 @@ import type { Arm } from '../arm/arm.ts';
 import { ArmError, isAbsent, isRefusal, unlessAbsent } from '../arm/error.ts';
 import { addressOf, pathOf } from '../arm/id.ts';
 import { poll, pollDelayMs, submit, type CallOptions, type Running, type Submission } from '../arm/operation.ts';
+import { previewWrite } from '../diff.ts';
 import type { Change } from './decide.ts';
 import type { Lanes } from './lanes.ts';
 import type { Ledger } from './ledger.ts';
@@ -130,8 +131,18 @@ export class LiveResources {
     return { is: 'busy', until: run.clock.now() + LANE_RECHECK_MS, why };
   }
 
+  /** In place of `write`: announces the change, and goes on as if Azure had made it. */
+  async preview(wanted: Wanted, change: Change): Promise<void> {
+    const { run, ledger, memory } = this.#options;
+    const { planned, after } = await previewWrite(wanted, this.last(wanted.id), change);
+    run.announce?.(planned);
+    if (change.method === 'PUT') ledger.add(change.adds);
+    memory.seen.set(wanted.id.toLowerCase(), after);
+  }
+
   async write(wanted: Wanted, change: Change): Promise<void> {
     const { run, ledger } = this.#options;
+    if (run.announce) throw new TypeError('a preview must not write');
     const adds = change.method === 'PUT' ? change.adds.filter((id) => !ledger.has(id)) : [];
     this.#writing++;
     try {

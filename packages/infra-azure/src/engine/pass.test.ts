@@ -5,7 +5,7 @@ import { Ledger } from './ledger.ts';
 import { Memory } from './memory.ts';
 import { Pass } from './pass.ts';
 
-test('a pass that reports names each write in order, and sends none', async () => {
+test('a preview announces each write in order, and sends none', async () => {
   const stored = { same: { size: 1 }, changed: { size: 2 } };
   const refuse = () => Promise.reject(new Error('written'));
   const type = { noun: 'thing', get: async ({ name }) => stored[name], put: refuse, delete: refuse };
@@ -19,20 +19,26 @@ test('a pass that reports names each write in order, and sends none', async () =
   });
   const object = { metadata: { name: 'any' } };
   const writes = [];
+  const announce = ({ action, target }) => writes.push(`${action} ${target}`);
   const pass = new Pass({
-    run: { object, clock: systemClock, signal: new AbortController().signal, ownership: { requireConfirmed() {} } },
+    run: {
+      object,
+      clock: systemClock,
+      signal: new AbortController().signal,
+      ownership: { requireConfirmed() {} },
+      announce,
+    },
     arm: {},
     owner: {},
     ledger: new Ledger(object),
     memory: new Memory(),
     lanes: new Lanes(systemClock),
-    report: ({ verb, wanted }) => writes.push(`${verb} ${wanted.id}`),
   });
   const built = await pass.build([thing('changed', ['/new']), thing('new'), thing('same')], {
     wanted: {},
     applied: {},
   });
   const removed = await pass.remove([thing('same')]);
-  expect(writes).toEqual(['create /new', 'update /changed', 'delete /same']);
+  expect(writes).toEqual(['create thing new', 'update thing changed', 'delete thing same']);
   expect([...built.values(), ...removed.values()].filter(({ is }) => is !== 'done')).toEqual([]);
 });

@@ -3,7 +3,7 @@ import { NAMESPACE_TAG, TOLERATED_ANNOTATION } from '../api/names.ts';
 import { ArmError, isBusy } from '../arm/error.ts';
 import { isInside, sameText } from '../arm/id.ts';
 import { readJson, writeRecord } from './annotations.ts';
-import { decideBuild, decideRemoval, ownershipFor, type Change, type Decision, type Records } from './decide.ts';
+import { decideBuild, decideRemoval, ownershipFor, type Decision, type Records } from './decide.ts';
 import { LiveResources, type LiveOptions } from './live-resources.ts';
 import type { State } from './memory.ts';
 import { describe, type Model, type Wanted } from './resource.ts';
@@ -11,16 +11,6 @@ import { tagValue, type Owner, type Ownership, type TagEdit } from './tags.ts';
 
 export interface PassOptions extends LiveOptions {
   owner: Owner;
-  /** Makes it a pass that writes nothing to Azure: each resource's next write is reported, and taken for done. */
-  report?: (write: PlannedWrite) => void;
-}
-
-export interface PlannedWrite {
-  verb: 'create' | 'update' | 'delete';
-  wanted: Wanted;
-  live: Model | undefined;
-  /** Its `body()` may hold secrets, and throws if one that it needs is missing. */
-  change: Change;
 }
 
 export type Progress = ReadonlyMap<Wanted, State>;
@@ -109,6 +99,7 @@ export class Pass {
   }
 
   async #settle(wanted: Wanted, decide: Decide): Promise<State> {
+    const previewed = new Set<string>();
     for (let step = 0; step < MAX_STEPS; step++) {
       const running = await this.live.follow(wanted);
       if (running) return running;
@@ -126,9 +117,12 @@ export class Pass {
       if (action === 'wait') throw new InFlux(`It is in the state ${live?.provisioningState ?? ''}`);
       const verb = action.method === 'DELETE' ? 'delete' : live ? 'update' : 'create';
       this.#options.run.ownership.requireConfirmed(`${verb} the ${describe(wanted)}`);
-      if (this.#options.report) {
-        this.#options.report({ verb, wanted, live, change: action });
-        return { is: 'done' };
+      if (this.#options.run.announce) {
+        // What Azure would fill in is missing, which must not count as a further change.
+        if (previewed.has(action.method)) return { is: 'done' };
+        previewed.add(action.method);
+        await this.live.preview(wanted, action);
+        continue;
       }
       const queued = this.live.awaitTurn(wanted);
       if (queued) return queued;

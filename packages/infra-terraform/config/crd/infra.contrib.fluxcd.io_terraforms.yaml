@@ -3,6 +3,8 @@ apiVersion: apiextensions.k8s.io/v1
 kind: CustomResourceDefinition
 metadata:
   name: terraforms.infra.contrib.fluxcd.io
+  annotations:
+    pentad/guide: '{"reportsReady":true,"provider":"infra-terraform"}'
 spec:
   group: infra.contrib.fluxcd.io
   scope: Namespaced
@@ -13,6 +15,8 @@ spec:
     singular: terraform
     shortNames:
       - tf
+    categories:
+      - pentad
   versions:
     - name: v1alpha1
       served: true

@@ -152,6 +152,11 @@ function show(
       });
       return [];
     }
+    const controllers = manager.reconcilers.filter((reconciler) => own && refersTo(after, reconciler.for.kind));
+    if (controllers.some(({ status }) => status) && !controllers.some(({ preview }) => preview)) {
+      const target = describeObject(after);
+      unseen.push({ action: 'unknown', target, by: target, reason: 'Its controller has no preview' });
+    }
     const [old, wanted] = [before, withOwner(after, all)].map((each) =>
       each && own ? convert(own, each, own.apiVersion) : each,
     );

@@ -3,6 +3,8 @@ apiVersion: apiextensions.k8s.io/v1
 kind: CustomResourceDefinition
 metadata:
   name: capiproviders.turtles-capi.cattle.io
+  annotations:
+    pentad/guide: '{"reportsReady":true,"provider":"turtles-rancher","conditions":[{"type":"PreflightCheckPassed"},{"type":"ProviderInstalled"},{"type":"ProviderUpgraded"},{"type":"RancherCredentialsSecretMapped"},{"type":"RancherRegistered","on":{"group":"cluster.x-k8s.io","kind":"Cluster"}},{"type":"RancherAgentReady","on":{"group":"cluster.x-k8s.io","kind":"Cluster"}}]}'
 spec:
   group: turtles-capi.cattle.io
   scope: Namespaced
@@ -11,6 +13,8 @@ spec:
     listKind: CAPIProviderList
     plural: capiproviders
     singular: capiprovider
+    categories:
+      - pentad
   versions:
     - name: v1alpha1
       served: true

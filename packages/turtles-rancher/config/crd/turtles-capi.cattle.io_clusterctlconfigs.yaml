@@ -3,6 +3,8 @@ apiVersion: apiextensions.k8s.io/v1
 kind: CustomResourceDefinition
 metadata:
   name: clusterctlconfigs.turtles-capi.cattle.io
+  annotations:
+    pentad/guide: '{"provider":"turtles-rancher"}'
 spec:
   group: turtles-capi.cattle.io
   scope: Namespaced
@@ -11,6 +13,8 @@ spec:
     listKind: ClusterctlConfigList
     plural: clusterctlconfigs
     singular: clusterctlconfig
+    categories:
+      - pentad
   versions:
     - name: v1alpha1
       served: true

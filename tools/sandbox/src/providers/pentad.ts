@@ -3,7 +3,7 @@ import { buildPackage } from '@pentad/toolchain/bundle';
 import { packageDirectory } from '@pentad/toolchain/workspace';
 import { run, type RunResult } from '../process/child.ts';
 import type { Sandbox } from '../sandbox.ts';
-import type { Services } from './setup.ts';
+import type { Services } from './installed.ts';
 
 export interface PentadOptions {
   /** By provider, for `diff`. */
