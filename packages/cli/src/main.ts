@@ -64,8 +64,8 @@ program
 program
   .command('diff')
   .description("say what these manifests would change, or with none what the controllers' next passes would")
-  .option('-f, --filename <path>', 'a file, a folder or - for the standard input', (file, files: string[] = []) => [
-    ...files,
+  .option('-f, --filename <path>', 'a file, a folder or - for the standard input', (file, files?: string[]) => [
+    ...(files ?? []),
     file,
   ])
   .option('-R, --recursive', 'read the folders in those folders too')

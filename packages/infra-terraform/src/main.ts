@@ -1,5 +1,6 @@
-import { preflightCommand, runProvider } from '@pentad/shared-runtime';
+import { diffCommand, preflightCommand, runProvider, withPreview } from '@pentad/shared-runtime';
 import { dependantsReconciler } from './dependants/reconciler.ts';
+import { DIFF_OPTIONS, previewPass } from './diff.ts';
 import { preflight } from './preflight.ts';
 import { adjustFlags, provider } from './provider.ts';
 import { servicesOf } from './services.ts';
@@ -11,11 +12,11 @@ await runProvider(provider, {
   adjustFlags,
   setup(manager, flags) {
     const services = servicesOf(manager, flags);
-    manager.control(terraformReconciler(services));
+    manager.control(withPreview(terraformReconciler(services), (run) => previewPass(run, services.lookups)));
     manager.control(dependantsReconciler(services));
     manager.control(stateHold(services));
     for (const kind of ['Secret', 'ConfigMap'] as const) manager.control(podInputsHold(services, kind));
   },
   jobs: [renderJob],
-  commands: { preflight: preflightCommand(provider, preflight) },
+  commands: { preflight: preflightCommand(provider, preflight), diff: diffCommand(provider, DIFF_OPTIONS) },
 });

@@ -14,7 +14,7 @@ import {
   type FlagsOf,
 } from '@pentad/shared-runtime';
 import manifest from '../package.json' with { type: 'json' };
-import { FIELD_MANAGER } from './api/names.ts';
+import { APPROVE_PLAN, FIELD_MANAGER, REASON } from './api/names.ts';
 import { Terraform } from './api/resources.ts';
 import { PodDisruptionBudget } from './api/runner-pod.ts';
 import { SOURCE_KINDS } from './flux/sources.ts';
@@ -83,6 +83,22 @@ export const provider = defineProvider({
     },
   },
   resources: [Terraform],
+  guides: {
+    Terraform: {
+      references: [{ path: 'spec.dependsOn', group: Terraform.group, kind: Terraform.kind }],
+      approval: {
+        plan: 'status.plan.pending',
+        reasons: [REASON.plannedWithChanges],
+        unless: 'spec.planOnly',
+        annotation: APPROVE_PLAN,
+        details: {
+          revision: 'status.lastPlannedRevision',
+          changes: 'status.plan.changes',
+          destroyed: 'status.plan.destroyed',
+        },
+      },
+    },
+  },
   rules: [
     ...allowReconciling(Terraform),
     ...Object.values(SOURCE_KINDS).map((kind) => allow(kind, READ)),
