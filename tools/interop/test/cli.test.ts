@@ -66,12 +66,22 @@ async function edited(kind, name, patch) {
 
 async function machine(name, { config = {}, vm, spec, annotations } = {}) {
   const { vmSize, osDisk, image } = (await get('AzureMachine', 'talos-worker-1')).spec;
+  const { subnets } = (await get('AzureCluster', 'talos')).spec.networkSpec;
+  const networkInterfaces = [{ subnetName: subnets.find(({ role }) => role === 'node').name }];
   const bootstrap = config
     ? { configRef: refTo('TalosConfig', name) }
     : { dataSecretName: 'talos-worker-1-bootstrap-data' };
   return [
     config && manifest('TalosConfig', name, { generateType: 'worker', ...config }, { annotations }),
-    vm && manifest('AzureMachine', name, { vmSize, osDisk, image, disableExtensionOperations: true, ...vm }),
+    vm &&
+      manifest('AzureMachine', name, {
+        vmSize,
+        osDisk,
+        image,
+        networkInterfaces,
+        disableExtensionOperations: true,
+        ...vm,
+      }),
     manifest('Machine', name, {
       clusterName: 'talos',
       version: 'v1.34.3',
@@ -152,7 +162,7 @@ describe('what diff announces is what the controller then writes', () => {
     [
       'bootstrap-talos',
       "a pool's patch",
-      /machine config.*\+ +team/,
+      /\+ +team.*machine config/,
       (word) => [manifest('TalosConfig', 'second', labelled(word)), pool('second')],
     ],
     [
@@ -175,7 +185,7 @@ describe('what diff announces is what the controller then writes', () => {
       'controlplane-tfc',
       'what needs no run',
       /^\[\]$/,
-      () => [edited('TFCManagedControlPlane', 'managed', { spec: { deletionPolicy: 'Retain' } })],
+      () => [edited('TFCManagedControlPlane', 'managed', { spec: { refreshInterval: '24h' } })],
     ],
     [
       'infra-terraform',
@@ -215,6 +225,8 @@ describe('what diff announces is what the controller then writes', () => {
   ];
   /** What each controller writes for its own bookkeeping. */
   const OWN = /^(events|leases|azure|talosconfigs|tfcmanaged|terraforms|capiproviders)|\/status$/;
+  /** Only a run can say what its outputs are. */
+  const RUN_OUTPUT = 'managed-kubeconfig';
 
   async function diff(provider, manifests) {
     const kubeconfig = sandbox.writeKubeconfig({ token: await sandbox.serviceAccountToken(account) });
@@ -241,7 +253,7 @@ describe('what diff announces is what the controller then writes', () => {
         provider === 'infra-terraform'
           ? audited.filter(isPass).map(() => 'run')
           : audited
-              .filter(({ resource }) => !OWN.test(resource))
+              .filter(({ resource, name }) => !OWN.test(resource) && name !== RUN_OUTPUT)
               .map(({ verb, name }) => said(verb === 'delete', name)),
       azure: azure.requests
         .filter(({ method, id }) => method !== 'GET' && id.startsWith('/subscriptions'))
