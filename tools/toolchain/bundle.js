@@ -8,9 +8,6 @@ import { writeAtomically } from './workspace.js';
 const BANNER = [
   '#!/usr/bin/env node',
   "import { createRequire as __createRequire } from 'node:module';",
-  "import { setFlagsFromString as __setV8Flags } from 'node:v8';",
-  // A controller is idle most of its life, so memory matters more than the few percent of CPU that this costs.
-  "__setV8Flags('--optimize-for-size');",
   // Bundled CommonJS dependencies still `require` Node's own modules.
   'const require = __createRequire(import.meta.url);',
 ].join('\n');
