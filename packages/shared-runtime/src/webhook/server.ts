@@ -1,6 +1,7 @@
 import { createPrivateKey, X509Certificate } from 'node:crypto';
 import { readFile } from 'node:fs/promises';
 import type { IncomingMessage } from 'node:http';
+import { setTimeout as sleep } from 'node:timers/promises';
 import { createServer, type Server } from 'node:https';
 
 import { needsConversion, withConversionWebhook, type Resource } from '../api/resource.ts';
@@ -56,6 +57,8 @@ const CONVERSION_LIMITS = {
 };
 // The port asks for no login, so all requests together are bounded too. Small ones are always taken.
 const MAX_BYTES_IN_FLIGHT = 48 * MIB;
+/** Time for the Service to drop a Pod that is stopping. */
+const LINGER_MS = 2000;
 const SMALL_BYTES = 256 * 1024;
 
 /** Serves admission and conversion reviews over HTTPS, following the certificate as it is renewed. */
@@ -66,7 +69,11 @@ export async function serveWebhooks(options: WebhookServerOptions): Promise<List
     throw new SetupError(`cannot load the webhook certificate (${advice})`, { cause });
   });
   const load = { bytes: 0 };
+  const stop = new AbortController();
+  let calledAt = -Infinity;
   const server = createServer({ ...options.tls, ...pair, keepAliveTimeout: 120_000 }, (request, response) => {
+    calledAt = options.clock.now();
+    if (stop.signal.aborted) response.setHeader('connection', 'close');
     const path = pathOf(request);
     const route = routes.get(path);
     if (!route) send(response, NOT_FOUND);
@@ -74,12 +81,13 @@ export async function serveWebhooks(options: WebhookServerOptions): Promise<List
       void measured(options.metrics, path, () => answer(route, request, load)).then((reply) => send(response, reply));
   });
   const listener = await listen(server, options.address, 'webhooks');
-  const stop = new AbortController();
   const reloading = followKeyPair(server, { ...options, pair }, stop.signal);
   return {
     port: listener.port,
     async [Symbol.asyncDispose]() {
       stop.abort();
+      // The API server never repeats a call whose connection we cut, so a busy server first asks it to leave each one.
+      if (options.clock.now() - calledAt < LINGER_MS) await sleep(LINGER_MS);
       await Promise.all([reloading, listener[Symbol.asyncDispose]()]);
     },
   };
