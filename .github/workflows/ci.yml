@@ -43,6 +43,8 @@ jobs:
       - uses: actions/checkout@v4
       - uses: ./.github/actions/setup
       - run: npm run check
+      # Any change can make a page or a chart untrue.
+      - run: npm test -- tools/manual/ tools/release/
 
   shared:
     needs: select

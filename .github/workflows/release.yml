@@ -43,6 +43,8 @@ jobs:
           REGISTRY_PASSWORD: ${{ secrets.REGISTRY_PASSWORD || (startsWith(vars.PENTAD_REPOSITORY, 'ghcr.io/') && github.token) || '' }}
         run: |
           : "${PENTAD_REPOSITORY:?set the repository variable}" "${REGISTRY_PASSWORD:?set the repository secret}"
+          # Each image is started in a user namespace before it is pushed.
+          sudo sysctl kernel.apparmor_restrict_unprivileged_userns=0
           docker login "${PENTAD_REPOSITORY%%/*}" --username "$REGISTRY_USER" --password-stdin <<<"$REGISTRY_PASSWORD"
           npm run release:publish -- --tag "$TAG"
 

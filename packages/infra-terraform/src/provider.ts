@@ -71,7 +71,7 @@ export const provider = defineProvider({
     images: [
       {
         entry: 'runner',
-        base: 'docker.io/library/node:24-bookworm',
+        base: 'docker.io/library/node:24.16.0-bookworm',
         programs: [{ name: 'tofu', image: 'ghcr.io/opentofu/opentofu:1.12.1-minimal', path: '/usr/local/bin/tofu' }],
         env: 'RUNNER_POD_IMAGE',
       },

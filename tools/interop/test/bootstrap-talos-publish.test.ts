@@ -1,4 +1,4 @@
-import { readFile } from 'node:fs/promises';
+import { readFile, rm, writeFile } from 'node:fs/promises';
 import path from 'node:path';
 import { expect, test } from '@jest/globals';
 import { Deployment, useManagementCluster } from '@pentad/interop';
@@ -124,6 +124,18 @@ test("a second image gets each platform's build of a program from that program's
   }
   const single = { ...recipe, base: `${small}-amd64` };
   await expect(pushImage(talos, single, { repository })).rejects.toThrow('is built for linux/amd64, not linux/arm64');
+});
+
+test('a version that exists, a dirty tree and an image that does not start publish nothing', async () => {
+  await expect(publish(repository)).rejects.toThrow('a release is final');
+
+  const empty = await pushIndex(sandbox, `${registry}/empty:1`, (platform) => ({ platform }));
+  await expect(publish(`${registry}/refused`, { on: empty })).rejects.toThrow(`${name} does not start on ${empty}`);
+
+  await writeFile(path.join(checkout, 'stray.txt'), '');
+  await expect(publish(`${registry}/refused`)).rejects.toThrow('stray.txt');
+  await rm(path.join(checkout, 'stray.txt'));
+  expect(await crane('catalog', registry)).not.toContain('refused');
 });
 
 test("a tag that is not the checkout's version publishes nothing", async () => {

@@ -128,6 +128,7 @@ test('a release commits and tags one version for the program, the chart and the 
   expect(await git('tag', '--points-at', 'HEAD')).toBe(`bootstrap-talos@${version}\n`);
   expect(await git('status', '--porcelain')).toBe('');
   expect(await read('packages/bootstrap-talos/CHANGELOG.md')).toMatch(new RegExp(`^#+ ${version}[^]*sing`));
+  expect(await read('packages/bootstrap-talos/CHANGELOG.md')).not.toContain('Unreleased');
   expect(JSON.parse(await read('package-lock.json')).packages['packages/bootstrap-talos'].version).toBe(version);
   expect(await read('charts/bootstrap-talos/Chart.yaml')).toContain(`version: ${version}\nappVersion: v${version}\n`);
   await git('tag', '--delete', `bootstrap-talos@${version}`);

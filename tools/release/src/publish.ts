@@ -1,10 +1,11 @@
 import type { Provider } from '@pentad/shared-runtime';
-import { ROOT } from '@pentad/toolchain/workspace';
+import { ROOT, UserError } from '@pentad/toolchain/workspace';
 import { pushArtifact } from './clusterctl/artifact.ts';
 import { formatJson, writeFiles } from './files.ts';
-import { environmentOf, resolveImage } from './image/crane.ts';
-import { pushImage } from './image/image.ts';
+import { crane, pinned, resolveImage } from './image/crane.ts';
 import type { ImageSource } from './image/inventory.ts';
+import { requireSources, startStaging } from './image/staging.ts';
+import { requireTrials, tryImage } from './image/trial.ts';
 import { packageProvider, writeChecksums, type PackageOptions } from './package.ts';
 import { run } from './run.ts';
 import { imageRecipes } from './settings.ts';
@@ -15,7 +16,7 @@ export interface Published {
   clusterctl: ImageSource;
 }
 
-/** Packages a provider and pushes its images, then the chart and the clusterctl artifact that refer to them. */
+/** Packages a provider, starts its images and pushes them, then the chart and the clusterctl artifact that refer to them. */
 export async function publishProvider(
   provider: Provider,
   options: PackageOptions,
@@ -24,22 +25,27 @@ export async function publishProvider(
   const { name, version } = provider;
   const { repository } = options;
   const recipes = imageRecipes(provider, env);
-  // Before the build, which is slow.
-  for (const { base, platforms } of recipes) {
-    const image = await resolveImage(base);
-    for (const platform of platforms) await environmentOf(image, platform);
-  }
+  const reference = `${repository}/clusterctl/${name}:v${version}`;
+  await requireCleanTree();
+  await requireAbsent(reference);
+  for (const recipe of recipes) await requireTrials(recipe);
+  await requireSources(recipes);
   const packaged = await packageProvider(provider, options);
   const revision = (await run('git', ['rev-parse', 'HEAD'], { cwd: ROOT })).trim();
 
-  const images = [];
+  await using staging = await startStaging();
+  const staged = [];
   for (const recipe of recipes) {
-    const { sbom, ...image } = await pushImage(provider, recipe, {
-      repository,
-      labels: { revision, source: env.PENTAD_SOURCE_URL },
-    });
-    await writeFiles(packaged.assets, { [`${recipe.name}.cdx.json`]: sbom });
-    images.push(image);
+    const image = await staging.build(provider, recipe, { revision, source: env.PENTAD_SOURCE_URL });
+    await tryImage(image, recipe);
+    staged.push({ image, name: recipe.name });
+  }
+  const images = [];
+  for (const { image, name: imageName } of staged) {
+    const target = `${repository}/${imageName}:v${version}`;
+    await crane('copy', pinned(image), target);
+    await writeFiles(packaged.assets, { [`${imageName}.cdx.json`]: image.sbom });
+    images.push({ reference: target, digest: image.digest, base: image.base });
   }
 
   await run('helm', [
@@ -49,11 +55,24 @@ export async function publishProvider(
     ...(isLoopback(repository) ? ['--plain-http'] : []),
   ]);
   const chart = await resolveImage(`${repository}/charts/${name}:${version}`);
-  const reference = `${repository}/clusterctl/${name}:v${version}`;
   const published = { images, chart, clusterctl: { reference, digest: await pushArtifact(packaged.files, reference) } };
   await writeFiles(packaged.assets, { 'digests.json': formatJson(published) });
   await writeChecksums(packaged.assets);
   return published;
+}
+
+/** An image's label names the commit that it was built from. */
+async function requireCleanTree(): Promise<void> {
+  const changes = await run('git', ['status', '--porcelain'], { cwd: ROOT });
+  if (changes !== '') throw new UserError(`Commit or remove these changes before you publish:\n${changes}`);
+}
+
+/** Takes what a release pushes last, so that one which was cut short can be run again. */
+async function requireAbsent(reference: string): Promise<void> {
+  const digest = await crane('digest', reference).catch((error: unknown) => {
+    if (!/(MANIFEST|NAME)_UNKNOWN|404 Not Found/.test((error as Error).message)) throw error;
+  });
+  if (digest !== undefined) throw new UserError(`${reference} exists, and a release is final. Release a new version.`);
 }
 
 /** crane speaks plain HTTP to these by itself; Helm has to be told. */

@@ -21,7 +21,12 @@ test('each base and each copied program is a setting, and an empty one counts as
   const provider = { name: 'widget', install: { images: [{ entry: 'runner', base: 'localhost/shell', programs }] } };
   const env = { PENTAD_BASE_IMAGE: '', PENTAD_RUNNER_BASE_IMAGE: 'localhost/a', PENTAD_TOOL_IMAGE: 'localhost/b' };
   expect(imageRecipes(provider, env)).toMatchObject([
-    { name: 'widget', base: expect.stringContaining('distroless/nodejs24'), platforms: ['linux/amd64', 'linux/arm64'] },
+    {
+      name: 'widget',
+      base: expect.stringContaining('distroless'),
+      programs: [{ image: expect.stringContaining(`node:${process.versions.node}`) }],
+      platforms: ['linux/amd64', 'linux/arm64'],
+    },
     { name: 'widget-runner', base: 'localhost/a', programs: [{ image: 'localhost/b' }] },
   ]);
 });

@@ -5,6 +5,11 @@ const { default: NpmVersionActions, afterAllProjectsVersioned } = require('@nx/j
 class VersionActions extends NpmVersionActions {
   async updateProjectVersion(tree, version) {
     const messages = await super.updateProjectVersion(tree, version);
+    // nx writes the version's entry at the top, and what was unreleased then stands under it.
+    const changelog = `${this.projectGraphNode.data.root}/CHANGELOG.md`;
+    if (tree.exists(changelog)) {
+      tree.write(changelog, tree.read(changelog, 'utf8').replace(/^(# Changelog\n+)?## Unreleased\n+/, ''));
+    }
     const chart = `charts/${this.projectGraphNode.name}/Chart.yaml`;
     if (!tree.exists(chart)) return messages;
     const text = tree
