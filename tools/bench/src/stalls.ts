@@ -8,7 +8,7 @@ import { atMost, figure, type Row } from './rows.ts';
 
 /** What the charts' memory limit of 512 MiB gives. */
 const CHART_HEAP = '--max-old-space-size=384';
-const PATIENCE_MS = 120_000;
+const PATIENCE_MS = 90_000;
 
 interface Strain {
   title: string;
