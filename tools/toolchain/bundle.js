@@ -11,6 +11,8 @@ const BANNER = [
   // Bundled CommonJS dependencies still `require` Node's own modules.
   'const require = __createRequire(import.meta.url);',
 ].join('\n');
+/** A controller is idle most of its life, so memory matters more than the CPU that this costs. */
+const FOR_SIZE = "import { setFlagsFromString as __setV8Flags } from 'node:v8';\n__setV8Flags('--optimize-for-size');";
 
 export async function bundle(entry, outfile) {
   const record = `${outfile}.inputs`;
@@ -25,7 +27,7 @@ export async function bundle(entry, outfile) {
     platform: 'node',
     format: 'esm',
     target: 'node24',
-    banner: { js: BANNER },
+    banner: { js: path.basename(outfile) === 'main.mjs' ? `${BANNER}\n${FOR_SIZE}` : BANNER },
     // Names stay and lines are short, so a stack trace reads without a source map, which would cost memory.
     minifySyntax: true,
     minifyWhitespace: true,

@@ -1,4 +1,5 @@
 import { once } from 'node:events';
+import { setFlagsFromString } from 'node:v8';
 import { runInNewContext } from 'node:vm';
 import { formatDuration } from '../base/duration.ts';
 import { describeError, errorCode } from '../base/errors.ts';
@@ -7,6 +8,8 @@ import { JOB_TIMEOUT_MS, type Job, type JobReply, type JobRequest } from './job.
 
 /** Answers the parent's requests until it goes. */
 export async function serveJobs(jobs: readonly Job[]): Promise<void> {
+  // A bundle trades CPU for memory, which would double the time of a large job.
+  setFlagsFromString('--no-optimize-for-size');
   process.on('message', (request: JobRequest) => process.send?.(answer(jobs, request)));
   await once(process, 'disconnect');
 }

@@ -1,4 +1,3 @@
-import { setFlagsFromString } from 'node:v8';
 import { collectDefaultMetrics } from 'prom-client';
 import { describeError, SetupError } from '../base/errors.ts';
 import { createLogger, type Logger } from '../base/logger.ts';
@@ -91,8 +90,6 @@ async function control<Own extends Flags>(
       `unexpected argument "${positionals.join(' ')}"; a boolean flag takes its value as --name=false`,
     );
   }
-  // A controller is idle most of its life, so memory matters more than CPU. For a job or a command it is the reverse.
-  setFlagsFromString('--optimize-for-size');
   const log = loggerFor(standard, given);
   const stop = stopOnSignals(log);
   if (ignored.length > 0) log.warn({ flags: ignored }, 'ignoring flags that have no meaning here');
