@@ -9,18 +9,21 @@ export const LOG_LEVELS = ['trace', 'debug', 'info', 'warn', 'error'] as const;
 export interface LoggerOptions {
   level?: (typeof LOG_LEVELS)[number] | 'silent';
   format?: 'json' | 'text';
+  /** A JSON record has its time under this key too. */
+  timeAlias?: string;
   /** Standard error by default, which leaves standard output to commands. */
   destination?: DestinationStream;
 }
 
 /** One line per record. An `error` field is logged as its message and causes, never as the whole object. */
-export function createLogger({ level = 'info', format = 'json', destination }: LoggerOptions = {}): Logger {
+export function createLogger({ level = 'info', format = 'json', timeAlias, destination }: LoggerOptions = {}): Logger {
   const output = destination ?? process.stderr;
   return pino(
     {
       level,
       base: null,
       timestamp: stdTimeFunctions.isoTime,
+      mixin: () => (timeAlias && format === 'json' ? { [timeAlias]: new Date().toISOString() } : {}),
       formatters: { level: (label) => ({ level: label }) },
       serializers: { error: describeError, err: describeError },
     },

@@ -53,3 +53,7 @@ test('any document reads back as it was written', () => {
   });
   fc.assert(property, { seed: 1, numRuns: 200 });
 });
+
+test('a list may follow a byte order mark', () => {
+  expect(parseYamlDocuments('\uFEFF- a\n', 'the list')).toEqual([['a']]);
+});

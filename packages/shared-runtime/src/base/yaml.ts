@@ -70,8 +70,8 @@ export function* boundedYamlTokens(
   const parser = new Parser(lines.addNewLine);
   let count = 0;
   lines.addNewLine(0);
-  // A lone carriage return is a line break in YAML, though not to the library.
-  for (const lexeme of new Lexer().lex(text.replace(/\r(?!\n)/g, '\n'))) {
+  // A lone carriage return is a line break in YAML, though not to the library. It also trips on a mark before a list.
+  for (const lexeme of new Lexer().lex(text.replace(/^\uFEFF/, '').replace(/\r(?!\n)/g, '\n'))) {
     for (const token of parser.next(lexeme)) {
       if (token.type === 'document') count = 0;
       yield token;

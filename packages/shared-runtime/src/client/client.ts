@@ -274,6 +274,11 @@ export class Client {
     return object;
   }
 
+  /** Any other reply as it arrives, such as a Pod's log. Only the signal ends it. */
+  stream(request: ApiRequest & { signal: AbortSignal }): Promise<AsyncIterable<Uint8Array>> {
+    return this.#shared.transport.stream(request);
+  }
+
   observeWrites(observer: WriteObserver): void {
     this.#shared.observers.push(observer);
   }

@@ -6,7 +6,7 @@ import { SetupError } from '../base/errors.ts';
 import { joinHostPort } from '../http/address.ts';
 import type { Environment } from '../http/proxy.ts';
 import type { ClusterConfig } from './credentials.ts';
-import { loadKubeconfig } from './kubeconfig.ts';
+import { loadKubeconfig, type ContextChoice } from './kubeconfig.ts';
 
 const SERVICE_ACCOUNT_DIR = '/var/run/secrets/kubernetes.io/serviceaccount';
 
@@ -14,7 +14,7 @@ const SERVICE_ACCOUNT_DIR = '/var/run/secrets/kubernetes.io/serviceaccount';
 export async function loadClusterConfig(
   kubeconfig: string | undefined,
   env: Environment,
-  context?: string,
+  context?: string | ContextChoice,
 ): Promise<ClusterConfig> {
   if (kubeconfig) return loadKubeconfig([kubeconfig], context);
   if (env.KUBECONFIG) {
@@ -22,7 +22,7 @@ export async function loadClusterConfig(
     const present = files.filter((file) => existsSync(file));
     return loadKubeconfig(present.length > 0 ? present : files, context);
   }
-  if (env.KUBERNETES_SERVICE_HOST && !context)
+  if (env.KUBERNETES_SERVICE_HOST && !(typeof context === 'object' ? context.context : context))
     return inClusterConfig(env.KUBERNETES_SERVICE_HOST, env.KUBERNETES_SERVICE_PORT);
   const personal = path.join(env.HOME ?? homedir(), '.kube', 'config');
   if (existsSync(personal)) return loadKubeconfig([personal], context);

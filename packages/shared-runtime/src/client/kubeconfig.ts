@@ -62,12 +62,23 @@ interface Context {
   user: Located<z.output<typeof userSchema>>;
 }
 
+/** kubectl's flags of these names. */
+export interface ContextChoice {
+  context?: string;
+  cluster?: string;
+  user?: string;
+}
+
 /** Loads kubeconfig files that the operator chose. As in kubectl, the first to define a name wins. */
-export async function loadKubeconfig(files: readonly string[], contextName?: string): Promise<ClusterConfig> {
+export async function loadKubeconfig(
+  files: readonly string[],
+  choice?: string | ContextChoice,
+): Promise<ClusterConfig> {
+  const { context: contextName, ...others } = typeof choice === 'object' ? choice : { context: choice };
   const load = async (name?: string): Promise<Context> => {
     const read = async (file: string): Promise<Kubeconfig> =>
       parse(decodeText(await readFile(file)), path.dirname(file));
-    return currentContext(await Promise.all(files.map(read)), name);
+    return currentContext(await Promise.all(files.map(read)), { ...others, context: name });
   };
   try {
     const context = await load(contextName);
@@ -122,8 +133,8 @@ function parse(source: string, folder: string, limits?: YamlLimits): Kubeconfig 
   return { ...parseWith(kubeconfigSchema, document, 'the kubeconfig'), folder };
 }
 
-function currentContext(files: readonly Kubeconfig[], chosen?: string): Context {
-  const current = chosen ?? files.map((file) => file['current-context']).find(Boolean);
+function currentContext(files: readonly Kubeconfig[], chosen: ContextChoice = {}): Context {
+  const current = chosen.context ?? files.map((file) => file['current-context']).find(Boolean);
   if (!current) throw new Error('the kubeconfig has no current-context');
   const lookUp = <Entry extends { name: string }>(
     section: string,
@@ -138,8 +149,9 @@ function currentContext(files: readonly Kubeconfig[], chosen?: string): Context 
   };
   const entry = lookUp('context', current, (file) => file.contexts);
   const context = parseWith(contextSchema, entry.context, `the context "${current}"`);
-  const cluster = lookUp('cluster', context.cluster, (file) => file.clusters);
-  const user = context.user ? lookUp('user', context.user, (file) => file.users) : undefined;
+  const cluster = lookUp('cluster', chosen.cluster ?? context.cluster, (file) => file.clusters);
+  const userName = chosen.user ?? context.user;
+  const user = userName ? lookUp('user', userName, (file) => file.users) : undefined;
   return checked({
     name: current,
     namespace: present(context.namespace),

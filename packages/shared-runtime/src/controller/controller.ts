@@ -63,6 +63,8 @@ export class Controller<T extends KubeObject = KubeObject> {
   /** Keys whose object has gone since their last run. */
   readonly #deleted = new Set<string>();
   readonly #running = new Set<Promise<void>>();
+  /** Those of them that use the second pool. */
+  #runningApart = 0;
   #signal: AbortSignal | undefined;
   #dispatching = false;
 
@@ -80,7 +82,7 @@ export class Controller<T extends KubeObject = KubeObject> {
     this.#queue = new WorkQueue({ clock, backoff, onDue });
     this.#metrics = new ControllerMetrics(context.metrics, {
       name,
-      concurrency,
+      concurrency: concurrency + (reconciler.secondPool?.concurrency ?? 0),
       // A standby's queue holds every object, and none of them is its work.
       depth: (priority) => (this.#signal ? this.#queue.depth(priority) : 0),
       clock,
@@ -139,10 +141,13 @@ export class Controller<T extends KubeObject = KubeObject> {
     queueMicrotask(() => {
       this.#dispatching = false;
       const signal = this.#signal;
-      while (signal && !signal.aborted && this.#running.size < this.#concurrency) {
-        const item = this.#queue.take();
+      while (signal && !signal.aborted) {
+        const item = this.#take();
         if (!item) break;
+        const apart = Number(this.#isApart(item.key));
+        this.#runningApart += apart;
         const work = this.#process(item, signal).finally(() => {
+          this.#runningApart -= apart;
           this.#running.delete(work);
           this.#dispatchSoon();
         });
@@ -151,10 +156,28 @@ export class Controller<T extends KubeObject = KubeObject> {
     });
   }
 
+  #take(): WorkItem | undefined {
+    const hasRoom = this.#running.size - this.#runningApart < this.#concurrency;
+    const hasRoomApart = this.#runningApart < (this.#reconciler.secondPool?.concurrency ?? 0);
+    if (!hasRoom && !hasRoomApart) return undefined;
+    return this.#queue.take((key) => (this.#isApart(key) ? hasRoomApart : hasRoom));
+  }
+
+  #isApart(key: string): boolean {
+    const { secondPool, for: informer } = this.#reconciler;
+    const object = secondPool && informer.get(refOf(key));
+    return object !== undefined && secondPool?.takes(object) === true;
+  }
+
   async #process(item: WorkItem, signal: AbortSignal): Promise<void> {
     const { key } = item;
     const ref = refOf(key);
-    const log = this.#context.log.child({ controller: this.name, ...ref, reconcileID: randomUUID() });
+    const log = this.#context.log.child({
+      controller: this.name,
+      controllerKind: this.#reconciler.for.kind.kind,
+      ...ref,
+      reconcileID: randomUUID(),
+    });
     this.#metrics.started(item);
     // Runs that need no I/O would otherwise follow each other without ever letting a timer or a socket in.
     await new Promise(setImmediate);

@@ -116,6 +116,8 @@ export interface Reconciler<T extends KubeObject> {
   forget?(key: string): void;
   /** 1 by default. */
   concurrency?: number;
+  /** Further workers, for some of the objects. Those and the others never wait for each other's. */
+  secondPool?: { concurrency: number; takes(object: NoInfer<T>): boolean };
   /** None by default. */
   timeoutMs?: number;
   backoff?: Backoff;

@@ -36,6 +36,16 @@ export class Survey {
     }
   }
 
+  /** Gets a path from a Service in the cluster, through the API server. `name` may end in `:<port>`. */
+  fromService(
+    { namespace = '', name }: ObjectRef,
+    path: string,
+    signal: AbortSignal,
+  ): Promise<AsyncIterable<Uint8Array>> {
+    const proxy = `/api/v1/namespaces/${namespace}/services/${name}/proxy${path}`;
+    return this.#client.stream({ method: 'GET', path: proxy, resource: 'services/proxy', accept: '*/*', signal });
+  }
+
   crdOf(kind: Kind): Promise<CustomResourceDefinition | undefined> {
     return this.find(CustomResourceDefinition, { name: resourceName(kind) });
   }

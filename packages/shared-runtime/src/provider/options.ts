@@ -17,10 +17,10 @@ type Values = StandardFlagValues & { 'feature-gates'?: Record<string, boolean> }
 
 const DEBUG_VERBOSITY = 4;
 
-export function loggerFor(flags: StandardFlagValues, given: ReadonlySet<string>): Logger {
+export function loggerFor(flags: StandardFlagValues, given: ReadonlySet<string>, timeAlias?: string): Logger {
   const verbose = flags.v >= DEBUG_VERBOSITY && !given.has('log-level');
   const format = flags['logging-format'] === 'json' ? 'json' : 'text';
-  return createLogger({ level: verbose ? 'debug' : flags['log-level'], format });
+  return createLogger({ level: verbose ? 'debug' : flags['log-level'], format, timeAlias });
 }
 
 /** What the standard flags mean to a manager. */

@@ -30,6 +30,8 @@ export interface ProviderOptions<Own extends Flags> {
   flags?: Own;
   /** Other defaults for standard flags, as a user would type them. */
   flagDefaults?: Partial<Record<keyof StandardFlags, string>>;
+  /** One more key for a log record's time, which the original's tools read. */
+  logTimeAlias?: string;
   flagAliases?: Record<string, string>;
   ignoredFlags?: Record<string, 'boolean' | 'value'>;
 }

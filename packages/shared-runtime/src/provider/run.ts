@@ -38,6 +38,8 @@ export interface Program<Values> {
   commands?: Record<string, Command>;
   /** Every job that is given to `manager.jobs`. */
   jobs?: readonly Job[];
+  /** For a program that is a command of another. The process's own by default. */
+  args?: string[];
 }
 
 /** A provider's whole `main`: flags, signals, the manager and the exit code. */
@@ -45,7 +47,7 @@ export async function runProvider<Own extends Flags>(
   provider: Provider<Own>,
   program: Program<FlagsOf<Provider<Own>>>,
 ): Promise<never> {
-  const [first = '', ...rest] = process.argv.slice(2);
+  const [first = '', ...rest] = program.args ?? process.argv.slice(2);
   const command = new Map(Object.entries(program.commands ?? {})).get(first);
   let exitCode = 0;
   try {
@@ -74,10 +76,10 @@ async function control<Own extends Flags>(
   provider: Provider<Own>,
   program: Program<FlagsOf<Provider<Own>>>,
 ): Promise<void> {
-  const [first = '', ...rest] = process.argv.slice(2);
+  const [first = '', ...rest] = program.args ?? process.argv.slice(2);
   const isWord = /^[a-z]/i.test(first);
   if (isWord && first !== 'help' && first !== 'version') throw unknownCommand(first, program.commands);
-  const args = isWord ? [`--${first}`, ...rest] : process.argv.slice(2);
+  const args = isWord ? [`--${first}`, ...rest] : (program.args ?? process.argv.slice(2));
   const { values, given, ignored, positionals } = parseFlags(provider.flagSet, args);
   const flags = program.adjustFlags?.(values, given) ?? values;
   const standard = flags as StandardFlagValues;
@@ -90,7 +92,7 @@ async function control<Own extends Flags>(
       `unexpected argument "${positionals.join(' ')}"; a boolean flag takes its value as --name=false`,
     );
   }
-  const log = loggerFor(standard, given);
+  const log = loggerFor(standard, given, provider.logTimeAlias);
   const stop = stopOnSignals(log);
   if (ignored.length > 0) log.warn({ flags: ignored }, 'ignoring flags that have no meaning here');
   const manager = new Manager(await managerOptions(provider, standard, { log, env: process.env }));

@@ -17,6 +17,14 @@ function setUp() {
   return { clock, queue, drain };
 }
 
+test('a key that the taker has no room for keeps its place', () => {
+  const { queue, drain } = setUp();
+  for (const key of 'abc') queue.add(key, { priority: key === 'c' ? 'low' : 'normal' });
+  expect(queue.take((key) => key === 'c').key).toBe('c');
+  expect(queue.take(() => false)).toBeUndefined();
+  expect(drain()).toEqual(['a', 'b']);
+});
+
 test('any number of adds of a waiting key is one run', () => {
   const { queue, drain } = setUp();
   for (const key of 'abaaba') queue.add(key);

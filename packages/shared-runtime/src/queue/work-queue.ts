@@ -91,12 +91,13 @@ export class WorkQueue {
   }
 
   /** The next due key, now locked until `done`. At least one in ten is a low one, so that those never starve. */
-  take(): WorkItem | undefined {
-    const { low, normal } = this.#due;
-    const priority = normal.size === 0 || (low.size > 0 && this.#normalStreak >= MAX_NORMAL_STREAK) ? 'low' : 'normal';
-    const [key] = this.#due[priority];
+  take(accepts: (key: string) => boolean = () => true): WorkItem | undefined {
+    const [low, normal] = [this.#due.low, this.#due.normal].map((keys) => keys.values().find(accepts));
+    const priority =
+      normal === undefined || (low !== undefined && this.#normalStreak >= MAX_NORMAL_STREAK) ? 'low' : 'normal';
+    const key = priority === 'low' ? low : normal;
     if (key === undefined) return undefined;
-    this.#normalStreak = priority === 'normal' && low.size > 0 ? this.#normalStreak + 1 : 0;
+    this.#normalStreak = priority === 'normal' && low !== undefined ? this.#normalStreak + 1 : 0;
     const now = this.#options.clock.now();
     const waitedMs = Math.max(0, now - (this.#waiting.get(key)?.dueAt ?? now));
     this.#due[priority].delete(key);
