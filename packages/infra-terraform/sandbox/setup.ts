@@ -18,6 +18,7 @@ export interface TerraformServices extends Services {
 
 interface StandInOptions extends Partial<ImageOptions> {
   isolate?: boolean;
+  servesLogs?: boolean;
   /** False leaves the runners' account to whoever installed the controller. */
   admit?: boolean;
 }
@@ -28,7 +29,7 @@ export const setup: ProviderSetup<TerraformServices> = { crds: sourceCrds, start
 
 export async function startStandIns(
   context: ServiceContext,
-  { isolate = true, admit = true, ...imageOptions }: StandInOptions = {},
+  { isolate = true, admit = true, servesLogs = context.namespace === undefined, ...imageOptions }: StandInOptions = {},
 ): Promise<TerraformServices> {
   const { sandbox, namespace = 'default' } = context;
   const [world, folder] = [imageOptions.world ?? sandbox.directory(), sandbox.directory()];
@@ -38,7 +39,7 @@ export async function startStandIns(
   return {
     world,
     sourceFolder: folder,
-    kubelet: await Kubelet.start(context, { labels: hasLabel(RUNNER_ID_LABEL), images, isolate }),
+    kubelet: await Kubelet.start(context, { labels: hasLabel(RUNNER_ID_LABEL), images, isolate, servesLogs }),
     sources: await SourceController.start(context, { folder }),
     // The last two are for a controller that is told to run the CLI itself.
     env: { RUNNER_POD_IMAGE: RUNNER_IMAGE, TF_CLI_CONFIG_FILE: cliConfig, TF_VAR_folder: world },

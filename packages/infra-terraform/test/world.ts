@@ -63,10 +63,16 @@ export class World {
   #watched = new Map();
 
   /** With `local`, the controller runs the CLI itself, which spares starting a Pod for each pass. */
-  static async create(sandbox, { launch = true, local = false, isolate = true, namespace: name, ...options } = {}) {
+  static async create(
+    sandbox,
+    { launch = true, local = false, isolate = true, servesLogs, namespace: name, ...options } = {},
+  ) {
     if (name) await sandbox.client.create(Namespace, { metadata: { name } });
     const namespace = name ?? (await sandbox.namespace({ core: false }));
-    const services = await startStandIns({ sandbox, namespace, defer: (stop) => sandbox.defer(stop) }, { isolate });
+    const services = await startStandIns(
+      { sandbox, namespace, defer: (stop) => sandbox.defer(stop) },
+      { isolate, servesLogs },
+    );
     const world = Object.assign(new World(), { sandbox, namespace, services, client: sandbox.client }, services);
     world.options = { ...options, env: { ...(local && { INSECURE_LOCAL_RUNNER: '1', ...BRIEF_CLI }), ...options.env } };
     world.options.args = ['--concurrent=8', ...(options.args ?? [])];

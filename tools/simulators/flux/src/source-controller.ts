@@ -9,8 +9,10 @@ import {
   defineKind,
   generationChanged,
   timestamp,
+  valueAt,
   type Client,
   type Kind,
+  type KubeObject,
 } from '@pentad/shared-runtime';
 import { filesIn, tarball, type Files } from './tarball.ts';
 
@@ -36,6 +38,11 @@ export interface Offer {
   digest?: string;
 }
 
+interface Branch {
+  commit: string;
+  files: Files;
+}
+
 const hash = (algorithm: string, data: Buffer): string =>
   `${algorithm}:${createHash(algorithm).update(data).digest('hex')}`;
 
@@ -49,6 +56,8 @@ export class SourceController {
   readonly requests: string[] = [];
   /** The next requests are answered with these statuses, one each. */
   readonly failures: number[] = [];
+  /** Gives a GitRepository with this branch its files, in place of the folder. */
+  readBranch: ((branch: string) => Branch | undefined | Promise<Branch | undefined>) | undefined;
   readonly #client: Client;
   readonly #archives = new Map<string, Buffer>();
   #origin = '';
@@ -78,6 +87,14 @@ export class SourceController {
 
   /** Gives the source a new artifact, after creating the source if need be. Returns the revision. */
   async publish({ kind = 'GitRepository', namespace = 'default', name }: SourceRef, offer: Offer): Promise<string> {
+    const draft = { metadata: { namespace, name }, spec: { interval: '1m', ...KINDS[kind].spec } };
+    const source =
+      (await this.#client.find(kindOf(kind), draft.metadata)) ?? (await this.#client.create(kindOf(kind), draft));
+    return this.#offer(kind, source, offer);
+  }
+
+  async #offer(kind: KindName, { metadata }: KubeObject, offer: Offer): Promise<string> {
+    const { namespace = '', name } = metadata;
     const archive = await tarball(offer.files);
     const { digest = hash('sha256', archive) } = offer;
     const revisions = {
@@ -89,9 +106,6 @@ export class SourceController {
     const file = `${kind.toLowerCase()}/${namespace}/${name}/${hash('sha1', archive).slice(5)}.tar.gz`;
     this.#archives.set(`/${file}`, archive);
 
-    const draft = { metadata: { namespace, name }, spec: { interval: '1m', ...KINDS[kind].spec } };
-    const { metadata } =
-      (await this.#client.find(kindOf(kind), draft.metadata)) ?? (await this.#client.create(kindOf(kind), draft));
     const now = timestamp(new Date());
     const ready = {
       type: 'Ready',
@@ -101,7 +115,9 @@ export class SourceController {
     };
     const status = {
       observedGeneration: metadata.generation,
-      conditions: [{ ...ready, lastTransitionTime: now }],
+      // `flux reconcile` waits for it.
+      lastHandledReconcileAt: metadata.annotations?.['reconcile.fluxcd.io/requestedAt'],
+      conditions: [{ ...ready, lastTransitionTime: now, observedGeneration: metadata.generation }],
       artifact: {
         url: `${this.#origin}/${file}`,
         path: file,
@@ -121,9 +137,13 @@ export class SourceController {
         manager.control({
           for: manager.informer(kindOf(kind), { optional: true }),
           when: anyOf(generationChanged, annotationsChanged),
-          reconcile: async ({ object: { metadata } }) => {
-            const own = path.join(folder, metadata.name);
-            if (existsSync(own)) await this.publish({ kind, ...metadata }, { files: await filesIn(own) });
+          reconcile: async ({ object }) => {
+            const own = path.join(folder, object.metadata.name);
+            const name = valueAt(object, ['spec', 'ref', 'branch']);
+            const branch = typeof name === 'string' ? await this.readBranch?.(name) : undefined;
+            if (branch)
+              await this.#offer(kind, object, { ...branch, revision: `${String(name)}@sha1:${branch.commit}` });
+            else if (existsSync(own)) await this.#offer(kind, object, { files: await filesIn(own) });
           },
         });
       }

@@ -1,6 +1,7 @@
 import { startManager, type ServiceContext } from '@pentad/sandbox';
 import { isConflict, isDeleting, Pod, type Change, type LabelSelector, type Logger } from '@pentad/shared-runtime';
 import { canIsolate, type Image } from './container.ts';
+import { serveLogs } from './log-server.ts';
 import { throughOutages } from './outage.ts';
 import { PodWorker, randomAddress, type Node } from './pod-worker.ts';
 
@@ -11,6 +12,8 @@ export interface KubeletOptions {
   images: Record<string, Image>;
   /** False does without namespaces even where the host allows them. */
   isolate?: boolean;
+  /** Registers its Node, so that `kubectl logs` works. */
+  servesLogs?: boolean;
 }
 
 /** Stands in for the scheduler and the kubelet of one node. */
@@ -19,13 +22,16 @@ export class Kubelet {
   readonly workers: PodWorker[] = [];
   readonly #node: Node;
   readonly #byUid = new Map<string, PodWorker>();
+  readonly #removing = new Set<string>();
   readonly #reserved: string[] = [];
 
-  static async start({ sandbox, namespace, defer }: ServiceContext, options: KubeletOptions): Promise<Kubelet> {
+  static async start(context: ServiceContext, options: KubeletOptions): Promise<Kubelet> {
+    const { sandbox, namespace, defer } = context;
+    const name = namespace === undefined ? 'sandbox' : `sandbox-${namespace}`;
     const isolated = (options.isolate ?? true) && (await canIsolate());
     const stopping = new AbortController();
     const kubelet = new Kubelet({
-      name: 'sandbox',
+      name,
       cluster: sandbox,
       images: options.images,
       isolated,
@@ -37,6 +43,7 @@ export class Kubelet {
       manager.informer(Pod, { labels: options.labels }).subscribe((change) => kubelet.#follow(change, manager.log));
     });
     defer(stop);
+    if (options.servesLogs) await serveLogs(context, name, kubelet.workers);
     return kubelet;
   }
 
@@ -63,6 +70,8 @@ export class Kubelet {
     if (known && (type === 'delete' || isDeleting(pod))) {
       this.#byUid.delete(uid);
       this.#remove(known, pod).catch(logFailure);
+    } else if (!known && type !== 'delete' && pod.spec?.nodeName === this.#node.name && !this.#removing.has(uid)) {
+      this.#disown(pod).catch(logFailure);
     } else if (!known && type !== 'delete' && !isDeleting(pod) && !pod.spec?.nodeName) {
       const worker = new PodWorker(pod, this.#node, this.#reserved.shift());
       worker.ended.catch(logFailure);
@@ -71,7 +80,18 @@ export class Kubelet {
     }
   }
 
+  /** A restore of etcd has brought back a Pod whose containers have gone. */
+  async #disown(pod: Pod): Promise<void> {
+    const { client } = this.#node.cluster;
+    const { metadata, status } = pod;
+    if (isDeleting(pod)) await client.delete(Pod, metadata, { uid: metadata.uid, gracePeriodSeconds: 0 });
+    else if (status?.phase !== 'Failed') {
+      await client.patch(Pod, { ...metadata, subresource: 'status' }, { status: { phase: 'Failed' } });
+    }
+  }
+
   async #remove(worker: PodWorker, { metadata }: Pod): Promise<void> {
+    this.#removing.add(metadata.uid);
     await worker.stop(metadata.deletionGracePeriodSeconds ?? 0).catch(() => undefined);
     const { cluster, stopped } = this.#node;
     const remove = (): Promise<unknown> =>
@@ -79,6 +99,7 @@ export class Kubelet {
     await throughOutages(remove, stopped).catch((error: unknown) => {
       if (!isConflict(error)) throw error;
     });
+    this.#removing.delete(metadata.uid);
     await worker.removeVolumes();
   }
 }
