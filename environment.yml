@@ -9,6 +9,8 @@ dependencies:
   - kubernetes-client=1.34.3 # kubectl
   - etcd=3.4.16
   - opentofu=1.11.5 # tofu
+  - terraform-provider-archive=2.8.0 # none
+  - terraform-provider-external=2.4.0 # none
   - terraform-provider-local=2.9.0 # none
   - terraform-provider-null=3.3.0 # none
   - terraform-provider-random=3.9.0 # none

@@ -5,8 +5,8 @@ export default {
   ignoreExportsUsedInFile: { interface: true, type: true },
   // A package's tests use the tools without depending on them, so that a change to a tool releases nothing.
   ignoreDependencies: [/^@pentad\//, '@kubernetes/client-node', '@jest/test-sequencer'],
-  // It comes with Node from conda-forge.
-  ignoreBinaries: ['openssl'],
+  // They come from conda-forge.
+  ignoreBinaries: ['kubectl', 'helm', 'openssl'],
   workspaces: {
     // The first three are run by path. undici is named here so that bundles get one copy of it.
     '.': { entry: ['*.config.js'], ignoreDependencies: ['jest', 'nx', '@nx/js', 'undici'] },

@@ -1,4 +1,8 @@
 # The values of tofu-controller's chart, under the same names.
+containerName:
+  description: The name of the controller's container. tofu-controller's tfctl looks for this one.
+  type: string
+  default: tofu-controller
 allowCrossNamespaceRefs:
   description: Let `sourceRef`, `dependsOn` and `cliConfigSecretRef` name another namespace.
   type: boolean
@@ -11,6 +15,12 @@ watchAllNamespaces:
   flag: watch-all-namespaces
 logEncoding: { description: Form of log records., enum: [json, console], default: json, flag: log-encoding }
 concurrency: { description: Objects that run at once., type: integer, minimum: 1, default: 24, flag: concurrent }
+planConcurrency:
+  description: Plan-only objects that run at once, beside those.
+  type: integer
+  minimum: 1
+  default: 8
+  flag: concurrent-plans
 certRotationCheckFrequency:
   description: The runners' authority is replaced when four of these remain.
   type: string
@@ -111,6 +121,22 @@ eksSecurityGroupPolicy:
     create: { description: Create an EKS SecurityGroupPolicy for the Pods., type: boolean, default: false }
     ids: { description: Its security groups., type: array, items: { type: string }, default: [] }
 branchPlanner:
-  description: The branch planner is not part of this chart, so `enabled` must stay false.
-  type: object
-  default: { enabled: false }
+  properties:
+    enabled:
+      {
+        description: Run the branch planner. The controller's account then writes Terraform objects and GitRepositories.,
+        type: boolean,
+        default: false,
+      }
+    configMap: { description: 'Its settings, as `name` or `namespace/name`.', type: string, default: branch-planner }
+    pollingInterval: { description: Time between two looks at a Git host., type: string, default: 30s }
+    sourceInterval: { description: The interval of a pull request's source., type: string, default: 30s }
+    image:
+      properties:
+        repository: { description: Empty means the controller's image., type: string, default: '' }
+        tag: { description: Empty means that image's tag., type: string, default: '' }
+        pullPolicy: { description: When to pull it., enum: [Always, IfNotPresent, Never], default: IfNotPresent }
+    deploymentLabels: { description: Labels on its Deployment., type: object, default: {} }
+    podSecurityContext: { description: Empty means the controller's., type: object, default: {} }
+    securityContext: { description: Empty means the controller's., type: object, default: {} }
+    resources: { description: Empty means the controller's., type: object, default: {} }

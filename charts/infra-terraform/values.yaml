@@ -156,6 +156,8 @@ runner:
       - flux-system
     # Confine each to its own namespace. With false it may read and write Secrets in all, as under tofu-controller's chart.
     namespacedRoleBindings: true
+# The name of the controller's container. tofu-controller's tfctl looks for this one.
+containerName: tofu-controller
 # Let `sourceRef`, `dependsOn` and `cliConfigSecretRef` name another namespace.
 allowCrossNamespaceRefs: false
 # With false, reconcile only the release's namespace.
@@ -164,6 +166,8 @@ watchAllNamespaces: true
 logEncoding: json
 # Objects that run at once.
 concurrency: 24
+# Plan-only objects that run at once, beside those.
+planConcurrency: 8
 # The runners' authority is replaced when four of these remain.
 certRotationCheckFrequency: 30m0s
 # Lifetime of that authority.
@@ -198,6 +202,27 @@ eksSecurityGroupPolicy:
   create: false
   # Its security groups.
   ids: []
-# The branch planner is not part of this chart, so `enabled` must stay false.
 branchPlanner:
+  # Run the branch planner. The controller's account then writes Terraform objects and GitRepositories.
   enabled: false
+  # Its settings, as `name` or `namespace/name`.
+  configMap: branch-planner
+  # Time between two looks at a Git host.
+  pollingInterval: 30s
+  # The interval of a pull request's source.
+  sourceInterval: 30s
+  image:
+    # Empty means the controller's image.
+    repository: ''
+    # Empty means that image's tag.
+    tag: ''
+    # When to pull it.
+    pullPolicy: IfNotPresent
+  # Labels on its Deployment.
+  deploymentLabels: {}
+  # Empty means the controller's.
+  podSecurityContext: {}
+  # Empty means the controller's.
+  securityContext: {}
+  # Empty means the controller's.
+  resources: {}

@@ -15,4 +15,4 @@ export function selectProviders(chosen?: readonly string[]): string[];
 /** Readers see the old file or the new one, never a part. Makes the folder if need be. */
 export function writeAtomically(file: string, contents: string | Uint8Array, mode?: number): Promise<void>;
 export function commandPackages(): string[];
-export function commandNames(name: string): string[];
+export function commandsOf(name: string): [command: string, bundle: string][];

@@ -1,5 +1,5 @@
 import { randomUUID } from 'node:crypto';
-import { existsSync, readdirSync } from 'node:fs';
+import { existsSync, readdirSync, readFileSync } from 'node:fs';
 import { mkdir, rename, writeFile } from 'node:fs/promises';
 import path from 'node:path';
 import { fileURLToPath } from 'node:url';
@@ -23,9 +23,12 @@ export function commandPackages() {
   return [...providerNames(), 'cli'];
 }
 
-/** The names under which a package's command is installed. */
-export function commandNames(name) {
-  return name === 'cli' ? ['pentad', 'kubectl-pentad'] : [name];
+/** The commands that a package installs, each with its bundle. */
+export function commandsOf(name) {
+  if (name === 'cli') return ['pentad', 'kubectl-pentad'].map((command) => [command, 'dist/main.mjs']);
+  const { pentad } = JSON.parse(readFileSync(path.join(packageDirectory(name), 'package.json'), 'utf8'));
+  const entries = Object.entries({ [name]: 'main', ...pentad?.commands });
+  return entries.map(([command, entry]) => [command, `dist/${entry}.mjs`]);
 }
 
 export function selectProviders(chosen = []) {

@@ -32,6 +32,9 @@
 - flag: concurrent
   path:
     - concurrency
+- flag: concurrent-plans
+  path:
+    - planConcurrency
 - flag: cert-rotation-check-frequency
   path:
     - certRotationCheckFrequency

@@ -1,8 +1,4 @@
 {{- define "pentad.adjust" }}
-{{- if .Values.branchPlanner.enabled }}
-  {{- fail "branchPlanner.enabled: this chart does not ship the branch planner. Run it as a Deployment of its own, and set branchPlanner.enabled=false" }}
-{{- end }}
-
 {{- /* The names that tofu-controller's chart gives a release, since cloud identities are bound to them. */}}
 {{- if not .Values.fullnameOverride }}
   {{- $app := .Values.nameOverride | default "tofu-controller" }}

@@ -54,7 +54,7 @@ spec:
 {{- $mounts := concat .provider.volumeMounts (.Values.volumeMounts | default list) }}
 {{- $mountPaths := list }}
 {{- range $mounts }}{{ $mountPaths = append $mountPaths (clean .mountPath) }}{{ end -}}
-name: manager
+name: {{ .Values.containerName | default "manager" }}
 image: {{ include "pentad.image" (list . .Values.image) | quote }}
 imagePullPolicy: {{ .Values.image.pullPolicy }}
 args: {{- include "pentad.args" . | nindent 2 }}

@@ -1,10 +1,13 @@
 import { existsSync } from 'node:fs';
 import { readFile, writeFile } from 'node:fs/promises';
 import path from 'node:path';
+import { GitHost } from '@pentad/simulator-git-hosts';
 import type { DemoContext, DemoStory } from '@pentad/sandbox';
 import { findCondition, isConditionTrue, Pod, READY, Secret, secretText, type Kind } from '@pentad/shared-runtime';
 import { REQUESTED_AT } from '../src/api/names.ts';
 import { Terraform } from '../src/api/resources.ts';
+import { GitRepository } from '../src/flux/sources.ts';
+import { launchPlanner, setUpPlanner } from './planner.ts';
 import { admitTenant, type TerraformServices } from './setup.ts';
 
 type Context = DemoContext<TerraformServices>;
@@ -12,13 +15,14 @@ type Context = DemoContext<TerraformServices>;
 const NAME = 'greeting';
 
 export const demo: DemoStory<TerraformServices> = {
-  title: 'infra-terraform: a module is planned, approved, applied, repaired and destroyed',
+  title: 'infra-terraform: a module is planned, approved, applied, repaired, planned for a pull request and destroyed',
   async run(context) {
     await applyExample(context);
     await approvePlan(context);
     await showOutputs(context);
     await causeDrift(context);
     await approvePlan(context);
+    await planPullRequest(context);
   },
   async cleanUp(context) {
     const { sandbox, narrator, namespace } = context;
@@ -77,4 +81,30 @@ async function causeDrift(context: Context): Promise<void> {
     const isWaiting = findCondition(status?.conditions, READY)?.status === 'Unknown';
     return isWaiting && status?.lastDriftDetectedAt !== undefined && 'the last approval does not cover the repair';
   });
+}
+
+async function planPullRequest(context: Context): Promise<void> {
+  const { sandbox, narrator, namespace, services } = context;
+  const github = await GitHost.start('github', { defer: (stop) => sandbox.defer(stop) });
+  const { repository, apiUrl, token } = github;
+  const module = await readFile(path.join(services.sourceFolder, 'modules/greeting/main.tf'), 'utf8');
+  repository.push('louder', { 'greeting/main.tf': module.replace('!"', '!!!"') });
+  services.sources.readBranch = (branch) => repository.branches.get(branch);
+  await sandbox.client.patch(
+    GitRepository,
+    { namespace, name: 'modules' },
+    { spec: { url: 'https://git.invalid/org/infra' } },
+  );
+  await setUpPlanner(sandbox, { namespace, token, host: { host: 'git.invalid', type: 'github', apiUrl } });
+  const planner = await launchPlanner(sandbox, namespace);
+  const request = repository.open('louder');
+  await narrator.until('the branch planner to comment on a pull request', () =>
+    Promise.resolve(/\*\*(.*)\*\*/.exec(repository.comments[0]?.body ?? '')?.[1] ?? false),
+  );
+  request.isOpen = false;
+  await narrator.until('its plan to go when the request is closed', async () => {
+    const left = await sandbox.client.list(GitRepository, { namespace });
+    return left.length === 1 && 'nothing was applied';
+  });
+  await planner.stop();
 }

@@ -1,6 +1,7 @@
 import { diffCommand, preflightCommand, runProvider, withPreview } from '@pentad/shared-runtime';
 import { dependantsReconciler } from './dependants/reconciler.ts';
 import { DIFF_OPTIONS, previewPass } from './diff.ts';
+import { plannerCommands } from './planner/command.ts';
 import { preflight } from './preflight.ts';
 import { adjustFlags, provider } from './provider.ts';
 import { servicesOf } from './services.ts';
@@ -18,5 +19,9 @@ await runProvider(provider, {
     for (const kind of ['Secret', 'ConfigMap'] as const) manager.control(podInputsHold(services, kind));
   },
   jobs: [renderJob],
-  commands: { preflight: preflightCommand(provider, preflight), diff: diffCommand(provider, DIFF_OPTIONS) },
+  commands: {
+    preflight: preflightCommand(provider, preflight),
+    diff: diffCommand(provider, DIFF_OPTIONS),
+    ...plannerCommands,
+  },
 });

@@ -10,6 +10,7 @@ import {
   type Survey,
 } from '@pentad/shared-runtime';
 import { resolve, type Terraform } from './api/resources.ts';
+import { Deployment } from './api/runner-pod.ts';
 import { isBuiltBefore } from './api/state-memo.ts';
 import { approvesAutomatically } from './plans/approval.ts';
 
@@ -23,7 +24,6 @@ const ClusterRoleBinding = defineKind({
   plural: 'clusterrolebindings',
   namespaced: false,
 });
-const Deployment = defineKind({ apiVersion: 'apps/v1', kind: 'Deployment', plural: 'deployments' });
 
 export function defaultsOf(object: Terraform): Rule[] {
   const { metadata, spec } = object;
@@ -54,6 +54,11 @@ export function defaultsOf(object: Terraform): Rule[] {
       'change',
       JSON.stringify(spec.values ?? '').includes('${{'),
       'It will stop if a template in spec.values names a key that does not exist',
+    ],
+    [
+      'change',
+      isRunning && (spec.dependsOn?.length ?? 0) > 0 && spec.varsFrom?.some(({ kind }) => kind === 'Secret'),
+      "Another object's list or map will reach a variable as that, unless the variable has type = string",
     ],
     ['change', spec.planOnly && spec.destroyResourcesOnDeletion, 'Deleting it will destroy nothing, as it is planOnly'],
     [

@@ -13,7 +13,9 @@ import { APPLY } from './api/names.ts';
 import { Terraform } from './api/resources.ts';
 import { isBuiltBefore } from './api/state-memo.ts';
 import { aboutInstallation, aboutMissingKeys, defaultsOf, type Rule } from './preflight-defaults.ts';
-import { podRef } from './pods/pod-spec.ts';
+import { aboutTemplates } from './preflight-templates.ts';
+import { podRef } from './api/runner-pod.ts';
+import { aboutPlanner } from './planner/preflight.ts';
 import { isRunning } from './pods/pod-status.ts';
 import { isHeldBy } from './pods/predecessors.ts';
 import { approvesAutomatically, isApproved, neverApplies } from './plans/approval.ts';
@@ -21,13 +23,13 @@ import { rivalOf } from './state/rivals.ts';
 import { backendOf } from './tofu/backend.ts';
 import { leaseRef, lockOf, secretName } from './tofu/kubernetes-state.ts';
 
-const BRANCH_PLANNER_LABEL = 'infra.weave.works/branch-planner';
-
 export async function* preflight(survey: Survey): AsyncGenerator<Finding> {
   const secrets = await survey.list(Secret, { metadataOnly: true });
   const names = new Set(secrets.map(({ metadata }) => keyOf(metadata)));
   const objects = await survey.objects(Terraform);
   yield* aboutInstallation(survey);
+  yield* aboutTemplates(survey, objects);
+  yield* aboutPlanner(survey, objects);
   for (const object of objects) {
     const rival = isBuiltBefore(object) && !neverApplies(object) && rivalOf(object, objects);
     if (rival) {
@@ -74,14 +76,9 @@ function hazardsOf(object: Terraform): Rule[] {
 }
 
 function changesOf(object: Terraform): Rule[] {
-  const { metadata, spec } = object;
+  const { spec } = object;
   const isManual = !approvesAutomatically(object) && !neverApplies(object);
   return [
-    [
-      'ignored',
-      spec.branchPlanner ?? metadata.labels?.[BRANCH_PLANNER_LABEL],
-      'The branch planner is not included; run it as a Deployment of its own',
-    ],
     ['ignored', spec.enterprise, 'spec.enterprise is not read'],
     ['change', spec.planOnly && spec.force, 'planOnly will beat force, so nothing will be applied'],
     ['change', isManual && !spec.disableDriftDetection, 'Drift will give a plan to approve'],

@@ -21,14 +21,19 @@ import { SOURCE_KINDS } from './flux/sources.ts';
 
 const WRITE = ['create', 'update', 'patch', 'delete'];
 
-const flags = {
-  concurrent: flag.integer(4, 'How many objects are run at once.', { min: 1 }),
-  'watch-all-namespaces': flag.boolean(true, 'With false, reconciles only the namespace in RUNTIME_NAMESPACE.'),
+export const CROSS_NAMESPACE_FLAGS = {
   'allow-cross-namespace-refs': flag.boolean(
     false,
     'Lets sourceRef, dependsOn and cliConfigSecretRef name another namespace.',
   ),
   'no-cross-namespace-refs': flag.boolean(true, 'The opposite of --allow-cross-namespace-refs, which overrides it.'),
+};
+
+const flags = {
+  concurrent: flag.integer(4, 'How many objects are run at once.', { min: 1 }),
+  'concurrent-plans': flag.integer(4, 'How many plan-only objects are run at once, beside those.', { min: 1 }),
+  'watch-all-namespaces': flag.boolean(true, 'With false, reconciles only the namespace in RUNTIME_NAMESPACE.'),
+  ...CROSS_NAMESPACE_FLAGS,
   'allow-break-the-glass': flag.boolean(false, 'Lets users hold a prepared runner for a shell session.'),
   'events-addr': flag.string('', "URL of Flux's notification-controller, which also receives each Event."),
   'plan-webhook-cert-dir': flag.string(
@@ -79,7 +84,7 @@ export const provider = defineProvider({
     components: {
       namespace: 'tofu-controller-system',
       // clusterctl moves every object into that namespace, so tenants get their accounts from tenant.yaml.
-      values: { runner: { serviceAccount: { create: false, allowedNamespaces: [] } } },
+      values: { containerName: 'manager', runner: { serviceAccount: { create: false, allowedNamespaces: [] } } },
     },
   },
   resources: [Terraform],
@@ -112,6 +117,7 @@ export const provider = defineProvider({
   ],
   flags,
   flagDefaults: { 'diagnostics-address': ':8080', 'insecure-diagnostics': 'true', 'graceful-shutdown-timeout': '4m' },
+  logTimeAlias: 'ts',
   flagAliases: {
     'enable-leader-election': 'leader-elect',
     'metrics-addr': 'diagnostics-address',
@@ -126,8 +132,14 @@ export type Flags = FlagsOf<typeof provider>;
 export function adjustFlags(values: Flags, given: ReadonlySet<string>): Flags {
   const namespace = values.namespace || (values['watch-all-namespaces'] ? '' : process.env.RUNTIME_NAMESPACE);
   if (namespace === undefined) throw new SetupError('--watch-all-namespaces=false needs RUNTIME_NAMESPACE');
-  const allowed = given.has('allow-cross-namespace-refs')
+  return { ...values, namespace, 'allow-cross-namespace-refs': allowsCrossNamespace(values, given) };
+}
+
+export function allowsCrossNamespace(
+  values: Record<keyof typeof CROSS_NAMESPACE_FLAGS, boolean>,
+  given: ReadonlySet<string>,
+): boolean {
+  return given.has('allow-cross-namespace-refs')
     ? values['allow-cross-namespace-refs']
     : !values['no-cross-namespace-refs'];
-  return { ...values, namespace, 'allow-cross-namespace-refs': allowed };
 }

@@ -28,6 +28,7 @@ export interface Services {
   latestStates: Map<string, { uid: string; memo: StateMemo }>;
   durations: PassDurations;
   concurrency: number;
+  planConcurrency: number;
   allowsBreakingGlass: boolean;
   setupTimeoutMs: number;
   maxExtractedBytes: number;
@@ -69,6 +70,7 @@ export function servicesOf(manager: Manager, flags: Flags): Services {
     health: new HealthChecks(manager, http),
     durations: new PassDurations(manager.metrics),
     concurrency: flags.concurrent,
+    planConcurrency: flags['concurrent-plans'],
     allowsBreakingGlass: flags['allow-break-the-glass'],
     setupTimeoutMs,
     maxExtractedBytes: flags['artifact-max-extracted-size'] * MIB,

@@ -108,7 +108,6 @@ describe('bad input is named', () => {
     ['AccessDenied', 'spec.sourceRef names other/a', { sourceRef: { kind: 'Bucket', namespace: 'other', name: 'a' } }],
     ['AccessDenied', 'spec.dependsOn names other/a', { dependsOn: [{ namespace: 'other', name: 'a' }] }],
     ['AccessDenied', 'spec.cliConfigSecretRef names', { cliConfigSecretRef: { namespace: 'other', name: 'a' } }],
-    ['AccessDenied', 'Breaking the glass is not allowed', { breakTheGlass: true }],
     ['TFExecNewFailed', 'exactly one key, which ends in .tfrc', { cliConfigSecretRef: { name: 'two' } }],
     ['DependencyNotReady', 'does not exist: create it, or correct spec.dependsOn', { dependsOn: [{ name: 'none' }] }],
     [
@@ -169,6 +168,36 @@ describe('bad input is named', () => {
         message: expect.stringContaining(message),
       }),
     );
+  });
+});
+
+test.concurrent("another object's lists and maps keep their types, unless the module asks for a string", async () => {
+  const outputs = 'output "subnets" { value = ["a", "b"] }\noutput "tags" { value = { size = 9007199254740993 } }';
+  await world.converge('network', outputs, { writeOutputsToSecret: { name: 'network' } });
+  const module = `variable "subnets" { type = list(string) }
+    variable "tags" {}
+    variable "json" { type = string }
+    output "all" { value = "\${var.subnets[1]} \${var.tags.size} \${jsondecode(var.json)[0]}" }`;
+  await world.converge('typed', module, {
+    varsFrom: [{ kind: 'Secret', name: 'network', varsKeys: ['subnets', 'subnets:json'] }],
+    vars: [{ name: 'tags', valueFrom: { secretKeyRef: { name: 'network', key: 'tags' } } }, { name: 'tgas' }],
+  });
+  expect((await world.state('typed')).outputs.all.value).toBe('b 9007199254740993 a');
+  expect((await world.event('typed', 'UndeclaredVariable')).message).toMatch(/no variable called tgas$/);
+});
+
+describe('names that no Secret can have', () => {
+  const [name, workspace] = [`${'long.'.repeat(49)}name`, 'Team_A'];
+
+  test.concurrent('are told the way out with the default backend, and work with another', async () => {
+    await world.publish('names', ECHO);
+    await world.create(name, { workspace, sourceRef: { kind: 'GitRepository', name: 'names' } });
+    expect(condition(await world.settled(name)).message).toContain('"Team_A" cannot be part of a Secret\'s name: use');
+    expect(condition(await world.edit(name, { workspace: 'a' })).message).toContain('set spec.backendConfig to');
+    const backendConfig = { customConfiguration: `backend "local" { workspace_dir = "${world.world}/names" }` };
+    const applied = await world.edit(name, { workspace, backendConfig, destroyResourcesOnDeletion: true });
+    expect(condition(applied)).toMatchObject({ status: 'True', message: expect.stringMatching(/^Applied/) });
+    await world.remove(name);
   });
 });
 

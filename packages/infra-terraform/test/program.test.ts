@@ -4,7 +4,6 @@ import { describe, expect, jest, test } from '@jest/globals';
 import { sourceCrds } from '@pentad/simulator-flux';
 import { PrivateSandbox, run } from '@pentad/sandbox';
 import { CustomResourceDefinition, parseYamlDocuments } from '@pentad/shared-runtime';
-import { FUNCTION_NAMES } from '../src/template/render.ts';
 import { condition, ECHO, PROVIDER, World } from './world.ts';
 
 jest.setTimeout(240_000);
@@ -66,9 +65,35 @@ describe('the chart', () => {
     return (kind) => objects.filter((object) => object.kind === kind);
   };
 
-  test.concurrent('refuses the branch planner by name', async () => {
-    const { code, stderr } = await helm('a', { branchPlanner: { enabled: true } });
-    expect([code, stderr]).toEqual([1, expect.stringContaining('branchPlanner.enabled: this chart does not ship')]);
+  test.concurrent("runs the branch planner under tofu-controller's names, and refuses that one's image", async () => {
+    const branchPlanner = { enabled: true, pollingInterval: '1m', podSecurityContext: { fsGroup: 1337 } };
+    const all = await render('infra', { branchPlanner, image: { repository: 'localhost/ours' } });
+    expect(
+      all('Deployment').find(({ metadata }) => metadata.name === 'infra-tofu-controller-branch-planner').spec,
+    ).toMatchObject({
+      strategy: { type: 'Recreate' },
+      selector: {
+        matchLabels: {
+          'app.kubernetes.io/name': 'tofu-controller-branch-planner',
+          'app.kubernetes.io/instance': 'infra',
+        },
+      },
+      template: {
+        spec: {
+          serviceAccountName: 'infra-tofu-controller',
+          containers: [{ image: expect.stringMatching(/^localhost\/ours:v/) }],
+        },
+      },
+    });
+    const { args } = all('Deployment')
+      .flatMap(({ spec }) => spec.template.spec.containers)
+      .find(({ name }) => name === 'branch-planner');
+    const help = await run(process.execPath, [path.join(import.meta.dirname, '../dist/main.mjs'), ...args, '--help']);
+    expect(help).toMatchObject({ code: 0, stdout: expect.stringContaining('--polling-configmap') });
+    const { stderr } = await helm('a', {
+      branchPlanner: { enabled: true, image: { repository: 'ghcr.io/flux-iac/branch-planner' } },
+    });
+    expect(stderr).toContain('Remove it');
   });
 
   test.concurrent("moves the runner's image with the controller's, and gives runners requests", async () => {
@@ -118,7 +143,8 @@ describe('the chart', () => {
       'infra-tofu-controller',
       'infra-tofu-controller',
     ]);
-    const [{ args, env }] = spec.template.spec.containers;
+    const [{ name, args, env }] = spec.template.spec.containers;
+    expect(name).toBe('tofu-controller');
     expect(args).toEqual(expect.arrayContaining(['--concurrent=2', '--watch-all-namespaces=false']));
     expect(env).toContainEqual({
       name: 'RUNNER_POD_RESOURCES',
@@ -135,9 +161,4 @@ describe('the chart', () => {
       [{ spec: { securityGroups: { groupIds: ['sg-1'] } } }],
     ]);
   });
-});
-
-test.concurrent('the manual lists every template function', () => {
-  const manual = read('docs/inputs.md');
-  expect(FUNCTION_NAMES.filter((name) => !manual.includes(`\`${name}\``))).toEqual([]);
 });

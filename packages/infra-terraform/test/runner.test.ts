@@ -126,8 +126,8 @@ describe('the Pod', () => {
       await world.putSecret('warm', { word: 'rotated' });
       await world.eventually(async () => expect((await world.state('warm')).outputs.word.value).toBe('rotated'));
 
-      const refused = await world.edit('warm', template({ env: [{ name: 'TF_LOG', value: 'trace' }] }));
-      expect(condition(refused).message).toContain('the runner sets TF_LOG itself');
+      const refused = await world.edit('warm', template({ env: [{ name: 'TF_LOG_PATH', value: '/dev/stdout' }] }));
+      expect(condition(refused).message).toContain('the runner sets TF_LOG_PATH itself');
       expect(world.workersOf('warm')).toHaveLength(3);
     },
   );

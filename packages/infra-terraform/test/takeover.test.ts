@@ -89,7 +89,9 @@ test.concurrent(
     expect(await runPreflight(sandbox, PROVIDER, world.namespace)).toEqual({
       code: 0,
       lines: [
+        expect.stringMatching(/^change Terraform done: Any main.tf.tpl .* was not checked/),
         expect.stringMatching(/^change Terraform done: If its module has a dependency lock file/),
+        expect.stringMatching(/^change Terraform waiting: Any main.tf.tpl .* was not checked/),
         expect.stringMatching(/^change Terraform waiting: Drift will give a plan to approve/),
         ...['done', 'waiting'].map((name) => `takeover Terraform ${name}: Will be taken over`),
       ],
@@ -172,7 +174,7 @@ test.concurrent('preflight names each hazard, ignored field and change', async (
     split: [{}, 'hazard', 'OpenTofu cannot read'],
     image: [{ runnerPodTemplate: { spec: { image: 'localhost/own' } } }, 'hazard', 'localhost/own'],
     planless: [{ backendConfig: { disable: true }, destroyResourcesOnDeletion: true }, 'hazard', 'really destroy'],
-    planner: [{ branchPlanner: { enablePathScope: true } }, 'ignored', 'branch planner'],
+    planned: [{}, 'hazard', 'names no owner and repository'],
     enterprise: [{ enterprise: { a: 1 } }, 'ignored', 'enterprise'],
     forced: [{ planOnly: true, force: true }, 'change', 'planOnly'],
     never: [{ remediation: {} }, 'hazard', 'will run'],
@@ -197,6 +199,8 @@ test.concurrent('preflight names each hazard, ignored field and change', async (
     await world.create(name, { engine: undefined, ...spec });
     await world.client.patch(Terraform, world.ref(name, 'status'), { status });
   }
+  await world.publish('planned', ECHO);
+  await sandbox.kubectl(['create', 'deployment', 'a-branch-planner', '--image=localhost/a', '-n', world.namespace]);
   await world.putSecret('inputs', { a: '' });
   await world.takeLock('locked');
   await world.putSecret('tfstate-default-split-part-1', { tfstate: 'rest' }, { labels: { tfstate: 'true' } });

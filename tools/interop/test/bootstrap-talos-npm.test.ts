@@ -37,7 +37,7 @@ test("an install from git gives every provider's command, and ours renders and s
   await copyCheckout(repository);
   const folder = await installInto(sandbox.directory(), `git+file://${repository}`);
   expect(await readdir(path.join(folder, 'node_modules/.bin'))).toEqual(
-    [...providerNames(), 'kubectl-pentad', 'pentad'].sort(),
+    [...providerNames(), 'kubectl-pentad', 'kubectl-tf', 'pentad', 'tfctl'].sort(),
   );
   const status = ['status', '-A', `--kubeconfig=${sandbox.kubeconfig}`];
   expect(await run(path.join(folder, 'node_modules/.bin/pentad'), status)).toMatch(/^(STATE|Nothing needs attention)/);

@@ -206,12 +206,19 @@ spec:
                   description: Holds the prepared runner for a shell session. Needs --allow-break-the-glass.
                   type: boolean
                 branchPlanner:
-                  description: Read by the branch planner, a separate program.
+                  description: Which pull requests the branch planner plans.
                   type: object
                   properties:
                     enablePathScope:
-                      description: Skips pull requests that change nothing under path.
+                      description: Skips pull requests that change nothing in path, its local modules or tfVarsFiles.
                       type: boolean
+                    paths:
+                      description: More files and folders that count, with * and **.
+                      maxItems: 100
+                      type: array
+                      items:
+                        type: string
+                        maxLength: 1024
                 enterprise:
                   description: Kept for other programs, and not read.
                   x-kubernetes-preserve-unknown-fields: true
@@ -832,6 +839,11 @@ spec:
                   required:
                     - name
                     - keys
+                modulePaths:
+                  description: With enablePathScope, the local modules outside path that it calls.
+                  type: array
+                  items:
+                    type: string
                 history:
                   description: The last 10 applies, newest first.
                   type: array
@@ -1221,12 +1233,19 @@ spec:
                   description: Holds the prepared runner for a shell session. Needs --allow-break-the-glass.
                   type: boolean
                 branchPlanner:
-                  description: Read by the branch planner, a separate program.
+                  description: Which pull requests the branch planner plans.
                   type: object
                   properties:
                     enablePathScope:
-                      description: Skips pull requests that change nothing under path.
+                      description: Skips pull requests that change nothing in path, its local modules or tfVarsFiles.
                       type: boolean
+                    paths:
+                      description: More files and folders that count, with * and **.
+                      maxItems: 100
+                      type: array
+                      items:
+                        type: string
+                        maxLength: 1024
                 enterprise:
                   description: Kept for other programs, and not read.
                   x-kubernetes-preserve-unknown-fields: true
@@ -1847,6 +1866,11 @@ spec:
                   required:
                     - name
                     - keys
+                modulePaths:
+                  description: With enablePathScope, the local modules outside path that it calls.
+                  type: array
+                  items:
+                    type: string
                 history:
                   description: The last 10 applies, newest first.
                   type: array

@@ -17,6 +17,9 @@ export const STATE_MEMO = `${GROUP}/state`;
 /** Says which object made a Secret, in a way that outlives its owner reference. */
 export const OUTPUTS_OF = `${GROUP}/outputs-of`;
 
+/** tfctl matches these messages exactly. */
+export const GLASS_MESSAGE = { broken: 'Breaking the glass ...', refused: 'Breaking the glass is not allowed' };
+
 export const RECONCILING = 'Reconciling';
 export const STALLED = 'Stalled';
 export const PLAN = 'Plan';
@@ -89,4 +92,12 @@ export const REASON = {
   resourcesRemain: 'ResourcesRemain',
   moduleNotKept: 'ModuleNotKept',
   inventoryTooLarge: 'InventoryTooLarge',
+  undeclaredVariable: 'UndeclaredVariable',
+  invalidPlannerSettings: 'InvalidPlannerSettings',
+  unknownGitHost: 'UnknownGitHost',
+  gitLoginFailed: 'GitLoginFailed',
+  gitHostFailed: 'GitHostFailed',
+  rateLimited: 'GitHostRateLimited',
+  nameTaken: 'PlannerNameTaken',
+  planningRequestsFailed: 'BranchPlannerFailed',
 } as const;

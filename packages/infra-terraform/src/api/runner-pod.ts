@@ -1,6 +1,6 @@
 // Names inside and around a runner Pod.
-import type { V1PodDisruptionBudget } from '@kubernetes/client-node';
-import { defineKind, type Stored } from '@pentad/shared-runtime';
+import type { V1Deployment, V1PodDisruptionBudget } from '@kubernetes/client-node';
+import { defineKind, sha256, type KubeObject, type ObjectRef, type Stored } from '@pentad/shared-runtime';
 import { GROUP } from './names.ts';
 
 export const PodDisruptionBudget = defineKind<Stored<V1PodDisruptionBudget>>({
@@ -8,6 +8,9 @@ export const PodDisruptionBudget = defineKind<Stored<V1PodDisruptionBudget>>({
   kind: 'PodDisruptionBudget',
   plural: 'poddisruptionbudgets',
 });
+
+export type Deployment = Stored<V1Deployment>;
+export const Deployment = defineKind<Deployment>({ apiVersion: 'apps/v1', kind: 'Deployment', plural: 'deployments' });
 
 export const CONTAINER = 'tf-runner';
 export const INSTALLER = 'install-runner';
@@ -27,3 +30,8 @@ export const BUNDLE = '/app/runner.mjs';
 /** Where the runner is copied to, for a user's own image. */
 export const INSTALL_FOLDER = '/pentad';
 export const INSTALLED = { loader: 'loader', libraries: 'lib', node: 'node', runner: 'runner.mjs' };
+
+export function podRef({ metadata: { namespace, name } }: KubeObject): ObjectRef {
+  const short = name.length > 243 ? `${name.slice(0, 226).replace(/\W+$/, '')}-${sha256(name).slice(0, 16)}` : name;
+  return { namespace, name: `${short}-tf-runner` };
+}

@@ -64,9 +64,16 @@ const runFields = {
     .describe('Also stores each plan as JSON in a Secret, or as text in a ConfigMap.'),
   breakTheGlass: toggle('Holds the prepared runner for a shell session. Needs --allow-break-the-glass.'),
   branchPlanner: z
-    .object({ enablePathScope: toggle('Skips pull requests that change nothing under path.') })
+    .object({
+      enablePathScope: toggle('Skips pull requests that change nothing in path, its local modules or tfVarsFiles.'),
+      paths: z
+        .array(z.string().max(1024))
+        .max(100)
+        .optional()
+        .describe('More files and folders that count, with * and **.'),
+    })
     .optional()
-    .describe('Read by the branch planner, a separate program.'),
+    .describe('Which pull requests the branch planner plans.'),
   enterprise: anyJson().optional().describe('Kept for other programs, and not read.'),
 };
 

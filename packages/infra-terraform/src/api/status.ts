@@ -71,6 +71,10 @@ export const statusSchema = z
       })
       .optional()
       .describe('The Secret that the outputs last went to.'),
+    modulePaths: z
+      .array(z.string())
+      .optional()
+      .describe('With enablePathScope, the local modules outside path that it calls.'),
     history: z.array(historySchema).optional().describe('The last 10 applies, newest first.'),
     plan: planSchema.optional().describe('The pending and the last applied plan.'),
     applying: applyingSchema.optional().describe('The apply in progress, to which a restarted controller attaches.'),

@@ -1,4 +1,4 @@
-import { defineKind, type Kind, type KubeObject } from '@pentad/shared-runtime';
+import { defineKind, type Condition, type Kind, type KubeObject } from '@pentad/shared-runtime';
 
 export interface Artifact {
   url: string;
@@ -8,15 +8,21 @@ export interface Artifact {
 }
 
 export interface Source extends KubeObject {
-  status?: { artifact?: Artifact };
+  status?: { artifact?: Artifact; conditions?: Condition[] };
 }
 
-const sourceKind = (kind: string, plural: string): Kind<Source> =>
+export interface GitRepository extends Source {
+  spec: { url: string; interval: string; ref?: { branch?: string; name?: string } };
+}
+
+const sourceKind = <T extends Source = Source>(kind: string, plural: string): Kind<T> =>
   defineKind({ apiVersion: 'source.toolkit.fluxcd.io/v1', kind, plural });
 
-export const SOURCE_KINDS = {
-  GitRepository: sourceKind('GitRepository', 'gitrepositories'),
+export const GitRepository = sourceKind<GitRepository>('GitRepository', 'gitrepositories');
+
+export const SOURCE_KINDS: Record<SourceKindName, Kind<Source>> = {
+  GitRepository,
   Bucket: sourceKind('Bucket', 'buckets'),
   OCIRepository: sourceKind('OCIRepository', 'ocirepositories'),
 };
-export type SourceKindName = keyof typeof SOURCE_KINDS;
+export type SourceKindName = 'GitRepository' | 'Bucket' | 'OCIRepository';

@@ -1,14 +1,6 @@
 import path from 'node:path';
 import type { V1Container, V1EnvVar, V1SecurityContext } from '@kubernetes/client-node';
-import {
-  controllerReference,
-  sha256,
-  type Draft,
-  type Environment,
-  type ObjectRef,
-  type Pod,
-  type Wire,
-} from '@pentad/shared-runtime';
+import { controllerReference, sha256, type Draft, type Environment, type Pod, type Wire } from '@pentad/shared-runtime';
 import { GROUP } from '../api/names.ts';
 import type { Terraform } from '../api/resources.ts';
 import * as layout from '../api/runner-pod.ts';
@@ -52,11 +44,6 @@ const INIT = [
   'exit "$code"',
 ].join('\n');
 
-export function podRef({ metadata: { namespace, name } }: Terraform): ObjectRef {
-  const short = name.length > 243 ? `${name.slice(0, 226).replace(/\W+$/, '')}-${sha256(name).slice(0, 16)}` : name;
-  return { namespace, name: `${short}-tf-runner` };
-}
-
 export function imageOf({ runnerPodTemplate }: Terraform['spec'], settings: PodSettings): string {
   return (runnerPodTemplate?.spec?.image ?? '') || settings.image;
 }
@@ -91,7 +78,7 @@ export function podOf(
     [layout.SPEC_HASH_ANNOTATION]: specHashOf(object, settings, inputVersions),
     [PASSWD_ANNOTATION]: `runner:x:${user}:${user}::${HOME}:/bin/sh\nroot:x:0:0::/root:/bin/sh\n`,
   };
-  const metadata = { ...podRef(object), labels, annotations, ownerReferences: [controllerReference(object)] };
+  const metadata = { ...layout.podRef(object), labels, annotations, ownerReferences: [controllerReference(object)] };
   return { metadata, spec: specOf(object, settings, hostname) };
 }
 

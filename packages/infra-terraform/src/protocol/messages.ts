@@ -37,8 +37,8 @@ export const runRequestSchema = z.object({
   prepare: prepareSchema.optional(),
   plan: z.object({ destroy: flag, unlocked: flag }).optional(),
   planJson: z.object({ maxBytes: count }).optional(),
-  store: z.object({ planId: text }).optional(),
-  review: z.object({ planId: text, compare: flag, unlocked: flag }).optional(),
+  store: z.object({ planId: text, keepsFiles: flag }).optional(),
+  review: z.object({ planId: text, compare: flag, unlocked: flag, forApply: flag, fingerprint: text }).optional(),
   apply: z.object({ destroy: flag }).optional(),
   publish: z.object({ planPending: flag }).optional(),
   breakGlass: nothingSchema.optional(),
@@ -48,6 +48,7 @@ export const runRequestSchema = z.object({
 export type RunRequest = z.output<typeof runRequestSchema>;
 export type Step = Omit<RunRequest, 'id'>;
 export type PlanOptions = NonNullable<Step['plan']>;
+export type PlanToStore = NonNullable<Step['store']>;
 export type PlanReference = NonNullable<Step['review']>;
 
 const resultSchema = z.object({
@@ -67,7 +68,9 @@ const resultSchema = z.object({
       pastLimits: text,
     })
     .optional(),
-  prepared: z.object({ restoredState: flag, isThrowaway: flag, stateSecret: text, differences: texts }).optional(),
+  prepared: z
+    .object({ restoredState: flag, isThrowaway: flag, stateSecret: text, differences: texts, undeclared: texts })
+    .optional(),
   jsonBytes: z.number().optional(),
   verdict: z.object({ fingerprint: text, unusable: text }).optional(),
   published: z
@@ -75,6 +78,7 @@ const resultSchema = z.object({
       availableOutputs: texts,
       secretVersion: text,
       outputKeys: texts,
+      modulePaths: texts,
       inventoryOmitted: count,
       outputs: z.record(z.string(), z.string()).default({}),
       inventory: z.array(z.object({ n: text, t: text, id: text })).default([]),

@@ -12,7 +12,9 @@ import { extractArtifact, type Tree } from './artifact.ts';
 import { missingKey } from './input-reader.ts';
 import {
   configurationAmong,
+  declaredVariables,
   laterVariableFiles,
+  LOCK_FILE,
   namesIn,
   refuseOwnBackend,
   TEMPLATE_FILE,
@@ -20,6 +22,7 @@ import {
 } from './inspection.ts';
 import { restoreModule } from './module-copy.ts';
 import { confined, typeOf, writePrivately } from './paths.ts';
+import { DEBUG_LOG } from './plan-files.ts';
 import type { RunnerHost } from './host.ts';
 import type { InputContext } from './value-source.ts';
 import { backendSettingsOf, variablesOf } from './variables.ts';
@@ -33,6 +36,10 @@ export interface Checkout extends Tree {
   isLocked: boolean;
   /** The module's own variable files that would override ours, each with the variables in question. */
   laterFiles: Map<string, string[]>;
+  /** The names in `vars` that the module has no variable for. */
+  undeclared: string[];
+  /** Variables of no particular type that get a list or a map, and got its JSON from earlier controllers. */
+  retyped: string[];
   binary: Binary;
   env: Environment;
   initEnv: Environment;
@@ -68,19 +75,15 @@ export async function makeCheckout(context: CheckoutContext): Promise<Checkout> 
     if (backend.text !== undefined) await writePrivately(path.join(directory, BACKEND_FILE), backend.text);
     // Through the environment, because a path in the backend's block would be saved in each plan.
     const handOver = backend.location && kubeconfig !== undefined ? { KUBE_CONFIG_PATHS: kubeconfig } : {};
-    const env = { ...cliEnvironment(host.env), ...cliConfig, ...handOver };
+    const env = { ...cliEnvironment(host.env, path.join(host.scratch, DEBUG_LOG)), ...cliConfig, ...handOver };
     return { backend, settings, env, mapped: await writeMappedFiles(context, directory) };
   });
-  const variables = await step({ reason: REASON.varsFailed }, () => variablesOf(context));
-  await writePrivately(path.join(directory, VARIABLES_FILE), JSON.stringify(variables));
-  await step({ reason: REASON.templateFailed, message: `cannot render ${TEMPLATE_FILE}` }, () =>
-    renderMain(context, directory, variables),
-  );
+  const { variables, ...mismatches } = await writeVariables(context, directory, binary.engine);
   if (request.refusesOwnBackend) {
     await refuseOwnBackend(directory, configurationAmong(namesIn(directory, tree.files), binary.engine));
   }
   const laterFiles = await laterVariableFiles(directory, await readdir(directory), Object.keys(variables));
-  const isLocked = (await typeOf(path.join(directory, '.terraform.lock.hcl'))) === 'file';
+  const isLocked = (await typeOf(path.join(directory, LOCK_FILE))) === 'file';
 
   const fromEnv = Object.entries(env).filter(([name]) => name.startsWith('TF_VAR_'));
   const inputs = [planningFieldsOf(object), backend.text, [...settings], mapped, variables, fromEnv.sort()];
@@ -90,6 +93,7 @@ export async function makeCheckout(context: CheckoutContext): Promise<Checkout> 
   return {
     ...tree,
     archive: context.archive,
+    ...mismatches,
     isLocked,
     laterFiles,
     binary,
@@ -102,10 +106,11 @@ export async function makeCheckout(context: CheckoutContext): Promise<Checkout> 
 }
 
 /** Where this release reads the checkout otherwise than tofu-controller and earlier releases did. */
-export function differencesOf({ spec }: Terraform, { isLocked, laterFiles }: Checkout): string[] {
+export function differencesOf({ spec }: Terraform, { isLocked, laterFiles, retyped }: Checkout): string[] {
   const overridden = [...laterFiles].filter(([, variables]) => variables.length > 0);
   return [
     ...overridden.map(([file, variables]) => `${file} no longer overrides ${variables.join(', ')}`),
+    ...retyped.map((variable) => `${variable} is now a list or a map, and no longer its JSON`),
     ...(isLocked && spec.upgradeOnInit ? ['.terraform.lock.hcl now decides the versions of providers'] : []),
   ];
 }
@@ -175,7 +180,33 @@ async function writeMappedFiles({ object, reader, host }: CheckoutContext, direc
   return digests;
 }
 
-async function renderMain({ secrets }: InputContext, directory: string, variables: JsonObject): Promise<void> {
+async function writeVariables(
+  context: CheckoutContext,
+  directory: string,
+  engine: Engine,
+): Promise<{ variables: JsonObject } & Pick<Checkout, 'undeclared' | 'retyped'>> {
+  const { variables: texts, collections } = await step({ reason: REASON.varsFailed }, () => variablesOf(context));
+  await step({ reason: REASON.templateFailed, message: `cannot render ${TEMPLATE_FILE}` }, () =>
+    renderMain(context, directory, texts),
+  );
+  const entries = await readdir(directory, { withFileTypes: true });
+  const names = entries.filter((entry) => entry.isFile()).map(({ name }) => name);
+  const declared = await declaredVariables(directory, configurationAmong(names, engine));
+  // A module that asks for a string decodes the JSON itself.
+  const typed = [...collections].filter(([name]) => (declared.get(name) ?? 'string') !== 'string');
+  const variables = { ...texts, ...Object.fromEntries(typed) };
+  await writePrivately(path.join(directory, VARIABLES_FILE), JSON.stringify(variables));
+  const isRendered = names.includes(TEMPLATE_FILE);
+  return {
+    variables,
+    undeclared: (context.object.spec.vars ?? [])
+      .map(({ name }) => name)
+      .filter((name) => !declared.has(name) && !isRendered),
+    retyped: typed.map(([name]) => name).filter((name) => ['', 'any'].includes(declared.get(name) ?? '')),
+  };
+}
+
+async function renderMain({ secrets, host }: CheckoutContext, directory: string, variables: JsonObject): Promise<void> {
   const template = path.join(directory, TEMPLATE_FILE);
   if ((await typeOf(template)) !== 'file') return;
   // A copy, because a template can change a map.
@@ -183,6 +214,7 @@ async function renderMain({ secrets }: InputContext, directory: string, variable
   const text = renderTemplate(await readFile(template, 'utf8'), data, {
     ...BRACES,
     strict: true,
+    env: host.env,
     onCall: secrets.trace,
   });
   await writeFile(path.join(directory, 'main.tf'), text);

@@ -6,14 +6,16 @@ import { REASON } from '../api/names.ts';
 import type { Terraform } from '../api/resources.ts';
 import type { ArtifactChunk, Description, Prepare, Prepared, Result, Step } from '../protocol/messages.ts';
 import { Cli, CommandError } from '../tofu/cli.ts';
-import { protectState } from '../tofu/kubernetes-state.ts';
+import { checkLocation, protectState } from '../tofu/kubernetes-state.ts';
 import { hostnameOf, type LockInfo } from '../tofu/output.ts';
 import { receiveArtifact } from './artifact.ts';
 import { differencesOf, makeCheckout, rootOf, type Checkout } from './checkout.ts';
+import { storeDebugLog } from './debug-log.ts';
 import { InitCache } from './init-cache.ts';
 import { InputReader } from './input-reader.ts';
 import { Module } from './module.ts';
 import { typeOf } from './paths.ts';
+import { DEBUG_LOG, PlanFiles } from './plan-files.ts';
 import { Rescue } from './rescue.ts';
 import { Secrets } from './secrets.ts';
 import { Session } from './session.ts';
@@ -39,6 +41,7 @@ export class Executor {
   #spent = false;
   #secrets = new Secrets();
   #root: string | undefined;
+  #object: Terraform | undefined;
   #session: Session | undefined;
   #brokenLocks: string[] = [];
 
@@ -74,6 +77,12 @@ export class Executor {
       if (reason === REASON.stateNotSaved) this.#host.log.error(message);
       return { failure: { reason, message, lockId: id, lockHolder: holder } };
     });
+    const hasRunCli = request.prepare ? result.failure : (request.plan ?? request.review ?? request.apply);
+    if (hasRunCli && this.#object) {
+      await storeDebugLog(this.#host.client, this.#object, this.#debugLog).catch((error: unknown) =>
+        this.#log(`cannot store the debug log: ${describeError(error)}`),
+      );
+    }
     return { ...result, state: this.#session?.state, brokenLocks: this.#brokenLocks };
   }
 
@@ -82,7 +91,7 @@ export class Executor {
     const planning = { reason: REASON.planFailed };
     if (plan) return { plan: await step(planning, () => this.#prepared.plan(plan)) };
     if (request.planJson) return step(planning, () => this.#sendPlanJson(request.planJson?.maxBytes ?? 0));
-    if (store) return { verdict: await step(planning, () => this.#prepared.store(store.planId)) };
+    if (store) return { verdict: await step(planning, () => this.#prepared.store(store)) };
     if (review) return step(planning, () => this.#prepared.review(review));
     if (publish) return this.#prepared.publish(publish.planPending);
     if (prepare) return { prepared: await this.#prepare(prepare) };
@@ -91,6 +100,10 @@ export class Executor {
     else if (request.deleteState) await this.#prepared.deleteState();
     else await this.#finish();
     return {};
+  }
+
+  get #debugLog(): string {
+    return path.join(this.#host.scratch, DEBUG_LOG);
   }
 
   get #prepared(): Session {
@@ -104,7 +117,7 @@ export class Executor {
     const host = this.#host;
     const { client, env, hostname } = host;
     // The controller has checked it, and only the controller can call.
-    const object = parseExactJson(request.object) as Terraform;
+    const object = (this.#object = parseExactJson(request.object) as Terraform);
     const secrets = (this.#secrets = new Secrets());
     const reader = new InputReader(client, object, secrets);
     this.#root = rootOf(object, host);
@@ -120,9 +133,22 @@ export class Executor {
     const { directory, backend, binary } = checkout;
     const push = (state: string): Promise<void> => module.pushState(state, hostname);
     const rescue = new Rescue({ client, object, directory, push, pull: () => module.pullState() });
-    const session = new Session({ object, checkout, module, reader, secrets, rescue, client, env, log: this.#log });
+    const planFiles = new PlanFiles(host, object, module.planFile);
+    const session = new Session({
+      object,
+      checkout,
+      module,
+      reader,
+      secrets,
+      rescue,
+      planFiles,
+      client,
+      env,
+      log: this.#log,
+    });
     const wasRescued = await step({ reason: REASON.initFailed }, async () => {
       await rescue.discardCommitted();
+      if (backend.location) checkLocation(backend.location);
       if (backend.location) await protectState(client, backend.location, binary.engine);
       const key = [
         request.lacksArtifact || this.#artifactDigest,
@@ -141,7 +167,13 @@ export class Executor {
     this.#session = session;
     const { isThrowaway, secret } = module.backend;
     const differences = differencesOf(object, checkout);
-    return { restoredState: heldState || wasRescued, isThrowaway, stateSecret: secret, differences };
+    return {
+      restoredState: heldState || wasRescued,
+      isThrowaway,
+      stateSecret: secret,
+      differences,
+      undeclared: checkout.undeclared,
+    };
   }
 
   #moduleOf(object: Terraform, checkout: Checkout, { breakableLocks, deadHolders }: Prepare): Module {
@@ -153,6 +185,7 @@ export class Executor {
       cli: new Cli({ ...checkout, stopping: this.#stopping, log: this.#log, onAbandonedLock }),
       mayBreak: (lock: LockInfo) => breakableLocks.includes(lock.id) || deadHolders.includes(hostnameOf(lock)),
       onBrokenLock: (id) => this.#brokenLocks.push(id),
+      onOtherProviders: () => this.#initCache.invalidate(),
     });
   }
 
@@ -175,6 +208,7 @@ export class Executor {
     await this.#session?.rescue.secure();
     this.#session = undefined;
     await this.#initCache.reclaim();
+    await rm(this.#debugLog, { force: true });
     if (this.#root !== undefined) await rm(this.#root, { recursive: true, force: true });
   }
 

@@ -5,12 +5,13 @@ import { Failure, tryParseJson, valueAt } from '@pentad/shared-runtime';
 import { REASON } from '../api/names.ts';
 import type { Terraform } from '../api/resources.ts';
 import { BACKEND_FILE } from '../tofu/backend.ts';
-import { backendIn, isConfigurationFile, variablesIn } from '../tofu/configuration.ts';
+import { backendIn, declarationsIn, isConfigurationFile, variablesIn } from '../tofu/configuration.ts';
 import type { Engine } from '../tofu/environment.ts';
 import type { FileHashes } from './artifact.ts';
 import { isInside, typeOf } from './paths.ts';
 
 export const VARIABLES_FILE = 'generated.auto.tfvars.json';
+export const LOCK_FILE = '.terraform.lock.hcl';
 export const TEMPLATE_FILE = 'main.tf.tpl';
 
 /** The names of the artifact's own files in the module's folder. */
@@ -35,6 +36,17 @@ export async function refuseOwnBackend(directory: string, configuration: string[
         'spec.backendConfig.disable. To start a new state in this cluster, set secretSuffix and inClusterConfig there',
     );
   }
+}
+
+/** The module's variables, each with the first word of its type, if it has one. */
+export async function declaredVariables(directory: string, configuration: string[]): Promise<Map<string, string>> {
+  const declared = new Map<string, string>();
+  for (const name of configuration) {
+    for (const [variable, type] of declarationsIn(name, await readFile(path.join(directory, name), 'utf8'))) {
+      declared.set(variable, type || (declared.get(variable) ?? ''));
+    }
+  }
+  return declared;
 }
 
 /** The variable files that the CLI loads by itself after ours, with those of our variables that each also sets. */

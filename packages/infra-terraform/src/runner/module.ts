@@ -1,4 +1,4 @@
-import { rename } from 'node:fs/promises';
+import { readFile, rename, rm, writeFile } from 'node:fs/promises';
 import path from 'node:path';
 import { formatDuration, parseDuration, step, type Client } from '@pentad/shared-runtime';
 import { REASON } from '../api/names.ts';
@@ -9,7 +9,7 @@ import { readPlainState, unlockLease } from '../tofu/kubernetes-state.ts';
 import { hostnameOf, progressFilter, type LockInfo } from '../tofu/output.ts';
 import { parseState, summarize, type State } from '../tofu/state.ts';
 import type { Checkout } from './checkout.ts';
-import { initializedBackend, VARIABLES_FILE, type InitializedBackend } from './inspection.ts';
+import { initializedBackend, LOCK_FILE, VARIABLES_FILE, type InitializedBackend } from './inspection.ts';
 import { confined, typeOf } from './paths.ts';
 
 export interface ModuleOptions {
@@ -19,6 +19,8 @@ export interface ModuleOptions {
   client: Client;
   mayBreak: (lock: LockInfo) => boolean;
   onBrokenLock: (id: string) => void;
+  /** Called when the installed providers are no longer those that init chose. */
+  onOtherProviders: () => void;
 }
 
 const PLAN_FILE = 'tfplan';
@@ -43,9 +45,7 @@ export class Module {
   async init(): Promise<void> {
     const { object, checkout, cli } = this.#options;
     const seed = await this.#setCommittedStateAside();
-    const upgrade = `-upgrade=${object.spec.upgradeOnInit && !checkout.isLocked}`;
-    const args = ['init', ...PLAIN, upgrade, ...(this.#mayBeRemote ? [] : ['-reconfigure'])];
-    await step({ reason: REASON.initFailed }, () => this.#locking(args, { env: checkout.initEnv }));
+    await step({ reason: REASON.initFailed }, () => this.#init(object.spec.upgradeOnInit && !checkout.isLocked));
     const workspace = workspaceOf(object);
     await step({ reason: REASON.workspaceFailed }, async () => {
       if (workspace === 'default') return;
@@ -60,6 +60,18 @@ export class Module {
         await this.#locking(['state', 'push', '-no-color', '-force', seed]);
       }
     });
+  }
+
+  async readLock(): Promise<string | undefined> {
+    return (await typeOf(this.#lockFile)) && (await readFile(this.#lockFile, 'utf8'));
+  }
+
+  /** Installs the providers that this lock file names, if others are installed. */
+  async useProviders(lock: string | undefined): Promise<void> {
+    if (lock === (await this.readLock())) return;
+    this.#options.onOtherProviders();
+    await (lock === undefined ? rm(this.#lockFile) : writeFile(this.#lockFile, lock));
+    await this.#init(false);
   }
 
   /** After init, or after what init made has been put back. */
@@ -142,6 +154,15 @@ export class Module {
       files.push(file);
     }
     return files;
+  }
+
+  get #lockFile(): string {
+    return path.join(this.#options.checkout.directory, LOCK_FILE);
+  }
+
+  #init(upgrade: boolean): Promise<CommandResult> {
+    const args = ['init', ...PLAIN, `-upgrade=${upgrade}`, ...(this.#mayBeRemote ? [] : ['-reconfigure'])];
+    return this.#locking(args, { env: this.#options.checkout.initEnv });
   }
 
   get #mayBeRemote(): boolean {

@@ -1,11 +1,13 @@
 import { isForbidden, type Client, type KubeObject } from '@pentad/shared-runtime';
 import type { Terraform } from '../api/resources.ts';
 import { clear, load, save, type Document, type DocumentLocation } from '../storage/document.ts';
-import { PLAN_NAME_LABEL, planLocation, SAVED_PLAN } from '../storage/locations.ts';
+import { PLAN_NAME_LABEL, planFilesLocation, planLocation, SAVED_PLAN } from '../storage/locations.ts';
 
 export interface PlanDocuments {
   id: string;
   binary: Buffer;
+  /** What it left on disk, if that is kept. */
+  left: Buffer | undefined;
   /** In the format of `storeReadablePlan`. */
   readable: string | undefined;
 }
@@ -23,6 +25,8 @@ export async function storePlan(client: Client, object: Terraform, plan: PlanDoc
       });
     }
   }
+  const files = planFilesLocation(object, plan.id);
+  await (plan.left ? save(client, files, plan.left) : clear(client, files));
   const location = planLocation(object, 'binary', plan.id);
   await removeUnlabelled(client, location);
   await save(client, location, plan.binary);

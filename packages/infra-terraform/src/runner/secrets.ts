@@ -9,7 +9,9 @@ const LABEL = /^ {2}# .*|^[-+~<=/ ]+(?:resource|data) "[\w-]+" "[\w-]+"|^[-+~ ]+
 /** Their results are parts of their arguments, which are already known to be secret or not. */
 const SELECTORS = new Set(
   `index get first last rest initial list dict append prepend concat reverse uniq without compact sortAlpha keys values
-   pick omit merge set default coalesce ternary kindOf len`.split(/\s+/),
+   pick omit merge mergeOverwrite dig pluck deepCopy tuple push unset set default coalesce ternary kindOf len`.split(
+    /\s+/,
+  ),
 );
 
 /** The secret values of one pass, and how to take them out of what users read without garbling the rest. */

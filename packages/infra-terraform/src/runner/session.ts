@@ -1,4 +1,5 @@
 import { readFile } from 'node:fs/promises';
+import path from 'node:path';
 import {
   describeError,
   Failure,
@@ -10,8 +11,17 @@ import {
 } from '@pentad/shared-runtime';
 import { REASON } from '../api/names.ts';
 import type { Terraform } from '../api/resources.ts';
-import type { PlanOptions, PlanReference, PlanSummary, Result, StateSummary, Verdict } from '../protocol/messages.ts';
-import { DamagedError, type Document } from '../storage/document.ts';
+import type {
+  PlanOptions,
+  PlanReference,
+  PlanSummary,
+  PlanToStore,
+  Result,
+  StateSummary,
+  Verdict,
+} from '../protocol/messages.ts';
+import { DamagedError, load, type Document } from '../storage/document.ts';
+import { planFilesLocation } from '../storage/locations.ts';
 import { CommandError } from '../tofu/cli.ts';
 import { deleteState } from '../tofu/kubernetes-state.ts';
 import { bodyOf } from '../tofu/output.ts';
@@ -23,7 +33,8 @@ import type { InputReader } from './input-reader.ts';
 import { keepModule } from './module-copy.ts';
 import type { Module } from './module.ts';
 import { publishOutputs } from './outputs.ts';
-import { writePrivately } from './paths.ts';
+import { isInside, writePrivately } from './paths.ts';
+import { parseLeftByPlan, type PlanFiles } from './plan-files.ts';
 import { loadPlan, storePlan } from './plans.ts';
 import type { Rescue } from './rescue.ts';
 import type { Secrets } from './secrets.ts';
@@ -35,6 +46,7 @@ export interface SessionParts {
   reader: InputReader;
   secrets: Secrets;
   rescue: Rescue;
+  planFiles: PlanFiles;
   client: Client;
   env: Environment;
   log: (line: string) => void;
@@ -44,6 +56,16 @@ export interface SessionParts {
 const NO_PLAN_FILE = Buffer.from('dummy plan');
 const MAX_NAMED_ADDRESSES = 20;
 const MAX_TEXT_LENGTH = 20_000;
+const MAX_MODULE_PATHS = 200;
+
+/** For a `catch`: the CLI's refusal in these words means that the plan has to be made again. */
+function unusableIf(words: RegExp, why: string): (cause: unknown) => never {
+  return (cause) => {
+    const isRefused =
+      cause instanceof CommandError && !cause.interrupted && words.test(cause.message.replace(/\s+/g, ' '));
+    throw isRefused ? new DamagedError(why, { cause }) : cause;
+  };
+}
 
 /** The steps of one pass, on a module that has been initialized. */
 export class Session {
@@ -71,7 +93,8 @@ export class Session {
   }
 
   async plan(options: PlanOptions): Promise<PlanSummary> {
-    const { module, env, log } = this.#parts;
+    const { module, planFiles, env, log } = this.#parts;
+    await planFiles.begin();
     const { text, hasChanges } = await module.plan(options);
     this.#planText = text;
     this.#planJson = undefined;
@@ -88,37 +111,59 @@ export class Session {
     throw new Failure(REASON.webhookFailed, `${problem}: use that service's own policies, or payloadType SpecOnly`);
   }
 
-  async store(id: string): Promise<Verdict> {
-    const { object, module, client } = this.#parts;
-    const binary = module.backend.isRemote ? NO_PLAN_FILE : await readFile(module.planFile);
-    await storePlan(client, object, { id, binary, readable: await this.#readablePlan() });
-    return this.#verdict(module.backend.isRemote ? this.#textKey(await this.#load(id)) : binary);
+  async store({ planId: id, keepsFiles }: PlanToStore): Promise<Verdict> {
+    const { object, module, client, planFiles } = this.#parts;
+    const { isRemote } = module.backend;
+    const binary = isRemote ? NO_PLAN_FILE : await readFile(module.planFile);
+    const keeps = keepsFiles && !isRemote;
+    const left = keeps
+      ? Buffer.from(JSON.stringify({ lock: await module.readLock(), files: await planFiles.collect() }))
+      : undefined;
+    await storePlan(client, object, { id, binary, left, readable: await this.#readablePlan() });
+    return this.#verdict(isRemote ? this.#textKey(await this.#load(id)) : Buffer.concat([binary, left ?? Buffer.of()]));
   }
 
   /** Readies a stored plan for `apply`, and says what it does. */
-  async review({ planId, compare, unlocked }: PlanReference): Promise<Result> {
+  async review(reference: PlanReference): Promise<Result> {
     const { object, module, secrets } = this.#parts;
-    const options = { destroy: object.spec.destroy ?? false, unlocked };
+    const options = { destroy: object.spec.destroy ?? false, unlocked: reference.unlocked };
+    const lock = await module.readLock();
     try {
-      const stored = await this.#load(planId);
-      if (stored.contents.equals(NO_PLAN_FILE)) {
-        // There is no file to apply, so the next best proof is that a new plan reads the same.
-        const plan = await this.plan(options);
-        return { plan, verdict: await this.#verdict(this.#textKey(stored)) };
-      }
-      if (module.backend.isRemote) throw new DamagedError('it was made for another backend');
-      const effect = compare ? await this.plan(options).then(async () => effectOf(await this.planJson())) : undefined;
-      await writePrivately(module.planFile, stored.contents);
-      this.#planJson = await module.show('json').catch((cause: unknown) => {
-        const isRefused = cause instanceof CommandError && !cause.interrupted;
-        throw isRefused ? new DamagedError('the CLI cannot read it', { cause }) : cause;
-      });
-      if (effect !== undefined && effect !== effectOf(this.#planJson)) throw new DamagedError('a new plan differs');
-      return { plan: await this.#summarize(true), verdict: await this.#verdict(stored.contents) };
+      const stored = await this.#load(reference.planId);
+      if (!stored.contents.equals(NO_PLAN_FILE)) return await this.#reviewFile(stored.contents, reference, options);
+      // There is no file to apply, so the next best proof is that a new plan reads the same.
+      const plan = await this.plan(options);
+      return { plan, verdict: await this.#verdict(this.#textKey(stored)) };
     } catch (error) {
       if (!(error instanceof DamagedError)) throw error;
+      await module.useProviders(lock);
       return { verdict: { fingerprint: '', unusable: secrets.redact(describeError(error)) } };
     }
+  }
+
+  async #reviewFile(binary: Buffer, reference: PlanReference, options: PlanOptions): Promise<Result> {
+    const { object, module, client, planFiles } = this.#parts;
+    if (module.backend.isRemote) throw new DamagedError('it was made for another backend');
+    const left = (await load(client, planFilesLocation(object, reference.planId)))?.contents;
+    const verdict = await this.#verdict(Buffer.concat([binary, left ?? Buffer.of()]));
+    if (![verdict.fingerprint, ''].includes(reference.fingerprint))
+      throw new DamagedError('the module or its inputs have changed');
+    const { lock, files } = left ? parseLeftByPlan(left) : {};
+    // A registry that is down must not cost an approval, so only a lock that no longer fits does.
+    if (lock !== undefined)
+      await module
+        .useProviders(lock)
+        .catch(
+          unusableIf(/does not match|no available releases|no longer available/i, 'its providers cannot be installed'),
+        );
+    // Where its files were not kept, a new plan writes them again.
+    const compares = reference.compare || (reference.forApply && !files);
+    const effect = compares ? await this.plan(options).then(async () => effectOf(await this.planJson())) : undefined;
+    await writePrivately(module.planFile, binary);
+    this.#planJson = await module.show('json').catch(unusableIf(/./, 'the CLI cannot read it'));
+    if (effect !== undefined && effect !== effectOf(this.#planJson)) throw new DamagedError('a new plan differs');
+    await planFiles.restore(files ?? []);
+    return { plan: await this.#summarize(true), verdict };
   }
 
   async apply(destroy: boolean): Promise<void> {
@@ -148,9 +193,20 @@ export class Session {
     const written = await step({ reason: REASON.outputsWritingFailed }, () =>
       publishOutputs(client, object, { outputs: state.outputs, planPending }),
     );
+    const { checkout } = this.#parts;
+    const parts = object.spec.branchPlanner?.enablePathScope ? await partsOf(checkout, []) : [];
+    const modulePaths = [...new Set(parts.filter((part) => !isInside(checkout.directory, part)))]
+      .map((part) => path.relative(checkout.root, part))
+      .slice(0, MAX_MODULE_PATHS);
     const availableOutputs = Object.keys(state.outputs).sort();
     return {
-      published: { ...written, availableOutputs, inventory, inventoryOmitted: entries.length - inventory.length },
+      published: {
+        ...written,
+        availableOutputs,
+        modulePaths,
+        inventory,
+        inventoryOmitted: entries.length - inventory.length,
+      },
       warnings: warning === undefined ? [] : [warning],
     };
   }

@@ -1,4 +1,4 @@
-import { isList, type JsonObject } from '@pentad/shared-runtime';
+import { isList, tryParseJson, type JsonObject } from '@pentad/shared-runtime';
 import { parseExactJson } from '../api/exact-json.ts';
 import { parseRenaming, TYPE_SUFFIX } from '../api/keys.ts';
 import { DOLLAR_BRACES, renderTemplate } from '../template/render.ts';
@@ -6,10 +6,23 @@ import { isMap } from '../template/values.ts';
 import { missingKey, type InputData, type InputRef } from './input-reader.ts';
 import { valueFrom, type InputContext } from './value-source.ts';
 
+export interface Variables {
+  variables: JsonObject;
+  /** Those of the strings that are another object's list or map, as that. */
+  collections: Map<string, unknown>;
+}
+
 /** The module's variables: `values`, then `vars`, then `varsFrom`. A later one wins. */
-export async function variablesOf(context: InputContext): Promise<JsonObject> {
+export async function variablesOf(context: InputContext): Promise<Variables> {
   const { values, vars = [], varsFrom = [] } = context.object.spec;
   const variables = new Map<string, unknown>();
+  const collections = new Map<string, unknown>();
+  const set = (name: string, value: unknown, isTyped: boolean): void => {
+    variables.set(name, value);
+    collections.delete(name);
+    const json = isTyped && typeof value === 'string' ? value : '';
+    if (/^[[{]/.test(json) && tryParseJson(json) !== undefined) collections.set(name, parseExactJson(json));
+  };
   const inputs = await templateInputs(context);
   const options = { ...DOLLAR_BRACES, strict: true, onCall: context.secrets.trace };
   const render = (text: string): string => renderTemplate(text, inputs, options);
@@ -19,7 +32,9 @@ export async function variablesOf(context: InputContext): Promise<JsonObject> {
       value === undefined && source
         ? await about(`the variable ${name}`, () => valueFrom(source, context))
         : (value ?? null);
-    if (found !== undefined) variables.set(name, found);
+    const ref = value === undefined ? source?.secretKeyRef : undefined;
+    const data = ref && (await context.reader.read({ kind: 'Secret', ...ref }));
+    if (found !== undefined) set(name, found, data?.has(`${ref?.key ?? ''}${TYPE_SUFFIX}`) ?? false);
   }
   for (const { varsKeys, ...ref } of varsFrom) {
     const data = await context.reader.read(ref);
@@ -27,10 +42,10 @@ export async function variablesOf(context: InputContext): Promise<JsonObject> {
     const renamings = chosenKeys(varsKeys, data).map(parseRenaming);
     for (const { from, to } of renamings) {
       const value = valueOf({ ...ref, key: from }, data);
-      if (value !== undefined) variables.set(to, value);
+      if (value !== undefined) set(to, value, data.has(from + TYPE_SUFFIX));
     }
   }
-  return Object.fromEntries(variables);
+  return { variables: Object.fromEntries(variables), collections };
 }
 
 /** An empty list means all, as it does to tofu-controller's runner. */

@@ -1,13 +1,34 @@
-import { isDeleting, keyOf, Secret, sha256, tryParseJson, type Client, type ObjectRef } from '@pentad/shared-runtime';
+import {
+  hasLabel,
+  isDeleting,
+  keyOf,
+  Secret,
+  sha256,
+  tryParseJson,
+  type Client,
+  type ObjectRef,
+} from '@pentad/shared-runtime';
 import * as z from 'zod';
 import { GROUP } from '../api/names.ts';
 import type { Terraform } from '../api/resources.ts';
-import { holderLabels } from './claims.ts';
+import { HOLDER_LABEL, holderLabels } from './claims.ts';
 
 const ORIGIN = `${GROUP}/backup-of`;
+const HOLDER = `${GROUP}/backup-for`;
 
 const strings = z.record(z.string(), z.string()).optional();
 const originSchema = z.object({ namespace: z.string(), name: z.string(), labels: strings, annotations: strings });
+
+interface Holder {
+  metadata: ObjectRef;
+}
+
+/** A Secret as it was, and the name of the object that had it. */
+interface Original {
+  metadata: z.output<typeof originSchema>;
+  data: Secret['data'];
+  holder: string;
+}
 
 /** Copies of state Secrets in the controller's namespace, where the deletion of a tenant's does not reach them. */
 export class Backups {
@@ -30,7 +51,10 @@ export class Backups {
       namespace: this.namespace,
       name: `tfbackup-${sha256(keyOf(ref)).slice(0, 40)}`,
       labels: holderLabels(object),
-      annotations: { [ORIGIN]: JSON.stringify({ namespace, name, labels, annotations }) },
+      annotations: {
+        [ORIGIN]: JSON.stringify({ namespace, name, labels, annotations }),
+        [HOLDER]: object.metadata.name,
+      },
     };
     await this.#client.apply(Secret, { metadata, data: secret.data });
     return keyOf(metadata);
@@ -40,12 +64,19 @@ export class Backups {
     return (await this.#list(object)).map(({ metadata }) => keyOf(metadata));
   }
 
+  /** Of one object, or of all. */
+  async originals(object?: Holder): Promise<Original[]> {
+    return (await this.#list(object)).flatMap(({ metadata: { annotations = {} }, data }) => {
+      const metadata = originSchema.safeParse(tryParseJson(annotations[ORIGIN] ?? '')).data;
+      const isWanted = metadata && (!object || metadata.namespace === object.metadata.namespace);
+      return isWanted ? [{ metadata, data, holder: annotations[HOLDER] ?? '' }] : [];
+    });
+  }
+
   /** Puts the copies back unless one of their Secrets exists, which is then the later state. Whether it did. */
-  async restore(object: Terraform): Promise<boolean> {
+  async restore(object: Holder): Promise<boolean> {
     const missing = [];
-    for (const { metadata, data } of await this.#list(object)) {
-      const origin = originSchema.safeParse(tryParseJson(metadata.annotations?.[ORIGIN] ?? '')).data;
-      if (!origin || origin.namespace !== object.metadata.namespace) continue;
+    for (const { metadata: origin, data } of await this.originals(object)) {
       const existing = await this.#client.find(Secret, origin);
       if (!existing) missing.push({ metadata: origin, data });
       else if (isDeleting(existing) || !/-part-\d+$/.test(origin.name)) return false;
@@ -62,7 +93,8 @@ export class Backups {
     }
   }
 
-  #list(object: Terraform): Promise<Secret[]> {
-    return this.#client.list(Secret, { namespace: this.namespace, labels: { matchLabels: holderLabels(object) } });
+  #list(object: Holder | undefined): Promise<Secret[]> {
+    const labels = object ? { matchLabels: holderLabels(object) } : hasLabel(HOLDER_LABEL);
+    return this.#client.list(Secret, { namespace: this.namespace, labels });
   }
 }

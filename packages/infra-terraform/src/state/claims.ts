@@ -1,11 +1,19 @@
-import { ConfigMap, jsonEqual, keyOf, sha256, type Client, type KubeObject } from '@pentad/shared-runtime';
+import {
+  ConfigMap,
+  jsonEqual,
+  keyOf,
+  sha256,
+  type Client,
+  type KubeObject,
+  type ObjectRef,
+} from '@pentad/shared-runtime';
 import { GROUP } from '../api/names.ts';
 import type { Claim } from './owner.ts';
 
-const HOLDER_LABEL = `${GROUP}/state-of`;
+export const HOLDER_LABEL = `${GROUP}/state-of`;
 
 /** Finds what the controller keeps for the objects of one namespace and name. */
-export function holderLabels({ metadata }: KubeObject): Record<string, string> {
+export function holderLabels({ metadata }: { metadata: ObjectRef }): Record<string, string> {
   return { [HOLDER_LABEL]: sha256(keyOf(metadata)).slice(0, 40) };
 }
 

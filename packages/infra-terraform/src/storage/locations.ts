@@ -1,6 +1,6 @@
 // What is kept for a Terraform object. The plans have the form that tfctl and the branch planner read.
 import { ConfigMap, ownerReference, Secret } from '@pentad/shared-runtime';
-import { labelValue } from '../api/labels.ts';
+import { labelValue, objectName } from '../api/labels.ts';
 import { GROUP } from '../api/names.ts';
 import { workspaceOf, type Terraform } from '../api/resources.ts';
 import type { DocumentLocation } from './document.ts';
@@ -16,7 +16,7 @@ function locationOf(object: Terraform, topic: string, name = object.metadata.nam
   return {
     kind: Secret,
     namespace: object.metadata.namespace,
-    name: `tf${topic}-${workspace}-${name}`,
+    name: objectName(`tf${topic}-${workspace}-${name}`),
     key: `tf${topic}`,
     topic,
     labels: { [`${GROUP}/${topic}-name`]: labelValue(name), [`${GROUP}/${topic}-workspace`]: labelValue(workspace) },
@@ -37,6 +37,16 @@ export function planLocation(object: Terraform, format: PlanFormat, planId = '')
   };
 }
 
+/** What a plan left on the runner's disk. */
+export function planFilesLocation(object: Terraform, planId?: string): DocumentLocation {
+  const annotations = planId === undefined ? undefined : { [SAVED_PLAN]: planId };
+  return { ...locationOf(object, 'files'), annotations, owner: ownerReference(object) };
+}
+
+export function debugLogLocation(object: Terraform): DocumentLocation {
+  return { ...locationOf(object, 'log'), owner: ownerReference(object) };
+}
+
 /** State that the backend refused. It has no owner, so that it outlives the object. */
 export function rescueLocation(object: Terraform): DocumentLocation {
   return locationOf(object, 'rescue');
@@ -46,12 +56,12 @@ export function rescueLocation(object: Terraform): DocumentLocation {
 export function inputsLocation(object: Terraform): DocumentLocation {
   const location = locationOf(object, 'inputs');
   const { name } = object.metadata;
-  return { ...location, name: `tfinputs-${name}`, labels: { [`${GROUP}/inputs-name`]: labelValue(name) } };
+  return { ...location, name: objectName(`tfinputs-${name}`), labels: { [`${GROUP}/inputs-name`]: labelValue(name) } };
 }
 
 /** The last applied module, which has no owner for the same reason. */
 export function moduleLocation(object: Terraform): DocumentLocation {
   const { name } = object.metadata;
   const labels = { [`${GROUP}/module-name`]: labelValue(name) };
-  return { ...locationOf(object, 'module'), name: `tfmodule-${name}`, labels };
+  return { ...locationOf(object, 'module'), name: objectName(`tfmodule-${name}`), labels };
 }

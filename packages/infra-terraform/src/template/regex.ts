@@ -16,17 +16,42 @@ export function firstMatch(pattern: string, text: string): string {
   return matcher.find() ? (matcher.group() ?? '') : '';
 }
 
-/** As Go does: `$1x` names the group `1x`, and an empty match right after another does not count. */
+/** As in Go, an empty match right after another does not count. */
+function* spansOf(matcher: Matcher): Generator<[number, number]> {
+  for (let end: number | undefined; matcher.find(); end = matcher.end()) {
+    if (matcher.end() !== end) yield [matcher.start(), matcher.end()];
+  }
+}
+
+/** A negative limit is none. */
+export function allMatches(pattern: string, text: string, limit: number): string[] | null {
+  const spans = spansOf(matcherOf(pattern, text)).take(limit < 0 ? Infinity : limit);
+  const matches = spans.map((span) => text.slice(...span)).toArray();
+  return matches.length > 0 ? matches : null;
+}
+
+export function splitAtMatches(pattern: string, text: string, limit: number): string[] | null {
+  if (limit === 0) return null;
+  const parts = [];
+  let [from, last] = [0, -1];
+  for (const [start, end] of spansOf(matcherOf(pattern, text))) {
+    if (parts.length === limit - 1) break;
+    if (end > 0) parts.push(text.slice(from, start));
+    [from, last] = [end, start];
+  }
+  return last === text.length && text !== '' ? parts : [...parts, text.slice(from)];
+}
+
+/** As in Go, `$1x` names the group `1x`. */
 export function replaceMatches(pattern: string, text: string, replacement: string): string {
   const references = replacement.split(/\$(\$|\w+|\{\w+\})/);
   const matcher = matcherOf(pattern, text);
   function* parts(): Generator<string> {
     let end: number | undefined;
-    while (matcher.find()) {
-      if (matcher.end() === end) continue;
-      yield text.slice(end, matcher.start());
+    for (const span of spansOf(matcher)) {
+      yield text.slice(end, span[0]);
       yield* references.map((part, index) => (index % 2 === 0 || part === '$' ? part : groupOf(matcher, part)));
-      end = matcher.end();
+      end = span[1];
     }
     yield text.slice(end);
   }

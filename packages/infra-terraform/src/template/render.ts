@@ -1,10 +1,19 @@
 import { runInNewContext } from 'node:vm';
-import { closestName, describeError, errorCode, isList, MIB, ownValue, sortedEntries } from '@pentad/shared-runtime';
+import {
+  closestName,
+  describeError,
+  errorCode,
+  isList,
+  MIB,
+  ownValue,
+  sortedEntries,
+  type Environment,
+} from '@pentad/shared-runtime';
 import { BUILTINS } from './builtins.ts';
 import { lex, TemplateError, type Delimiters } from './lexer.ts';
 import { MAX_NESTING, Parser, type Node, type Operand, type Pipeline } from './parser.ts';
-import { SPRIG } from './sprig.ts';
-import { checkedLength, isMap, isNil, isTrue, ITEM_LENGTH, kindOf, show } from './values.ts';
+import { environmentFunctions, SPRIG } from './sprig.ts';
+import { checkedLength, isMap, isNil, isTrue, ITEM_LENGTH, kindOf, show, type TemplateFunction } from './values.ts';
 
 /** For files. */
 export const BRACES: Delimiters = { left: '{{', right: '}}' };
@@ -15,7 +24,8 @@ export const DOLLAR_BRACES: Delimiters = { left: '${{', right: '}}' };
 export const NO_VALUE = '<no value>';
 
 const FUNCTIONS = new Map(Object.entries({ ...SPRIG, ...BUILTINS }));
-export const FUNCTION_NAMES: readonly string[] = ['and', 'or', ...FUNCTIONS.keys()];
+const FUNCTION_NAMES: readonly string[] = ['and', 'or', ...FUNCTIONS.keys()];
+const OF_ENVIRONMENT = Object.keys(environmentFunctions({}));
 
 const MAX_SOURCE_LENGTH = MIB;
 const MAX_STEPS = 1_000_000;
@@ -23,11 +33,17 @@ const MAX_MADE_MIB = 64;
 const TIMEOUT_MS = 5000;
 
 /** They are how a template says that a key may be missing. */
-const TAKE_MISSING = new Set('default empty coalesce ternary not eq ne kindOf kindIs hasKey has get merge'.split(' '));
+const TAKE_MISSING = new Set(
+  'default empty coalesce ternary all any not eq ne kindOf kindIs typeOf typeIs hasKey has get dig pluck merge mergeOverwrite'.split(
+    ' ',
+  ),
+);
 
 export interface RenderOptions extends Delimiters {
   /** A missing key is an error wherever it would become part of the result. */
   strict?: boolean;
+  /** Adds the functions that read it. */
+  env?: Environment;
   onCall?: (name: string, args: unknown[], result: unknown) => void;
 }
 
@@ -45,7 +61,9 @@ export function renderTemplate(source: string, data: unknown, options: RenderOpt
   if (!source.includes(options.left)) return source;
   if (source.length > MAX_SOURCE_LENGTH) throw new Error('the template is larger than the limit of 1 MiB');
   const render = (): string => {
-    const parser = new Parser(lex(source, options), checkFunction);
+    const parser = new Parser(lex(source, options), (name, line) => {
+      if (!options.env || !OF_ENVIRONMENT.includes(name)) checkFunction(name, line);
+    });
     return new Evaluation(parser.parse(), parser.defined, options).run(data);
   };
   try {
@@ -55,6 +73,13 @@ export function renderTemplate(source: string, data: unknown, options: RenderOpt
     if (errorCode(error) !== 'ERR_SCRIPT_EXECUTION_TIMEOUT') throw error;
     throw new Error(`the template ran longer than the limit of ${TIMEOUT_MS / 1000} s`, { cause: error });
   }
+}
+
+/** The functions that a file calls and that do not exist. It throws on any other mistake. */
+export function unknownFunctionsIn(source: string): string[] {
+  const called = new Set<string>();
+  new Parser(lex(source, BRACES), (name) => void called.add(name)).parse();
+  return [...called.difference(new Set([...FUNCTION_NAMES, ...OF_ENVIRONMENT]))];
 }
 
 function checkFunction(name: string, line: number): void {
@@ -179,12 +204,16 @@ class Evaluation {
     if (head.name === 'and' || head.name === 'or') return firstThatIs(head.name === 'or', lazy);
     const args = lazy.map((argument) => argument());
     if (!TAKE_MISSING.has(head.name)) for (const argument of args) this.#require(argument);
-    const result = callFunction(head.name, args);
+    const result = callFunction(
+      head.name,
+      FUNCTIONS.get(head.name) ?? environmentFunctions(this.#options.env ?? {})[head.name],
+      args,
+    );
     this.#options.onCall?.(head.name, args, result);
     if (result === undefined) this.#missing = `the result of ${head.name}`;
     if (typeof result === 'string') this.#made += checkedLength(result.length);
     if (isList(result)) this.#made += checkedLength(result.length * ITEM_LENGTH);
-    if (head.name === 'fromJson') this.#made += String(args[0]).length * ITEM_LENGTH;
+    if (/fromJson|deepCopy/i.test(head.name)) this.#made += show(args[0]).length * ITEM_LENGTH;
     if (this.#made > MAX_MADE_MIB * MIB) throw new Error(`its values add up to more than ${MAX_MADE_MIB} MiB`);
     return result;
   }
@@ -226,8 +255,7 @@ class Evaluation {
   }
 }
 
-function callFunction(name: string, args: unknown[]): unknown {
-  const work = FUNCTIONS.get(name);
+function callFunction(name: string, work: TemplateFunction | undefined, args: unknown[]): unknown {
   const { length = 0, isVariadic } = work ?? {};
   if (args.length < length || (args.length > length && !isVariadic)) {
     throw new Error(`${name} takes ${length}${isVariadic ? ' or more' : ''} argument(s), and got ${args.length}`);

@@ -1,14 +1,27 @@
 import { createHash } from 'node:crypto';
-import { isList, jsonEqual, MIB, ownValue, setOwnValue, sortedEntries, type JsonObject } from '@pentad/shared-runtime';
+import {
+  isList,
+  jsonEqual,
+  MIB,
+  ownValue,
+  setOwnValue,
+  sortedEntries,
+  type Environment,
+  type JsonObject,
+} from '@pentad/shared-runtime';
 import { parseExactJson } from '../api/exact-json.ts';
-import { firstMatch, matcherOf, replaceMatches } from './regex.ts';
+import { DATES } from './dates.ts';
+import { NUMBERS } from './numbers.ts';
+import { RANDOM } from './random.ts';
+import { allMatches, firstMatch, matcherOf, replaceMatches, splitAtMatches } from './regex.ts';
+import { TEXT } from './text.ts';
+import { VERSIONS } from './versions.ts';
 import {
   asList,
   asMap,
   asText,
   checkedLength,
   checkedSize,
-  fromInteger,
   goJson,
   isMap,
   isNil,
@@ -19,25 +32,12 @@ import {
   rawGoJson,
   show,
   showAll,
-  toInteger,
+  onText,
   toNumber,
   variadic,
+  type Functions,
   type TemplateFunction,
 } from './values.ts';
-
-type Functions = Record<string, TemplateFunction>;
-
-function onText(work: (...texts: string[]) => unknown): TemplateFunction {
-  return Object.defineProperty((...args: unknown[]) => work(...args.map(asText)), 'length', { value: work.length });
-}
-
-const onIntegers =
-  (combine: (a: bigint, b: bigint) => bigint): TemplateFunction =>
-  (a, b) =>
-    fromInteger(combine(toInteger(a), toInteger(b)));
-
-const fold = (combine: (a: bigint, b: bigint) => bigint): TemplateFunction =>
-  variadic((first, ...others) => fromInteger([first, ...others].map(toInteger).reduce(combine)));
 
 const hash = (algorithm: string): TemplateFunction =>
   onText((text) => createHash(algorithm).update(text).digest('hex'));
@@ -58,6 +58,43 @@ function trimAll(characters: string, text: string): string {
   return text.slice(start, end);
 }
 
+const numbered = (parts: string[]): JsonObject => Object.fromEntries(parts.map((part, at) => [`_${at}`, part]));
+
+function splitUpTo(separator: string, limit: number, text: string): string[] {
+  const parts = text.split(separator);
+  if (limit < 0 || parts.length <= limit) return parts;
+  return limit === 0 ? [] : [...parts.slice(0, limit - 1), parts.slice(limit - 1).join(separator)];
+}
+
+function typeOf(value: unknown): string {
+  const kind = kindOf(value);
+  return { slice: '[]interface {}', map: 'map[string]interface {}', invalid: '<nil>' }[kind] ?? kind;
+}
+
+function chunk(size: unknown, list: unknown): unknown[][] {
+  const [length, items] = [toNumber(size), asList(list)];
+  if (length < 1) throw new Error('the size is less than 1');
+  return Array.from({ length: Math.ceil(items.length / length) }, (_item, at) =>
+    items.slice(at * length, (at + 1) * length),
+  );
+}
+
+/** The keys, then the default, then the map. */
+function dig(key: unknown, fallback: unknown, ...others: unknown[]): unknown {
+  const args = [key, fallback, ...others];
+  const step = (map: unknown, name: unknown): unknown => ownValue(asMap(map), asText(name));
+  return args.slice(0, -2).reduce(step, args.at(-1)) ?? args.at(-2);
+}
+
+function mergeOverwrite(target: JsonObject, source: JsonObject): JsonObject {
+  for (const [key, value] of Object.entries(source)) {
+    const existing = ownValue(target, key);
+    if (isMap(existing) && isMap(value)) mergeOverwrite(existing, value);
+    else setOwnValue(target, key, value);
+  }
+  return target;
+}
+
 function b64dec(text: string): string {
   if (!/^[\w+/\s-]*=?=?\s*$/.test(text)) throw new Error('the text is not base64');
   return Buffer.from(text, 'base64').toString();
@@ -73,12 +110,6 @@ function ternary(yes: unknown, no: unknown, condition: unknown): unknown {
   // Every value of a Secret or a ConfigMap is a string, and "false" would count as true.
   if (typeof condition === 'string') throw new Error('expected a bool, and got string: compare it with eq');
   return isTrue(condition) ? yes : no;
-}
-
-function until(count: unknown): number[] {
-  const end = toNumber(count);
-  checkedLength(Math.abs(end) * ITEM_LENGTH);
-  return Array.from({ length: Math.abs(end) }, (_item, index) => (end < 0 ? 0 - index : index));
 }
 
 function concat(...lists: unknown[]): unknown[] {
@@ -115,10 +146,18 @@ const STRINGS: Functions = {
   hasSuffix: onText((suffix, text) => text.endsWith(suffix)),
   replace: onText(replace),
   splitList: onText((separator, text) => text.split(separator)),
-  split: onText((separator, text) => Object.fromEntries(text.split(separator).map((part, at) => [`_${at}`, part]))),
+  split: onText((separator, text) => numbered(text.split(separator))),
   regexMatch: onText((pattern, text) => matcherOf(pattern, text).find()),
   regexFind: onText(firstMatch),
   regexReplaceAll: onText(replaceMatches),
+  regexReplaceAllLiteral: onText((pattern, text, literal) =>
+    replaceMatches(pattern, text, literal.replaceAll('$', '$$$$')),
+  ),
+  regexFindAll: (pattern, text, limit) => allMatches(asText(pattern), asText(text), toNumber(limit)),
+  regexSplit: (pattern, text, limit) => splitAtMatches(asText(pattern), asText(text), toNumber(limit)),
+  regexQuoteMeta: onText((text) => text.replace(/[\\.+*?()|[\]{}^$]/g, '\\$&')),
+  splitn: (separator, limit, text) => numbered(splitUpTo(asText(separator), toNumber(limit), asText(text))),
+  sha512sum: hash('sha512'),
   b64enc: onText((text) => Buffer.from(text).toString('base64')),
   b64dec: onText(b64dec),
   sha1sum: hash('sha1'),
@@ -148,6 +187,12 @@ const LOGIC: Functions = {
   default: variadic((fallback, ...[value]) => (isTrue(value) ? value : fallback)),
   empty: (value) => !isTrue(value),
   coalesce: variadic((...values) => values.find(isTrue)),
+  all: variadic((...values) => values.every(isTrue)),
+  any: variadic((...values) => values.some(isTrue)),
+  deepEqual: (a, b) => jsonEqual(checkedSize(a), b),
+  deepCopy: (value) => parseExactJson(rawGoJson(checkedSize(value))),
+  typeOf,
+  typeIs: (type, value) => typeOf(value) === type,
   ternary,
   fail: onText((message) => {
     throw new Error(message);
@@ -159,24 +204,6 @@ const LOGIC: Functions = {
   toPrettyJson: (value) => goJson(checkedSize(value), 2),
   toRawJson: (value) => rawGoJson(checkedSize(value)),
   fromJson: onText(fromJson),
-};
-
-const NUMBERS: Functions = {
-  int: (value) => fromInteger(toInteger(value)),
-  int64: (value) => fromInteger(toInteger(value)),
-  atoi: onText((text) => (/^[+-]?\d+$/.test(text) ? fromInteger(BigInt(text)) : 0)),
-  float64: toNumber,
-  add: fold((a, b) => a + b),
-  add1: (value) => fromInteger(toInteger(value) + 1n),
-  sub: onIntegers((a, b) => a - b),
-  mul: fold((a, b) => a * b),
-  div: onIntegers((a, b) => a / b),
-  mod: onIntegers((a, b) => a % b),
-  max: fold((a, b) => (a > b ? a : b)),
-  min: fold((a, b) => (a < b ? a : b)),
-  floor: (value) => Math.floor(toNumber(value)),
-  ceil: (value) => Math.ceil(toNumber(value)),
-  until,
 };
 
 const COLLECTIONS: Functions = {
@@ -194,6 +221,20 @@ const COLLECTIONS: Functions = {
   has: (item, list) => has(item, asList(list ?? [])),
   compact: (list) => asList(list).filter(isTrue),
   sortAlpha: (list) => present(isList(list) ? list : [list]).sort(),
+  toStrings: (list) => present(isList(list) ? list : [list]),
+  mustSlice: variadic((list, ...[start = 0, end]) =>
+    asList(list).slice(toNumber(start), end === undefined ? end : toNumber(end)),
+  ),
+  chunk,
+  dig: variadic(dig),
+  pluck: variadic((key, ...maps) =>
+    maps.map((map) => ownValue(asMap(map), asText(key))).filter((value) => value !== undefined),
+  ),
+  unset: (map, key) => {
+    delete asMap(map)[asText(key)];
+    return map;
+  },
+  mergeOverwrite: variadic((first, ...others) => others.map(asMap).reduce(mergeOverwrite, asMap(first))),
   dict: variadic(dict),
   get: (map, key) => (Object.hasOwn(asMap(map), asText(key)) ? asMap(map)[asText(key)] : ''),
   set: (map, key, value) => {
@@ -213,5 +254,33 @@ const COLLECTIONS: Functions = {
   merge: variadic((first, ...others) => others.map(asMap).reduce(merge, asMap(first))),
 };
 
-/** The commonly used functions of Sprig. None reads the clock, the environment or the network. */
-export const SPRIG: Functions = { ...STRINGS, ...LOGIC, ...NUMBERS, ...COLLECTIONS };
+const OWN: Functions = { ...STRINGS, ...TEXT, ...LOGIC, ...NUMBERS, ...COLLECTIONS, ...DATES, ...VERSIONS, ...RANDOM };
+
+/** Each has a twin called `must...`, which in Go returns an error where this one panics. */
+const WITH_TWIN =
+  `append chunk compact dateModify deepCopy first fromJson has initial last merge mergeOverwrite prepend rest
+  reverse regexFind regexFindAll regexMatch regexReplaceAll regexReplaceAllLiteral regexSplit toDate toJson toPrettyJson
+  toRawJson uniq without`.split(/\s+/);
+
+const ALIASES = {
+  ...Object.fromEntries(WITH_TWIN.map((name) => [`must${name.charAt(0).toUpperCase()}${name.slice(1)}`, name])),
+  ...{ biggest: 'max', push: 'append', mustPush: 'append', trimall: 'trimAll', tuple: 'list', typeIsLike: 'typeIs' },
+  ...{ date_in_zone: 'dateInZone', date_modify: 'dateModify', must_date_modify: 'dateModify' },
+};
+
+/** Sprig's functions, but for those that use the network, make keys and certificates, or hash passwords. */
+export const SPRIG: Functions = {
+  ...OWN,
+  ...Object.fromEntries(Object.entries(ALIASES).flatMap(([alias, name]) => (OWN[name] ? [[alias, OWN[name]]] : []))),
+};
+
+/** For a template that runs beside the module, which can read the same variables. */
+export function environmentFunctions(env: Environment): Functions {
+  const read = (name: string): string => (Object.hasOwn(env, name) ? (env[name] ?? '') : '');
+  return {
+    env: onText(read),
+    expandenv: onText((text) =>
+      text.replace(/\$(\{[^}]*\}|\w+)/g, (_match, name: string) => read(name.replace(/[{}]/g, ''))),
+    ),
+  };
+}

@@ -5,6 +5,8 @@ import { parseInteger } from './literals.ts';
 /** It takes as many arguments as it names, and if it is variadic any further ones. */
 export type TemplateFunction = ((...args: unknown[]) => unknown) & { isVariadic?: true };
 
+export type Functions = Record<string, TemplateFunction>;
+
 const MAX_LENGTH = 16 * MIB;
 const MAX_DEPTH = 1000;
 /** What an item of a collection counts for, beside its text. */
@@ -12,6 +14,10 @@ export const ITEM_LENGTH = 8;
 
 export function variadic(work: TemplateFunction): TemplateFunction {
   return Object.assign(work, { isVariadic: true as const });
+}
+
+export function onText(work: (...texts: string[]) => unknown): TemplateFunction {
+  return Object.defineProperty((...args: unknown[]) => work(...args.map(asText)), 'length', { value: work.length });
 }
 
 export function isMap(value: unknown): value is JsonObject {

@@ -21,6 +21,7 @@ export async function conclude(scope: Scope, session: RunnerSession, planned: Re
   for (const warning of warnings ?? []) scope.tell('Warning', REASON.moduleNotKept, warning);
   recordOutputs(scope, published);
   recordInventory(scope, published);
+  status.modulePaths = published.modulePaths.length > 0 ? published.modulePaths : undefined;
   if (planPending) {
     recordSuccess(scope);
     scope.set(READY, 'Unknown', planned);

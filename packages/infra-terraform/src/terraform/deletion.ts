@@ -14,7 +14,7 @@ import { APPLY, OUTPUTS_OF, REASON } from '../api/names.ts';
 import { outputsSecretOf } from '../api/references.ts';
 import { RunnerLost } from '../pods/runners.ts';
 import { clear, objectsAt } from '../storage/document.ts';
-import { inputsLocation, moduleLocation, PLAN_FORMATS, planLocation } from '../storage/locations.ts';
+import { inputsLocation, moduleLocation, PLAN_FORMATS, planFilesLocation, planLocation } from '../storage/locations.ts';
 import { reattach, resume } from './applying.ts';
 import { blockingDependants, syncDependantFinalizers } from './dependencies.ts';
 import { destroyIfOwned } from './destroying.ts';
@@ -104,8 +104,8 @@ function isOwnerless({ metadata }: KubeObject): boolean {
 }
 
 async function removeSecrets({ object, run: { client } }: Scope): Promise<void> {
-  for (const format of PLAN_FORMATS) {
-    const location = planLocation(object, format);
+  const plans = PLAN_FORMATS.map((format) => planLocation(object, format));
+  for (const location of [...plans, planFilesLocation(object)]) {
     for (const part of await objectsAt(client, location)) {
       if (isOwnedBy(part, object) || isOwnerless(part))
         await client.delete(location.kind, part.metadata, part.metadata);

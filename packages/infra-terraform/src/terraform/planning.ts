@@ -49,7 +49,10 @@ export async function reviewPendingPlan(
   // A module can read any file of the artifact, so only a new plan shows whether a commit changes this one.
   const mayDiffer = differences.length > 0 && memoOf(object)?.formerDefaults === true && !plan.held;
   const compare = status.lastPlannedRevision !== revision || mayDiffer;
-  const result = await session.take({ review: { planId: plan.pending, compare, unlocked: isRefused(scope) } });
+  const review = { planId: plan.pending, fingerprint: plan.fingerprint ?? '', compare, unlocked: isRefused(scope) };
+  const result = await session.take({
+    review: { ...review, forApply: isApproved(object) || approvesAutomatically(object) },
+  });
   const { fingerprint, unusable } = required(result.verdict);
   const holds = plan.fingerprint === undefined ? takeOver(object, revision) : plan.fingerprint === fingerprint;
   if (unusable || !holds) {
@@ -123,8 +126,9 @@ export async function plan(scope: Scope, session: RunnerSession, context: PlanCo
   await askWebhooks(scope, session);
 
   const id = hasChanges ? nextPlanId(object, revision, randomBytes(3).toString('hex')) : planIdOf(revision);
-  const { fingerprint } = required((await session.take({ store: { planId: id } })).verdict);
   const held = reasonToWait(object, summary, differences);
+  const keepsFiles = hasChanges && !neverApplies(object) && (held !== undefined || !approvesAutomatically(object));
+  const { fingerprint } = required((await session.take({ store: { planId: id, keepsFiles } })).verdict);
   status.plan = {
     ...status.plan,
     ...changesOf(summary),

@@ -1,7 +1,7 @@
 import { conflict, Failure, isDeleting, Stalled, step } from '@pentad/shared-runtime';
 import { hasUnsafeInteger, parseExactJson } from '../api/exact-json.ts';
 import { breakableLocks } from '../api/locks.ts';
-import { BREAK_THE_GLASS, REASON } from '../api/names.ts';
+import { BREAK_THE_GLASS, GLASS_MESSAGE, REASON, RECONCILING } from '../api/names.ts';
 import { Terraform } from '../api/resources.ts';
 import { memoOf, updateMemo } from '../api/state-memo.ts';
 import type { Artifact } from '../flux/sources.ts';
@@ -27,8 +27,7 @@ function wantsGlassBroken({ metadata, spec }: Terraform): boolean {
 
 export function requireBreakGlassAllowed({ object, services }: Scope): void {
   if (!wantsGlassBroken(object) || services.allowsBreakingGlass) return;
-  // tfctl matches this message exactly.
-  throw new Stalled(REASON.accessDenied, 'Breaking the glass is not allowed');
+  throw new Stalled(REASON.accessDenied, GLASS_MESSAGE.refused);
 }
 
 export async function openRunner(scope: Scope, revision: string): Promise<RunnerSession> {
@@ -62,6 +61,14 @@ export async function prepare(
     throw error;
   });
   const [state, prepared] = [required(result.state), required(result.prepared)];
+  const { undeclared } = prepared;
+  if (undeclared.length > 0 && run.conditions.isTrue(RECONCILING)) {
+    scope.tell(
+      'Warning',
+      REASON.undeclaredVariable,
+      `The module declares no variable called ${undeclared.join(' or ')}`,
+    );
+  }
   if (wantsGlassBroken(object)) await holdForShell(scope, session);
   if (!prepared.isThrowaway) refuseLostState(scope, state);
   // The CLI applies a plan only to the very state that it was made from.
@@ -88,7 +95,7 @@ async function requestOf(scope: Scope, { artifact, hasStateSecret }: Start): Pro
 }
 
 async function holdForShell(scope: Scope, session: RunnerSession): Promise<never> {
-  await scope.progress('Breaking the glass ...');
+  await scope.progress(GLASS_MESSAGE.broken);
   const wasDeleting = isDeleting(scope.object);
   using end = scope.untilEdited((latest) => !wantsGlassBroken(latest) || isDeleting(latest) !== wasDeleting);
   await session.take({ breakGlass: {} }, { timeoutMs: MAX_GLASS_MS, signal: end.signal });

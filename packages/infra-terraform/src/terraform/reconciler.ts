@@ -45,6 +45,8 @@ export function terraformReconciler(services: Services): Reconciler<Terraform> {
     when: anyOf(generationChanged, annotationsChanged, labelsChanged),
     watches: [...watchesOf(lookups), health.watch],
     concurrency: services.concurrency,
+    // A busy repository's pull requests must not delay an apply.
+    secondPool: { concurrency: services.planConcurrency, takes: ({ spec }) => spec.planOnly === true },
     paused: ({ spec }) => (spec.suspend ? 'spec.suspend is set' : undefined),
     async whilePaused(run) {
       health.cancel(run.object.metadata);

@@ -11,7 +11,7 @@ import {
   type Requeue,
   type Setback,
 } from '@pentad/shared-runtime';
-import { REASON, RECONCILING, REQUESTED_AT, STALLED } from '../api/names.ts';
+import { GLASS_MESSAGE, REASON, RECONCILING, REQUESTED_AT, STALLED } from '../api/names.ts';
 import { SourceMissing } from './lookups.ts';
 import { areRetriesSpent, retryDelayMs } from './schedule.ts';
 import type { Scope } from './scope.ts';
@@ -75,6 +75,8 @@ export function summarize(scope: Scope, { type, error, reason, message, severity
   if (type !== 'failed') delete status.nextRetryAt;
   if (type === 'stalled' || error instanceof SourceMissing) scope.set(STALLED, 'True', { reason, message });
   else if (type === 'waiting') run.conditions.remove(STALLED);
+  // tofu-controller's tfctl looks for the refusal only under this status and reason.
+  if (message === GLASS_MESSAGE.refused) scope.set(READY, 'Unknown', { reason: REASON.progressing, message });
   if (!run.conditions.changed(READY)) return;
   services.notifier.notify(object, { type: severity === 'Info' ? 'Normal' : 'Warning', reason, message });
 }

@@ -1,6 +1,6 @@
 import { expect, test } from '@jest/globals';
 import fc from 'fast-check';
-import { backendIn, isConfigurationFile, variablesIn } from './configuration.ts';
+import { backendIn, declarationsIn, isConfigurationFile, variablesIn } from './configuration.ts';
 
 test.each([
   ['terraform {\n  backend "s3" {}\n}', 's3'],
@@ -39,4 +39,20 @@ test('configuration is what the engine reads', () => {
   const names = ['a.tf', 'a.tf.json', 'a.tofu', '.a.tf', 'a.tf~', 'a.tfvars', 'README.md'];
   expect(names.filter((name) => isConfigurationFile(name, 'tofu'))).toEqual(['a.tf', 'a.tf.json', 'a.tofu']);
   expect(names.filter((name) => isConfigurationFile(name, 'terraform'))).toEqual(['a.tf', 'a.tf.json']);
+});
+
+test.each([
+  [
+    'a.tf',
+    'variable "a" {\n type = list(object({ type = string }))\n}\nvariable b { type = "string" }',
+    { a: 'list', b: 'string' },
+  ],
+  [
+    'a.tf',
+    'variable "a" { default = { type = string } }\n# variable "b" {}\nresource "x" "y" { type = map }',
+    { a: '' },
+  ],
+  ['a.tf.json', '{"variable": {"a": {"type": "map(string)"}, "b": {}}}', { a: 'map', b: '' }],
+])('the variables that %s declares in %j', (name, text, expected) => {
+  expect(Object.fromEntries(declarationsIn(name, text))).toEqual(expected);
 });

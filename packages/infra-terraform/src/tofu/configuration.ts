@@ -1,5 +1,5 @@
 // What the runner has to know of a module before the CLI reads it.
-import { isJsonObject, isList, tryParseJson } from '@pentad/shared-runtime';
+import { isJsonObject, isList, tryParseJson, valueAt } from '@pentad/shared-runtime';
 import type { Engine } from './environment.ts';
 
 /** Whether the CLI reads a file of this name as configuration. */
@@ -27,6 +27,29 @@ export function backendIn(name: string, text: string): string | undefined {
     else header.push(token);
   }
   return undefined;
+}
+
+/** The variables that a file declares, each with the first word of its type, or nothing. */
+export function declarationsIn(name: string, text: string): Map<string, string> {
+  if (name.endsWith('.json')) {
+    const wordOf = (type: unknown): string => (typeof type === 'string' ? (/\w+/.exec(type)?.[0] ?? '') : '');
+    const blocks = blocksOf(jsonOf(text), 'variable').flatMap((block) => Object.entries<unknown>({ ...block }));
+    return new Map(blocks.map(([variable, body]) => [variable, wordOf(valueAt([body].flat()[0], ['type']))]));
+  }
+  const declared = new Map<string, string>();
+  let [depth, first, second] = [0, '', ''];
+  let variable: string | undefined;
+  for (const token of tokensOf(text)) {
+    if (token === '{' && depth === 0) {
+      variable = first === 'variable' ? second : undefined;
+      if (variable !== undefined) declared.set(variable, '');
+    }
+    depth += Number(token === '{') - Number(token === '}');
+    const word = token.replaceAll('"', '');
+    if (variable !== undefined && depth === 1 && first === 'type' && second === '=') declared.set(variable, word);
+    [first, second] = [second, word];
+  }
+  return declared;
 }
 
 /** The variables that a `.tfvars` file sets. */

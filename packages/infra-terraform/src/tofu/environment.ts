@@ -11,7 +11,7 @@ export interface Binary {
 
 /** They would change which commands run or what those print, secrets included. */
 const RESERVED =
-  /^TF_(CLI_ARGS.*|LOG.*|WORKSPACE|INPUT|IN_AUTOMATION|REATTACH_PROVIDERS|APPEND_USER_AGENT|DISABLE_PLUGIN_TLS|SKIP_PROVIDER_VERIFY)$/;
+  /^TF_(CLI_ARGS.*|LOG_PATH.*|WORKSPACE|INPUT|IN_AUTOMATION|REATTACH_PROVIDERS|APPEND_USER_AGENT|DISABLE_PLUGIN_TLS|SKIP_PROVIDER_VERIFY)$/;
 
 export async function findBinary(wanted: Engine | undefined, env: Environment): Promise<Binary> {
   const engines: Engine[] = wanted ? [wanted] : ['terraform', 'tofu'];
@@ -31,8 +31,9 @@ export async function findBinary(wanted: Engine | undefined, env: Environment): 
 }
 
 /** The runner's own environment, as the CLI gets it. */
-export function cliEnvironment(env: Environment): Environment {
+export function cliEnvironment(env: Environment, logFile: string): Environment {
   const reserved = Object.keys(env).filter((name) => RESERVED.test(name));
   if (reserved.length > 0) throw new Error(`the runner sets ${reserved.join(', ')} itself: remove it from its env`);
-  return { ...env, TF_IN_AUTOMATION: '1', TF_INPUT: '0', CHECKPOINT_DISABLE: '1' };
+  const logs = Object.keys(env).some((name) => name.startsWith('TF_LOG')) && { TF_LOG_PATH: logFile };
+  return { ...env, ...logs, TF_IN_AUTOMATION: '1', TF_INPUT: '0', CHECKPOINT_DISABLE: '1' };
 }

@@ -12,16 +12,33 @@ import {
   type KubeObject,
   type ObjectRef,
 } from '@pentad/shared-runtime';
+import { isObjectName } from '../api/labels.ts';
 import type { StateLocation } from './backend.ts';
 import type { Engine } from './environment.ts';
 import type { LockInfo } from './output.ts';
 import { parseState, type State } from './state.ts';
 
 const LOCK_INFO = 'app.terraform.io/lock-info';
+const MAX_LABEL_LENGTH = 63;
 export const STATE_LABELS = { tfstate: 'true' };
 
 export function secretName({ workspace, suffix }: StateLocation): string {
   return `tfstate-${workspace}-${suffix}`;
+}
+
+/** The CLI would fail with the API server's words, which give no way out. */
+export function checkLocation(location: StateLocation): void {
+  const { workspace, suffix } = location;
+  const otherSuffix = 'set spec.backendConfig to {secretSuffix: <another>, inClusterConfig: true}';
+  if (workspace.length > MAX_LABEL_LENGTH || !isObjectName(workspace)) {
+    const rule = `up to ${MAX_LABEL_LENGTH} lower-case letters, digits and dashes`;
+    throw new Error(`the workspace "${workspace}" cannot be part of a Secret's name: use ${rule}, or another backend`);
+  }
+  if (suffix.length > MAX_LABEL_LENGTH || !isObjectName(secretName(location))) {
+    throw new Error(
+      `the state's suffix "${suffix}" is no name of up to ${MAX_LABEL_LENGTH} characters: ${otherSuffix}`,
+    );
+  }
 }
 
 export function leaseRef(location: StateLocation): ObjectRef {
@@ -34,9 +51,17 @@ export function lockOf({ metadata, spec }: Lease): LockInfo | undefined {
   return { id: spec.holderIdentity, holder: typeof holder === 'string' ? holder : '' };
 }
 
-function partsOf(client: Client, { namespace, workspace, suffix }: StateLocation): Promise<KubeObject[]> {
-  const matchLabels = { ...STATE_LABELS, tfstateSecretSuffix: suffix, tfstateWorkspace: workspace };
-  return client.list(Secret, { namespace, labels: { matchLabels }, metadataOnly: true });
+/** Those that each of a state's Secrets has. */
+export function labelsOf({ workspace, suffix }: StateLocation): Record<string, string> {
+  return { ...STATE_LABELS, tfstateSecretSuffix: suffix, tfstateWorkspace: workspace };
+}
+
+function partsOf(client: Client, location: StateLocation): Promise<KubeObject[]> {
+  return client.list(Secret, {
+    namespace: location.namespace,
+    labels: { matchLabels: labelsOf(location) },
+    metadataOnly: true,
+  });
 }
 
 /** Spares a start of the CLI. `undefined` for a state that only the CLI can read: encrypted, split or of an old format. */

@@ -3,7 +3,7 @@ import { mkdir, readdir, readFile, writeFile } from 'node:fs/promises';
 import path from 'node:path';
 import type { JsonObject, Provider } from '@pentad/shared-runtime';
 import { buildPackage } from '@pentad/toolchain/bundle';
-import { commandNames, packageDirectory, ROOT } from '@pentad/toolchain/workspace';
+import { commandsOf, packageDirectory, ROOT } from '@pentad/toolchain/workspace';
 import { formatJson, writeFiles, type Files } from '../files.ts';
 import { ingredientsOf, thirdPartyNotices } from '../image/inventory.ts';
 import { run, scratchFolder } from '../run.ts';
@@ -21,7 +21,7 @@ export async function packProvider(provider: Pick<Provider, 'name'>, destination
     });
   }
   const { name, version, description, license, type, engines } = await manifestOf(provider.name);
-  const bin = Object.fromEntries(commandNames(provider.name).map((command) => [command, 'dist/main.mjs']));
+  const bin = Object.fromEntries(commandsOf(provider.name));
   const manifest = { name, version, description, license, type, engines, bin };
   await writeFiles(stage.path, { ...(await documents(provider.name)), 'package.json': formatJson(manifest) });
   return await pack(stage.path, destination);

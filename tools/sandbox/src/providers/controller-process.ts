@@ -8,6 +8,8 @@ import type { InstalledProvider, Services } from './installed.ts';
 export interface LaunchOptions {
   /** Its `--namespace`. Tests that share a control plane always set it. */
   namespace?: string;
+  /** One of the bundle's commands that is a controller too. */
+  command?: string;
   /** Come last, so they override the sandbox's own. */
   args?: string[];
   env?: Record<string, string | undefined>;
@@ -38,7 +40,7 @@ export class ControllerProcess extends Child {
     const addresses = { health: `${LOOPBACK}:${await freePort()}`, metrics: `${LOOPBACK}:${await freePort()}` };
     const home = cluster.directory();
     const args = [
-      ...provider.args,
+      ...(options.command === undefined ? provider.args : [options.command]),
       `--kubeconfig=${cluster.writeKubeconfig({ token: provider.token, server: proxy?.url })}`,
       `--health-addr=${addresses.health}`,
       `--diagnostics-address=${addresses.metrics}`,

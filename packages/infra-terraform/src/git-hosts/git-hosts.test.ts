@@ -1,0 +1,152 @@
+import { generateKeyPairSync } from 'node:crypto';
+import { afterAll, describe, expect, test } from '@jest/globals';
+import { ManualClock } from '@pentad/sandbox';
+import { HttpClient, systemClock } from '@pentad/shared-runtime';
+import { GitHost } from '@pentad/simulator-git-hosts';
+import { parseRepositoryUrl } from './address.ts';
+import { HostApi } from './api.ts';
+import { bitbucketRepository } from './bitbucket.ts';
+import { githubRepository } from './github.ts';
+import { gitlabRepository } from './gitlab.ts';
+import { loginOf } from './login.ts';
+
+const ADAPTERS = { github: githubRepository, gitlab: gitlabRepository, bitbucket: bitbucketRepository };
+const http = new HttpClient({ clock: systemClock, env: {}, userAgent: 'test' });
+const stops = [() => http.close()];
+afterAll(() => Promise.all(stops.map((stop) => stop())));
+
+async function connect(type, dataOf = ({ token }) => ({ token: `${token}\n` }), { clock = systemClock, rotate } = {}) {
+  const host = await GitHost.start(type, { defer: (stop) => stops.push(stop) });
+  const login = loginOf({ type, apiUrl: host.apiUrl, http, clock, secret: 'ns/token', data: dataOf(host), rotate });
+  return {
+    host,
+    stored: host.repository,
+    ours: ADAPTERS[type](new HostApi({ url: host.apiUrl, login, http, clock }), 'org/infra'),
+  };
+}
+
+test.each([
+  ['https://github.com/org/infra.git', 'github.com', 'org/infra'],
+  ['https://me:secret@Git.Example.com:8443/a/b/c/', 'git.example.com:8443', 'a/b/c'],
+  ['ssh://git@GitLab.com:2222/group/sub/infra.git', 'gitlab.com', 'group/sub/infra'],
+  ['git@bitbucket.org:org/infra.git', 'bitbucket.org', 'org/infra'],
+  ['https://github.com/org', undefined, undefined],
+  ['https://github.com/org/a%2F..%2Fb', undefined, undefined],
+])('%s is on %s, at %s', (url, host, path) => {
+  const address = parseRepositoryUrl(url);
+  expect({ host: address?.host, path: address?.path }).toEqual({ host, path });
+});
+
+describe.each(Object.keys(ADAPTERS))('%s', (type) => {
+  test('lists every page of open requests and of files, and tells forks and drafts', async () => {
+    const { stored, ours } = await connect(type);
+    const commit = stored.push('a', {});
+    const changes = [
+      ['old/a', 'new/a'],
+      ['b', 'b'],
+      ['c', 'c'],
+    ];
+    for (const details of [{ changes }, { isOpen: false }, { isFork: true }, { isDraft: true, base: 'dev' }])
+      stored.open('a', details);
+    const requests = await ours.openRequests();
+    expect(requests).toMatchObject([
+      { number: 1, isOpen: true, isFork: false, isDraft: false, baseBranch: 'main', headBranch: 'a' },
+      { number: 3, isFork: true },
+      { number: 4, isDraft: true, baseBranch: 'dev' },
+    ]);
+    expect(requests[0].headCommit.slice(0, 12)).toBe(commit.slice(0, 12));
+    expect(await ours.request(2)).toMatchObject({ isOpen: false });
+    expect(new Set(await ours.changedFiles(1))).toEqual(new Set(changes.flat()));
+    expect(await ours.info()).toMatchObject({ isPublic: false, defaultBranch: 'main' });
+  });
+
+  test('adds and edits comments, knows their authors, and sets statuses', async () => {
+    const { stored, ours } = await connect(type);
+    stored.open('a');
+    for (const name of ['writer', 'reader']) stored.comment(1, name, name);
+    await ours.addComment(1, 'first');
+    const [writer, reader, own] = await ours.comments(1);
+    await ours.editComment(1, own.id, 'second');
+    expect((await ours.comments(1)).map(({ body }) => body)).toEqual(['writer', 'reader', 'second']);
+    expect({
+      self: await ours.self(),
+      writer: await ours.mayWrite(writer.author),
+      reader: await ours.mayWrite(reader.author),
+    }).toEqual({
+      self: own.author,
+      writer: true,
+      reader: false,
+    });
+    for (const state of ['pending', 'pending', 'failure', 'success']) {
+      await ours.setStatus({ commit: 'abc', name: `terraform/${'n'.repeat(60)}`, state, description: '' });
+    }
+    expect(stored.statuses.at(-1).state).toMatch(/^success/i);
+  });
+
+  test('fails a listing whose later page fails, and repeats no write whose reply is lost', async () => {
+    const { host, stored, ours } = await connect(type);
+    for (const branch of 'abc') stored.open(branch);
+    host.intercept = (request) =>
+      request.includes('page=2') ? 'failing' : request.startsWith('POST') ? 'lost' : undefined;
+    await expect(ours.openRequests()).rejects.toThrow('answered 502');
+    await expect(ours.addComment(1, 'once')).rejects.toThrow('cannot reach');
+    expect(stored.comments).toHaveLength(1);
+  });
+
+  test('asks nothing while the host limits it', async () => {
+    const { host, ours } = await connect(type);
+    host.limitSeconds = 600;
+    host.intercept = () => 'limited';
+    await expect(ours.info()).rejects.toMatchObject({
+      reason: 'GitHostRateLimited',
+      retryAfterMs: expect.closeTo(600_000, -5),
+    });
+    await expect(ours.openRequests()).rejects.toMatchObject({ reason: 'GitHostRateLimited' });
+    expect(host.requests).toHaveLength(1);
+  });
+
+  test('names a wrong token without showing it', async () => {
+    const { ours } = await connect(type, () => ({ token: 'wrong-token' }));
+    await expect(ours.info()).rejects.toThrow(/^[\d.:]+ answered 401 to GET \S+: Bad credentials. Check the token$/);
+  });
+});
+
+test('a GitHub App buys one token, and comments under its own name', async () => {
+  const pem = {
+    publicKeyEncoding: { type: 'spki', format: 'pem' },
+    privateKeyEncoding: { type: 'pkcs1', format: 'pem' },
+  };
+  const { publicKey, privateKey } = generateKeyPairSync('rsa', { modulusLength: 2048, ...pem });
+  const { host, ours } = await connect('github', () => ({
+    githubAppID: '1',
+    githubAppInstallationID: '7',
+    githubAppPrivateKey: privateKey,
+  }));
+  host.appPublicKey = publicKey;
+  await Promise.all([ours.info(), ours.openRequests()]);
+  expect(await ours.info()).toMatchObject({ defaultBranch: 'main' });
+  expect(host.requests.filter((request) => request.includes('access_tokens'))).toHaveLength(1);
+  expect(await ours.self()).toBe('planner[bot]');
+});
+
+test.each([
+  ['gitlab', 'gitlabOAuth'],
+  ['bitbucket', 'oauth'],
+])('the refresh token of %s is stored each time that it rotates, also after a failed attempt', async (type, prefix) => {
+  const clock = new ManualClock();
+  const stored = [];
+  const rotate = async (key, value) =>
+    stored.push([key, value]) === 1 ? Promise.reject(new Error('no Secret')) : undefined;
+  const dataOf = (host) => ({
+    [`${prefix}ClientID`]: 'client',
+    [`${prefix}ClientSecret`]: 'secret',
+    [`${prefix}RefreshToken`]: host.refreshToken,
+  });
+  const { host, ours } = await connect(type, dataOf, { clock, rotate });
+  await expect(ours.info()).rejects.toThrow('no Secret');
+  await ours.info();
+  await clock.advance(7_200_000);
+  await ours.info();
+  expect(stored).toHaveLength(3);
+  expect(stored.at(-1)).toEqual([`${prefix}RefreshToken`, host.refreshToken]);
+});
