@@ -1,31 +1,12 @@
-import { existsSync } from 'node:fs';
 import { writeFile } from 'node:fs/promises';
 import path from 'node:path';
 import { run } from '@pentad/sandbox';
 import { isJsonObject, isList, type JsonObject } from '@pentad/shared-runtime';
-import { createEnvironment, findConda, withLock } from '@pentad/toolchain/command';
-import { UserError } from '@pentad/toolchain/workspace';
-import { CACHE } from './cluster/programs.ts';
+import { condaProgram } from './conda-program.ts';
 
-const VERSION = '0.29.47';
-const HOME = path.resolve(CACHE, `${process.platform}-${process.arch}-bicep-${VERSION}`);
-const PREFIX = path.join(HOME, 'env');
-const INSTALLED = path.join(HOME, 'installed');
-
-/** From conda-forge, into the per-user cache. With .NET it takes 750 MB, so only its own test asks for it. */
-export async function installBicep(): Promise<void> {
-  await withLock(path.join(HOME, 'lock'), async () => {
-    if (existsSync(INSTALLED)) return;
-    const conda = findConda(process.env);
-    if (!conda) throw new UserError('Installing Bicep needs micromamba, mamba or conda on PATH.');
-    await createEnvironment(conda, {
-      prefix: PREFIX,
-      packages: [{ name: 'bicep', spec: `bicep=${VERSION}` }],
-      env: process.env,
-    });
-    await writeFile(INSTALLED, '');
-  });
-}
+/** With .NET it takes 750 MB, so only its own test asks for it. */
+const { prefix: PREFIX, install } = condaProgram('bicep', '0.29.47');
+export const installBicep = install;
 
 /** One PUT to Azure Resource Manager. */
 export interface Write {

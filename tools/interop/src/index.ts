@@ -10,6 +10,7 @@ export * from './cluster/kinds.ts';
 export { moveClusters } from './cluster/move.ts';
 export { ManagementCluster } from './cluster/management-cluster.ts';
 export { CLUSTER_API, CORE_VERSION } from './cluster/programs.ts';
+export { startGitea } from './gitea.ts';
 export { openGuide } from './guide.ts';
 export { NODE, writeBaseFiles } from './node/files.ts';
 export * from './providers.ts';
