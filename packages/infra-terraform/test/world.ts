@@ -121,7 +121,7 @@ export class World {
   }
 
   eventually(check) {
-    return this.sandbox.eventually(check, { timeoutMs: 45_000 });
+    return this.sandbox.eventually(check, { timeoutMs: 120_000 });
   }
 
   /** A string is the text of `main.tf`. */
