@@ -112,7 +112,7 @@ function fail(scope: Scope, applying: Applying, failure: NonNullable<Result['fai
   // A lock stops an apply before it has done anything, so its plan and approval still hold.
   if (!failure.lockId) {
     const entry = addToHistory(scope, applying, isUnknown ? 'Unknown' : 'Failed');
-    scope.tell('Warning', REASON.appliedFail, `Did not finish ${entry}`);
+    scope.tell('Warning', isUnknown ? REASON.outcomeUnknown : REASON.appliedFail, `Did not finish ${entry}`);
     dropPendingPlan(scope.status);
   }
   return new Failure(isUnknown ? REASON.applyFailed : failure.reason, message);
