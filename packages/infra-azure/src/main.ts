@@ -1,13 +1,22 @@
 import { diffCommand, preflightCommand, runProvider, withPreview } from '@pentad/shared-runtime';
 import { azureClusterReconciler } from './azurecluster/reconciler.ts';
-import { machineSecretReconciler, machineTemplateReconciler } from './azurejson/reconcilers.ts';
+import { machineSecretReconciler, machineTemplateReconciler, poolSecretReconciler } from './azurejson/reconcilers.ts';
 import { azureMachineReconciler } from './azuremachine/reconciler.ts';
 import { openCertificate } from './identity/certificate.ts';
 import { identityRelease, secretHold } from './identity/holds.ts';
+import { machinePoolReconciler } from './machinepool/reconciler.ts';
+import { managedClusterReconciler } from './managedcluster/reconciler.ts';
+import { tokenReconciler } from './managedcontrolplane/credentials.ts';
+import { controlPlaneReconciler } from './managedcontrolplane/reconciler.ts';
+import { agentPoolReconciler } from './managedmachinepool/reconciler.ts';
+import { adoptionReconcilers } from './operator/adoption.ts';
+import { operatorClusterReconciler } from './operator/cluster.ts';
+import { operatorControlPlaneReconciler } from './operator/control-plane.ts';
+import { operatorPoolReconciler } from './operator/machine-pool.ts';
+import { poolMachineReconciler } from './poolmachine/reconciler.ts';
 import { preflight } from './preflight.ts';
 import { provider } from './provider.ts';
 import { Services } from './services.ts';
-import { UNSUPPORTED_KINDS, unsupportedReconciler } from './unsupported.ts';
 
 await runProvider(provider, {
   setup(manager, flags) {
@@ -17,6 +26,7 @@ await runProvider(provider, {
       debounceMs: flags['debouncing-timer'],
       requeueMs: flags['reconciler-requeue'],
       timeoutMs: flags['reconcile-timeout'],
+      aksPreviewVersion: flags['aks-preview-api-version'],
     });
     const concurrency = flags['azuremachine-concurrency'];
     manager.control(withPreview(azureClusterReconciler(services, flags['azurecluster-concurrency'])));
@@ -25,9 +35,23 @@ await runProvider(provider, {
     if (!flags['disable-controllers-or-webhooks'].includes('DisableAzureJSONMachineController')) {
       manager.control(withPreview(machineSecretReconciler(services, concurrency)));
     }
+    if (flags['feature-gates'].MachinePool) {
+      manager.control(machinePoolReconciler(services, flags['azuremachinepool-concurrency']));
+      manager.control(poolSecretReconciler(services, flags['azuremachinepool-concurrency']));
+      manager.control(poolMachineReconciler(services, flags['azuremachinepoolmachine-concurrency']));
+      manager.control(managedClusterReconciler(services));
+      manager.control(controlPlaneReconciler(services, flags['azurecluster-concurrency']));
+      manager.control(tokenReconciler(services));
+      manager.control(agentPoolReconciler(services, flags['azuremachinepool-concurrency']));
+    }
     manager.control(identityRelease(services));
     manager.control(secretHold(services));
-    for (const kind of UNSUPPORTED_KINDS) manager.control(unsupportedReconciler(manager, kind));
+    if (flags['feature-gates'].ASOAPI) {
+      manager.control(operatorClusterReconciler(services, flags['azurecluster-concurrency']));
+      manager.control(operatorControlPlaneReconciler(services, flags['azurecluster-concurrency']));
+      manager.control(operatorPoolReconciler(services, flags['azuremachinepool-concurrency']));
+      for (const reconciler of adoptionReconcilers(manager)) manager.control(reconciler);
+    }
   },
   jobs: [openCertificate],
   commands: { preflight: preflightCommand(provider, preflight), diff: diffCommand(provider) },

@@ -17,6 +17,10 @@ import {
 import { defaultCluster } from './api/cluster-defaults.ts';
 import { clusterSizeProblems } from './api/limits.ts';
 import { LEDGER_ANNOTATION } from './api/names.ts';
+import { AzureManagedControlPlane, AzureManagedMachinePool } from './api/aks-resources.ts';
+import { patchWarnings } from './api/aks-patches.ts';
+import { AzureASOManagedControlPlane, EMBEDDING_KINDS } from './api/operator-resources.ts';
+import { AzureMachinePool } from './api/pool-resources.ts';
 import { AzureCluster, AzureClusterIdentity, AzureMachine, AzureMachineTemplate } from './api/resources.ts';
 import { withDefaultRules } from './azurecluster/default-rules.ts';
 import { wasBuiltBefore } from './azurecluster/history.ts';
@@ -25,7 +29,6 @@ import { atStoredVersion, OPERATOR_KINDS, policyOf } from './cluster/service-ope
 import { reasonToWithhold } from './azurejson/consent.ts';
 import { identityRefOf, secretRefOf } from './identity/access.ts';
 import { clusterNameOf, clusterRefOf, isOlderNamesake } from './services.ts';
-import { UNSUPPORTED_KINDS } from './unsupported.ts';
 
 export async function* preflight(survey: Survey): AsyncGenerator<Finding> {
   const clusters = (await survey.objects(AzureCluster)).filter((each) => !hasAnnotation(each, MANAGED_BY_ANNOTATION));
@@ -39,8 +42,13 @@ export async function* preflight(survey: Survey): AsyncGenerator<Finding> {
     if (identity.spec.resourceID)
       yield finding('ignored', identity, 'resourceID is not used: clientID names the identity');
   }
+  for (const pool of await survey.objects(AzureMachinePool)) yield* aboutPool(pool);
+  yield* aboutAks(survey);
   yield* aboutOperatorObjects(survey);
-  yield* aboutUnsupported(survey);
+  for (const controlPlane of await survey.objects(AzureASOManagedControlPlane)) {
+    const advice = 'install Azure Service Operator yourself, at the same version and with the same settings';
+    yield finding('hazard', controlPlane, `The swap removes the operator that it needs: ${advice}`);
+  }
 }
 
 function* aboutCluster(cluster: AzureCluster, namesakes: AzureCluster[]): Generator<Finding> {
@@ -115,27 +123,41 @@ function* aboutMachine(machine: AzureMachine): Generator<Finding> {
   }
 }
 
+function* aboutPool(pool: AzureMachinePool): Generator<Finding> {
+  if (isInherited(pool) !== undefined) return;
+  if (hasAnnotation(pool, BLOCK_MOVE_ANNOTATION)) yield finding('hazard', pool, 'Pause its Cluster before the swap');
+  if (pool.spec.template.spotVMOptions)
+    yield finding('change', pool, 'Evicted instances that are deallocated will be replaced');
+  if (pool.spec.identity === 'SystemAssigned')
+    yield finding('change', pool, 'Its role assignment will be deleted with it');
+}
+
+async function* aboutAks(survey: Survey): AsyncGenerator<Finding> {
+  for (const controlPlane of await survey.objects(AzureManagedControlPlane)) {
+    if (hasAnnotation(controlPlane, BLOCK_MOVE_ANNOTATION))
+      yield finding('hazard', controlPlane, 'Pause its Cluster before the swap');
+    for (const warning of patchWarnings(controlPlane.spec.asoManagedClusterPatches, 'cluster'))
+      yield finding('hazard', controlPlane, warning);
+  }
+  for (const pool of await survey.objects(AzureManagedMachinePool)) {
+    for (const warning of patchWarnings(pool.spec.asoManagedClustersAgentPoolPatches, 'pool'))
+      yield finding('hazard', pool, warning);
+  }
+}
+
 async function* aboutOperatorObjects(survey: Survey): AsyncGenerator<Finding> {
   for (const known of OPERATOR_KINDS) {
     const kind = atStoredVersion(known, await survey.crdOf(known));
     for (const object of kind ? await survey.list(kind) : []) {
-      if (!findOwner(object, AzureCluster)) {
-        const message = 'Belongs to no AzureCluster, and needs an Azure Service Operator that outlives the swap';
+      if (findOwner(object, ...EMBEDDING_KINDS)) continue;
+      if (!findOwner(object, AzureCluster, AzureManagedControlPlane, AzureManagedMachinePool)) {
+        const message =
+          'Belongs to no cluster that we build, and needs an Azure Service Operator that outlives the swap';
         yield finding('hazard', object, message);
       } else if (policyOf(object) !== 'skip') {
         const danger = 'deleting it or its CRD may delete the resource in Azure';
         yield finding('hazard', object, `Its policy is ${policyOf(object)}, so ${danger}; pause its Cluster`);
       }
-    }
-  }
-}
-
-async function* aboutUnsupported(survey: Survey): AsyncGenerator<Finding> {
-  for (const known of UNSUPPORTED_KINDS) {
-    const kind = atStoredVersion(known, await survey.crdOf(known));
-    for (const object of kind ? await survey.list(kind) : []) {
-      const advice = 'move its cluster to a management cluster that keeps CAPZ, or delete it';
-      yield finding('blocker', object, `Nothing will reconcile scale sets or AKS; ${advice}`);
     }
   }
 }

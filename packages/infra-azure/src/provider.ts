@@ -2,11 +2,13 @@ import {
   allow,
   allowReconciling,
   Cluster,
+  ConfigMap,
   CORE_FEATURE_GATES,
   CustomResourceDefinition,
   defineProvider,
   flag,
   Machine,
+  MachinePool,
   Namespace,
   READ,
   resourceName,
@@ -14,7 +16,17 @@ import {
   type Flag,
 } from '@pentad/shared-runtime';
 import manifest from '../package.json' with { type: 'json' };
+import {
+  AKS_RESOURCES,
+  AzureManagedCluster,
+  AzureManagedControlPlane,
+  AzureManagedMachinePool,
+} from './api/aks-resources.ts';
+import { aksWebhooks } from './api/aks-webhooks.ts';
+import { EMBEDDING_KINDS, EMBEDDING_TEMPLATES } from './api/operator-resources.ts';
 import { policies } from './api/policies.ts';
+import { AzureMachinePool, AzureMachinePoolMachine } from './api/pool-resources.ts';
+import { poolWebhooks } from './api/pool-webhooks.ts';
 import {
   AzureCluster,
   AzureClusterIdentity,
@@ -23,12 +35,11 @@ import {
   AzureMachineTemplate,
 } from './api/resources.ts';
 import { webhooks } from './api/webhooks.ts';
-import { OPERATOR_KINDS } from './cluster/service-operator.ts';
+import { EMBEDDED_KINDS, OPERATOR_KINDS } from './cluster/service-operator.ts';
 import { TOKEN_DIRECTORY, TOKEN_FILE } from './identity/token-file.ts';
-import { UNSUPPORTED_KINDS } from './unsupported.ts';
 
 const WORKLOAD_IDENTITY = { 'azure.workload.identity/use': 'true' };
-const INERT_GATES = ['AKS', 'AKSResourceHealth', 'ASOAPI', 'SkipMachinePoolModelReconciliation'];
+const INERT_GATES = ['AKS'];
 
 function httpsAddress(description: string): Flag<string | undefined> {
   return {
@@ -58,7 +69,7 @@ export const provider = defineProvider({
     serviceAccount: 'capz-manager',
     selector: { 'cluster.x-k8s.io/provider': 'infrastructure-azure', 'control-plane': 'capz-controller-manager' },
     args: [
-      '--feature-gates=MachinePool=${EXP_MACHINE_POOL:=true},EdgeZone=${EXP_EDGEZONE:=false},APIServerILB=${EXP_APISERVER_ILB:=false}',
+      '--feature-gates=MachinePool=${EXP_MACHINE_POOL:=true},EdgeZone=${EXP_EDGEZONE:=false},APIServerILB=${EXP_APISERVER_ILB:=false},AKSResourceHealth=${EXP_AKS_RESOURCE_HEALTH:=false},ASOAPI=${EXP_ASO_API:=true}',
     ],
     podLabels: WORKLOAD_IDENTITY,
     serviceAccountLabels: WORKLOAD_IDENTITY,
@@ -80,21 +91,52 @@ export const provider = defineProvider({
     ],
     volumeMounts: [{ name: TOKEN_FILE, mountPath: TOKEN_DIRECTORY, readOnly: true }],
   },
-  resources: [AzureCluster, AzureClusterTemplate, AzureClusterIdentity, AzureMachine, AzureMachineTemplate],
-  webhooks,
+  resources: [
+    AzureCluster,
+    AzureClusterTemplate,
+    AzureClusterIdentity,
+    AzureMachine,
+    AzureMachineTemplate,
+    AzureMachinePool,
+    AzureMachinePoolMachine,
+    ...AKS_RESOURCES,
+    ...EMBEDDING_KINDS,
+    ...EMBEDDING_TEMPLATES,
+  ],
+  webhooks: [...webhooks, ...poolWebhooks, ...aksWebhooks],
   policies,
   rules: [
-    ...[AzureCluster, AzureMachine, AzureMachineTemplate].flatMap(allowReconciling),
+    ...[AzureCluster, AzureMachine, AzureMachineTemplate, AzureMachinePool, AzureMachinePoolMachine].flatMap(
+      allowReconciling,
+    ),
+    ...[AzureManagedCluster, AzureManagedControlPlane, AzureManagedMachinePool].flatMap(allowReconciling),
+    allow(ConfigMap, ['get', 'create', 'patch', 'delete']),
+    allow(AzureMachinePoolMachine, ['create', 'delete']),
+    allow(MachinePool, [...READ, 'patch']),
+    allow(Machine, ['delete']),
     allow(AzureClusterIdentity, [...READ, 'patch']),
-    ...[Cluster, Machine, Namespace, ...UNSUPPORTED_KINDS].map((kind) => allow(kind, READ)),
+    ...[Cluster, Machine, Namespace].map((kind) => allow(kind, READ)),
     // Some API servers let only those who may delete an object change its owners.
     allow(Secret, [...READ, 'create', 'patch', 'delete']),
-    ...OPERATOR_KINDS.map((kind) => allow(kind, ['get', 'list', 'patch'])),
+    ...EMBEDDED_KINDS.map((kind) => allow(kind, [...READ, 'create', 'patch', 'delete'])),
+    ...EMBEDDING_KINDS.flatMap(allowReconciling),
+    // To adopt what Azure Service Operator has built.
+    ...[Cluster, MachinePool, ...EMBEDDING_KINDS].map((kind) => allow(kind, ['create'])),
     { ...allow(CustomResourceDefinition, ['get']), resourceNames: OPERATOR_KINDS.map(resourceName) },
   ],
   flags: {
     'azurecluster-concurrency': flag.integer(10, 'How many AzureClusters are reconciled at once.', { min: 1 }),
     'azuremachine-concurrency': flag.integer(10, 'How many AzureMachines are reconciled at once.', { min: 1 }),
+    'azuremachinepool-concurrency': flag.integer(10, 'How many machine pools are reconciled at once.', { min: 1 }),
+    'azuremachinepoolmachine-concurrency': flag.integer(
+      10,
+      'How many AzureMachinePoolMachines are reconciled at once.',
+      { min: 1 },
+    ),
+    'aks-preview-api-version': flag.string(
+      '2025-10-02-preview',
+      'The version of the AKS API for clusters with enablePreviewFeatures.',
+    ),
     'debouncing-timer': flag.duration('10s', 'How long what was read from Azure is reused once an object has settled.'),
     'reconcile-timeout': flag.duration('90m', 'The longest that one reconcile may take.'),
     'reconciler-requeue': flag.duration(
@@ -108,14 +150,19 @@ export const provider = defineProvider({
       "Azure Resource Manager's address, instead of that of each cluster's cloud.",
     ),
     'authority-host': httpsAddress("The login service's address, instead of that of each cluster's cloud."),
-    'feature-gates': flag.featureGates({ MachinePool: true, EdgeZone: false, APIServerILB: false }, [
-      ...CORE_FEATURE_GATES,
-      ...INERT_GATES,
-    ]),
+    'feature-gates': flag.featureGates(
+      {
+        MachinePool: true,
+        ASOAPI: true,
+        EdgeZone: false,
+        APIServerILB: false,
+        SkipMachinePoolModelReconciliation: false,
+        AKSResourceHealth: false,
+      },
+      [...CORE_FEATURE_GATES, ...INERT_GATES],
+    ),
   },
   ignoredFlags: {
-    'azuremachinepool-concurrency': 'value',
-    'azuremachinepoolmachine-concurrency': 'value',
     'service-reconcile-timeout': 'value',
     'api-call-timeout': 'value',
     'bootstrap-config-gvk': 'value',

@@ -5,7 +5,16 @@ import { expect, test } from '@jest/globals';
 import { useSandbox } from '@pentad/sandbox/testing';
 import { Cluster, createAuthority, privateKeyPem, Secret, secretText } from '@pentad/shared-runtime';
 import { AzureCluster, AzureClusterIdentity, AzureMachine } from '../src/api/resources.ts';
-import { cluster, containing, useWorlds, identity as identityOf, machine, ANNOTATION, object } from './world.ts';
+import {
+  cluster,
+  containing,
+  useWorlds,
+  identity as identityOf,
+  machine,
+  ANNOTATION,
+  object,
+  tenantOf,
+} from './world.ts';
 
 const sandbox = await useSandbox({ providers: ['infra-azure'] });
 const cloudFile = path.join(sandbox.directory(), 'cloud.json');
@@ -183,18 +192,7 @@ test.concurrent("a shared identity's password reaches another namespace only onc
 test.concurrent("a tenant can write an identity only for a credential that is the tenant's", async () => {
   const [tenant, other] = await Promise.all([createWorld(), createWorld()]);
   const { namespace } = tenant;
-  const apiVersion = 'rbac.authorization.k8s.io/v1';
-  await tenant.apply(
-    { apiVersion: 'v1', kind: 'ServiceAccount', metadata: { name: 'tenant' } },
-    {
-      apiVersion,
-      kind: 'RoleBinding',
-      metadata: { name: 'tenant' },
-      roleRef: { apiGroup: 'rbac.authorization.k8s.io', kind: 'ClusterRole', name: 'cluster-admin' },
-      subjects: [{ kind: 'ServiceAccount', namespace, name: 'tenant' }],
-    },
-  );
-  const client = sandbox.connect({ token: await sandbox.serviceAccountToken({ namespace, name: 'tenant' }) });
+  const client = await tenantOf(sandbox, tenant);
   const [, { spec: own }] = identityOf();
   const foreign = { clientSecret: { name: 'password', namespace: other.namespace } };
   const create = (name, spec, as = client) =>

@@ -1,9 +1,11 @@
 import { expect, test } from '@jest/globals';
 import { useSandbox } from '@pentad/sandbox/testing';
-import { Machine } from '@pentad/shared-runtime';
+import { Cluster, Machine, MachinePool } from '@pentad/shared-runtime';
 import { kindOf, REGION_WITHOUT_ZONES } from '@pentad/simulator-azure';
+import { AzureManagedMachinePool } from '../src/api/aks-resources.ts';
+import { AzureMachinePool } from '../src/api/pool-resources.ts';
 import { AzureCluster, AzureMachine } from '../src/api/resources.ts';
-import { cluster, useWorlds, EVERYTHING, FULL_MACHINE, machine } from './world.ts';
+import { agentPool, aks, cluster, useWorlds, EVERYTHING, FULL_MACHINE, machine, pool } from './world.ts';
 
 const sandbox = await useSandbox({ providers: ['infra-azure'] });
 const createWorld = await useWorlds(sandbox, { args: [] });
@@ -19,11 +21,9 @@ function occasionOf({ method, id }) {
   return method === (KILLED_WHILE_DELETED.includes(kind) ? 'DELETE' : 'PUT') && kind;
 }
 
-test('a kill at a write of any kind of resource gives no duplicate and no leak', async () => {
-  const world = await createWorld();
+/** Kills the controller after Azure has taken a write, once for each occasion, and starts another. */
+function killAtWrites(world, occasionOf) {
   const { azure, namespace } = world;
-  world.addHub();
-  const before = world.snapshot();
   const killedAt = new Set();
   let restart = Promise.resolve();
   azure.inject(
@@ -44,6 +44,21 @@ test('a kill at a write of any kind of resource gives no duplicate and no leak',
   );
   const until = (check) => sandbox.eventually(check, { timeoutMs: 240_000 });
   const gone = (kind, name) => until(async () => !(await sandbox.client.find(kind, { namespace, name })));
+  async function finish() {
+    await restart;
+    const accepted = azure.writes
+      .filter(({ status }) => status < 300)
+      .map(({ method, id, body }) => `${method} ${id} ${method === 'PATCH' ? JSON.stringify(body) : ''}`);
+    expect(accepted).toEqual([...new Set(accepted)]);
+  }
+  return { killedAt, until, gone, finish };
+}
+
+test('a kill at a write of any kind of resource gives no duplicate and no leak', async () => {
+  const world = await createWorld();
+  world.addHub();
+  const before = world.snapshot();
+  const { killedAt, until, gone, finish } = killAtWrites(world, occasionOf);
 
   await world.apply(
     cluster({ ...EVERYTHING, location: REGION_WITHOUT_ZONES }),
@@ -54,17 +69,36 @@ test('a kill at a write of any kind of resource gives no duplicate and no leak',
   await gone(Machine, 'cp');
   await world.delete(AzureCluster);
   await gone(AzureCluster, 'demo');
-  await restart;
-  await world.controller.kill();
-
+  await finish();
   expect(world.snapshot()).toEqual(before);
-  const accepted = azure.writes.filter(({ status }) => status < 300).map(({ method, id }) => `${method} ${id}`);
-  expect(accepted).toEqual([...new Set(accepted)]);
   expect(killedAt.size).toBeGreaterThanOrEqual(EVERY_WRITE ? 50 : 23);
+}, 600_000);
+
+test('nor does a kill at each write of a scale set, an AKS cluster and its pool', async () => {
+  const world = await createWorld();
+  await world.controller.kill();
+  await world.launch();
+  const isWrite = ({ method, id }) => method !== 'GET' && method !== 'POST' && /ScaleSets|managedClusters/.test(id);
+  const { killedAt, until, gone, finish } = killAtWrites(world, (each) => isWrite(each) && `${each.method} ${each.id}`);
+  const has = (kind, name, replicas) => until(async () => (await world.get(kind, name)).status?.replicas === replicas);
+  await world.apply(aks(), agentPool('system', { mode: 'System' }), pool('own', {}, { replicas: 1 }));
+  await has(AzureMachinePool, 'own', 1);
+  await world.apply(agentPool('user'));
+  await world.patch(MachinePool, 'own', { spec: { replicas: 2 } });
+  await Promise.all([has(AzureManagedMachinePool, 'user', 1), has(AzureMachinePool, 'own', 2)]);
+  await world.patch(MachinePool, 'own', { spec: { replicas: 1 } });
+  await world.delete(MachinePool, 'user');
+  await gone(MachinePool, 'user');
+  await until(async () => (await world.list(Machine)).length === 1);
+  await world.delete(Cluster);
+  await gone(Cluster, 'demo');
+  await finish();
+  expect({ left: world.names(), kills: killedAt.size }).toEqual({ left: [], kills: 8 });
 }, 600_000);
 
 test('an operation is resumed from the status after a restart', async () => {
   const world = await createWorld({ operationMs: 1 });
+  await world.controller.kill();
   await world.launch();
   const { azure } = world;
   const lift = azure.inject(

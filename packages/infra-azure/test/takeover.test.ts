@@ -1,7 +1,7 @@
 import { expect, test } from '@jest/globals';
 import { runPreflight, standInCrd } from '@pentad/sandbox';
 import { useSandbox } from '@pentad/sandbox/testing';
-import { BLOCK_MOVE_ANNOTATION, CLUSTER_NAME_LABEL, Event } from '@pentad/shared-runtime';
+import { BLOCK_MOVE_ANNOTATION, CLUSTER_NAME_LABEL } from '@pentad/shared-runtime';
 import {
   CLUSTER_FINALIZER,
   MACHINE_FINALIZER,
@@ -11,7 +11,6 @@ import {
 } from '../src/api/names.ts';
 import { AzureCluster, AzureClusterIdentity, AzureMachine } from '../src/api/resources.ts';
 import { OPERATOR_FINALIZER, OPERATOR_KINDS, POLICY_ANNOTATION } from '../src/cluster/service-operator.ts';
-import { UNSUPPORTED_KINDS } from '../src/unsupported.ts';
 import {
   cluster,
   useWorlds,
@@ -25,8 +24,7 @@ import {
 } from './world.ts';
 
 const [ResourceGroup, , OperatorSubnet] = OPERATOR_KINDS;
-const [AzureMachinePool] = UNSUPPORTED_KINDS;
-const crds = [ResourceGroup, OperatorSubnet, AzureMachinePool].map((kind) => standInCrd(kind));
+const crds = [ResourceGroup, OperatorSubnet].map((kind) => standInCrd(kind));
 const sandbox = await useSandbox({ providers: ['infra-azure'], crds });
 const createWorld = await useWorlds(sandbox);
 
@@ -97,10 +95,7 @@ test.concurrent(
   async () => {
     const { world, before, operatorObject } = await inherit(EVERYTHING);
     const { azure, namespace } = world;
-    await world.apply(
-      operatorObject(ResourceGroup, 'demo', { [POLICY_ANNOTATION]: 'manage' }),
-      object(AzureMachinePool, 'pool', {}),
-    );
+    await world.apply(operatorObject(ResourceGroup, 'demo', { [POLICY_ANNOTATION]: 'manage' }));
     const state = (serviceName, name, asyncURL) => {
       const data = Buffer.from(
         JSON.stringify({ type: 'Response', token: { asyncURL, method: 'PUT', state: 'InProgress' } }),
@@ -122,9 +117,8 @@ test.concurrent(
     );
     const { code, lines } = await runPreflight(sandbox, 'infra-azure', namespace);
     expect([code, ...lines]).toEqual([
-      2,
+      0,
       ...[
-        'blocker AzureMachinePool pool: Nothing will reconcile',
         'hazard ResourceGroup demo: Its policy is manage',
         'change AzureCluster demo: Its resource group will outlive it',
         'change AzureMachine cp: Its role assignment',
@@ -134,18 +128,12 @@ test.concurrent(
       ].map(expect.stringContaining),
     ]);
     await expectNoWrite(world);
-    await world.watch(true, [AzureMachinePool]);
     expect(polls()).toBeGreaterThan(pollsBefore);
     expect((await world.get(AzureCluster)).status.longRunningOperationStates).toBeUndefined();
     expect((await world.get(ResourceGroup)).metadata.annotations).toEqual({
       [POLICY_ANNOTATION]: 'skip',
       [PRE_PAUSE_POLICY_ANNOTATION]: 'manage',
     });
-    await sandbox.eventually(async () =>
-      expect(await sandbox.client.list(Event, { namespace })).toContainEqual(
-        expect.objectContaining({ type: 'Warning', reason: 'NotReconciled' }),
-      ),
-    );
     await world.remove();
     await world.gone(ResourceGroup);
     expect(world.snapshot()).toEqual(before);
@@ -228,7 +216,7 @@ test.concurrent(
       expect.stringMatching(/^blocker AzureCluster (one|two): Has the name and resource group of/),
       ...[
         'hazard AzureCluster demo: Pause its Cluster',
-        'hazard ResourceGroup theirs: Belongs to no AzureCluster',
+        'hazard ResourceGroup theirs: Belongs to no cluster that we build',
         'ignored AzureCluster demo: The id /a/balancer',
         'ignored AzureClusterIdentity managed: resourceID',
         'change AzureMachine broken: Its VM is in the state Failed',

@@ -15,6 +15,9 @@ const CHECKS = {
     expect(ssh.properties.sourceAddressPrefix).toBe('VirtualNetwork');
   },
   '-private': (world) => expect(world.names()).toEqual(expect.arrayContaining(['demo.capz.io', 'demo-azure-bastion'])),
+  '-machinepool': (world) => expect(world.names()).toEqual(expect.arrayContaining(['demo-mp-0', 'demo-mp-0_1'])),
+  '-aks': (world) =>
+    expect(world.names()).toEqual(expect.arrayContaining(['system', 'user', 'MC_demo_demo_westeurope'])),
   '-talos'(world) {
     const { loadBalancingRules, inboundNatRules } = apiBalancer(world, 'demo-public-lb');
     const { probe } = loadBalancingRules.find(({ properties }) => properties.frontendPort === 50000).properties;

@@ -2,8 +2,10 @@ import { readFile } from 'node:fs/promises';
 import { expect } from '@jest/globals';
 import { Cluster } from '@pentad/shared-runtime';
 import { parseAllDocuments } from 'yaml';
+import { AzureManagedControlPlane, AzureManagedMachinePool } from '../src/api/aks-resources.ts';
+import { AzureMachinePool } from '../src/api/pool-resources.ts';
 import { AzureCluster, AzureMachine } from '../src/api/resources.ts';
-import { cluster, machine } from './world.ts';
+import { cluster, machine, pool } from './world.ts';
 
 /** Fills in clusterctl's variables, the innermost first. */
 function render(text, variables) {
@@ -14,7 +16,7 @@ function render(text, variables) {
   return filled === text ? parseAllDocuments(text).map((document) => document.toJS()) : render(filled, variables);
 }
 
-export const FLAVORS = ['', '-private', '-talos'];
+export const FLAVORS = ['', '-private', '-talos', '-machinepool', '-aks'];
 
 export async function renderFlavor(flavor, world) {
   return render(await readFile(new URL(`../templates/cluster-template${flavor}.yaml`, import.meta.url), 'utf8'), {
@@ -32,6 +34,12 @@ export async function renderFlavor(flavor, world) {
 
 /** Applies a template's Azure objects, with one Machine for each machine template, as core would make them. */
 export async function bringUp(world, objects) {
+  if (objects.some(({ kind }) => kind === AzureManagedControlPlane.kind)) {
+    await world.apply(objects);
+    for (const { metadata } of objects.filter(({ kind }) => kind === AzureManagedMachinePool.kind))
+      await world.ready(AzureManagedMachinePool, metadata.name);
+    return;
+  }
   const ours = objects.filter(({ kind }) => kind.startsWith('Azure'));
   for (const { metadata } of ours) delete metadata.namespace;
   await world.apply(ours, cluster()[1]);
@@ -41,6 +49,11 @@ export async function bringUp(world, objects) {
       machine(metadata.name, spec.template.spec, { controlPlane: metadata.name.endsWith('control-plane') }),
     );
     await world.ready(AzureMachine, metadata.name);
+  }
+  for (const { metadata } of ours.filter(({ kind }) => kind === AzureMachinePool.kind)) {
+    const [data, , owner] = pool(metadata.name);
+    await world.apply(data, owner);
+    await world.ready(AzureMachinePool, metadata.name);
   }
 }
 

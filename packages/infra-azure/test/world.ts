@@ -6,10 +6,13 @@ import {
   Event,
   findCondition,
   Machine,
+  MachinePool,
   Secret,
   WATCH_FILTER_LABEL,
 } from '@pentad/shared-runtime';
 import { setup } from '../sandbox/setup.ts';
+import { AzureManagedCluster, AzureManagedControlPlane, AzureManagedMachinePool } from '../src/api/aks-resources.ts';
+import { AzureMachinePool } from '../src/api/pool-resources.ts';
 import { AzureCluster, AzureClusterIdentity, AzureMachine } from '../src/api/resources.ts';
 
 /** A world puts its own subscription in place of this one. */
@@ -71,6 +74,51 @@ export const machine = (name, spec = {}, { controlPlane = false, failureDomain =
     },
     { labels: { ...labels, ...(controlPlane && { [CONTROL_PLANE_LABEL]: '' }) } },
   ),
+];
+
+export const machinePool = (kind, name, { version = 'v1.34.3', data = '', ...spec } = {}, metadata = {}) =>
+  object(
+    MachinePool,
+    name,
+    {
+      clusterName: 'demo',
+      replicas: 2,
+      template: {
+        spec: {
+          clusterName: 'demo',
+          version,
+          bootstrap: { dataSecretName: data },
+          infrastructureRef: refer(kind, name),
+        },
+      },
+      ...spec,
+    },
+    metadata,
+  );
+
+export const pool = (name, { template, ...spec } = {}, ownerSpec = {}, ownerMetadata = {}) => [
+  secret(`${name}-data`, { value: `data of ${name}` }),
+  object(AzureMachinePool, name, {
+    location: 'westeurope',
+    template: { vmSize: 'Standard_D2s_v3', osDisk: {}, sshPublicKey: KEY, ...template },
+    ...spec,
+  }),
+  machinePool(AzureMachinePool, name, { data: `${name}-data`, ...ownerSpec }, ownerMetadata),
+];
+
+export const agentPool = (name, spec = {}, ownerSpec = {}) => [
+  object(AzureManagedMachinePool, name, { mode: 'User', sku: 'Standard_D2s_v3', ...spec }),
+  machinePool(AzureManagedMachinePool, name, { replicas: 1, ...ownerSpec }),
+];
+
+export const aks = (spec = {}, clusterSpec = {}) => [
+  object(AzureManagedControlPlane, 'demo', { ...cluster()[0].spec, version: 'v1.34.3', ...spec }),
+  object(AzureManagedCluster, 'demo'),
+  object(Cluster, 'demo', {
+    infrastructureRef: refer(AzureManagedCluster, 'demo'),
+    controlPlaneRef: refer(AzureManagedControlPlane, 'demo'),
+    ...clusterSpec,
+  }),
 ];
 
 /**
@@ -142,7 +190,10 @@ async function createWorld(sandbox, shared, { subscription = randomUUID(), opera
     if (watched && copy.kind.startsWith('Azure')) (copy.metadata.labels ??= {})[WATCH_FILTER_LABEL] = shared.filter;
     return copy;
   };
-  const label = async (labels, kinds = [AzureCluster, AzureMachine]) => {
+  const label = async (
+    labels,
+    kinds = [AzureCluster, AzureMachine, AzureMachinePool, AzureManagedControlPlane, AzureManagedMachinePool],
+  ) => {
     for (const kind of kinds) {
       for (const { metadata } of await client.list(kind, { namespace })) {
         await client.patch(kind, metadata, { metadata: { labels } });
@@ -152,6 +203,7 @@ async function createWorld(sandbox, shared, { subscription = randomUUID(), opera
   const world = {
     namespace,
     subscription,
+    shard: { [WATCH_FILTER_LABEL]: shared.filter },
     azure,
     group,
     network,
@@ -167,6 +219,7 @@ async function createWorld(sandbox, shared, { subscription = randomUUID(), opera
     },
     apply: (...objects) => sandbox.apply(objects.flat().map(own), { namespace }),
     get: (kind, name = 'demo') => client.get(kind, { namespace, name }),
+    list: (kind) => client.list(kind, { namespace }),
     patch: (kind, name, patch) => client.patch(kind, { namespace, name }, patch),
     setStatus: (kind, name, status) => client.patch(kind, { namespace, name, subresource: 'status' }, { status }),
     annotate: (kind, name, annotations) => world.patch(kind, name, { metadata: { annotations } }),
@@ -229,6 +282,24 @@ async function createWorld(sandbox, shared, { subscription = randomUUID(), opera
   };
   await world.apply(identity());
   return world;
+}
+
+/** A client with every right on these API groups in the world's namespace, and none elsewhere. */
+export async function tenantOf(sandbox, world, { name = 'tenant', apiGroups = ['*'] } = {}) {
+  const { namespace } = world;
+  const [apiGroup, metadata] = ['rbac.authorization.k8s.io', { name }];
+  await world.apply(
+    { apiVersion: 'v1', kind: 'ServiceAccount', metadata },
+    { apiVersion: `${apiGroup}/v1`, kind: 'Role', metadata, rules: [{ apiGroups, resources: ['*'], verbs: ['*'] }] },
+    {
+      apiVersion: `${apiGroup}/v1`,
+      kind: 'RoleBinding',
+      metadata,
+      roleRef: { apiGroup, kind: 'Role', name },
+      subjects: [{ kind: 'ServiceAccount', namespace, name }],
+    },
+  );
+  return sandbox.connect({ token: await sandbox.serviceAccountToken({ namespace, name }) });
 }
 
 /** A cluster with one resource of every kind. It needs `addHub`. */

@@ -2,15 +2,19 @@ import { expect, test } from '@jest/globals';
 import { bicepFindings, installBicep } from '@pentad/interop';
 import { useSandbox } from '@pentad/sandbox/testing';
 import { providerDirectory } from '@pentad/toolchain/providers';
-import { AzureMachine } from './support/azure.ts';
+import { AzureMachine, provider } from './support/azure.ts';
 
 const helpers = `${providerDirectory('infra-azure')}/test`;
 const { bringUp, FLAVORS, renderFlavor } = await import(`${helpers}/templates.ts`);
-const { cluster, EVERYTHING, FULL_MACHINE, machine, useWorlds } = await import(`${helpers}/world.ts`);
+const { agentPool, aks, cluster, EVERYTHING, FULL_MACHINE, machine, pool, useWorlds } = await import(
+  `${helpers}/world.ts`
+);
 
 await installBicep();
 const sandbox = await useSandbox({ providers: ['infra-azure'] });
 const createWorld = await useWorlds(sandbox);
+
+const kindOf = (name) => provider.resources.find(({ kind }) => kind === name);
 
 async function bodiesOf(build) {
   const world = await createWorld();
@@ -29,8 +33,45 @@ const builds = [
     );
     await world.ready(AzureMachine, 'cp');
   },
+  async (world) => {
+    const { dataDisks, vmExtensions } = FULL_MACHINE;
+    const template = { dataDisks, vmExtensions, spotVMOptions: { maxPrice: 1 }, terminateNotificationTimeout: 5 };
+    await world.apply(cluster(), pool('mp', { orchestrationMode: 'Flexible', identity: 'SystemAssigned', template }));
+    await world.ready(kindOf('AzureMachinePool'), 'mp');
+  },
+  async (world) => {
+    const spec = {
+      aadProfile: { managed: true, adminGroupObjectIDs: ['admins'] },
+      addonProfiles: [{ name: 'azurepolicy', enabled: true }],
+      apiServerAccessProfile: {
+        enablePrivateCluster: true,
+        enablePrivateClusterPublicFQDN: true,
+        privateDNSZone: 'None',
+      },
+      autoscalerProfile: {},
+      loadBalancerProfile: { managedOutboundIPs: 2, idleTimeoutInMinutes: 5 },
+      securityProfile: {
+        defender: { logAnalyticsWorkspaceResourceID: '/logs', securityMonitoring: { enabled: true } },
+      },
+    };
+    await world.apply(aks({ ...spec, sshPublicKey: '' }), agentPool('system', { mode: 'System' }));
+    await world.ready(kindOf('AzureManagedMachinePool'), 'system');
+    const sysctls = { netIpv4TCPFinTimeout: 60, netIpv4TCPkeepaliveIntvl: 75, netIpv4IPLocalPortRange: '32768 60999' };
+    const nodes = {
+      linuxOSConfig: { sysctls },
+      kubeletConfig: { podMaxPids: 9 },
+      enableFIPS: true,
+      enableUltraSSD: true,
+    };
+    await world.apply(agentPool('user', { ...nodes, scaling: { minSize: 1, maxSize: 2 } }));
+    await world.ready(kindOf('AzureManagedMachinePool'), 'user');
+  },
 ];
-const writes = (await Promise.all(builds.map(bodiesOf))).flat();
+
+/** This Bicep is older than the version of AKS's API that we use, so those bodies are held to its newest. */
+const inKnownVersion = (write) =>
+  write.id.includes('/managedClusters/') ? { ...write, apiVersion: '2024-02-01' } : write;
+const writes = (await Promise.all(builds.map(bodiesOf))).flat().map(inKnownVersion);
 
 /** Azure ignores a read-only field, which an update sends back as it was read. */
 const READ_ONLY = /BCP073/;

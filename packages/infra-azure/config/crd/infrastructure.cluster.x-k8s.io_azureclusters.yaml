@@ -88,7 +88,7 @@ spec:
                   type: object
                   properties:
                     apiVersion:
-                      description: The API version of the identity.
+                      description: Its API version.
                       type: string
                     kind:
                       description: AzureClusterIdentity.

@@ -1,6 +1,16 @@
 import { listMap } from '@pentad/shared-runtime';
 import * as z from 'zod';
-import { count, dictionary, optional, progressFields, quantity, required, text, toggle } from './fields.ts';
+import {
+  count,
+  dictionary,
+  objectReference,
+  optional,
+  progressFields,
+  quantity,
+  required,
+  text,
+  toggle,
+} from './fields.ts';
 import { bastionSchema, bastionTemplateSchema, networkSchema } from './network-spec.ts';
 
 const RATE_LIMITS = [
@@ -54,17 +64,7 @@ const failureDomains = z.record(
   }),
 );
 
-const identityRef = z
-  .object({
-    apiVersion: text('The API version of the identity.'),
-    kind: text('AzureClusterIdentity.'),
-    name: text('Its name.'),
-    namespace: text("Its namespace. The cluster's by default."),
-    uid: text('Not used.'),
-    resourceVersion: text('Not used.'),
-    fieldPath: text('Not used.'),
-  })
-  .meta({ 'x-kubernetes-map-type': 'atomic' });
+const identityRef = objectReference('AzureClusterIdentity', "Its namespace. The cluster's by default.");
 
 const common = {
   location: required('The region, such as westeurope.'),

@@ -39,7 +39,7 @@ export function placeWarnings({ location, azureEnvironment: cloud }: ClusterSpec
   return warnings.flatMap((warning) => (warning ? [`${warning}, and cannot be changed later`] : []));
 }
 
-export function* identityRefProblems({ identityRef }: ClusterSpec): Problems {
+export function* identityRefProblems({ identityRef }: Pick<ClusterSpec, 'identityRef'>): Problems {
   if (!identityRef?.name) yield { field: 'spec.identityRef', message: 'must name an AzureClusterIdentity' };
   else
     yield* when(identityRef.kind !== 'AzureClusterIdentity', 'spec.identityRef.kind', 'must be AzureClusterIdentity');
@@ -79,7 +79,7 @@ function* vnetProblems({ vnet = {}, subnets = [] }: NetworkSpec, at: string): Pr
 }
 
 /** Ranges that were read from Azure are facts. So an update must fit only what it changes itself into them. */
-function* subnetProblems(subnet: SubnetSpec, { spec, old, at }: ClusterReview): Problems {
+export function* subnetProblems(subnet: SubnetSpec, { spec, old, at }: ClusterReview): Problems {
   const stored = old?.networkSpec?.subnets?.find(({ name }) => name === subnet.name);
   yield* misnamed(subnet.name, `${at}.name`);
   yield* rangeProblems(subnet.cidrBlocks, `${at}.cidrBlocks`);

@@ -49,3 +49,23 @@ export const progressFields = {
   conditions: legacyConditionsSchema.optional(),
   longRunningOperationStates: optional(z.array(operationSchema), 'The operations that Azure is still working on.'),
 };
+
+const referenceFields = (
+  kind: string,
+  namespace: string,
+): Record<
+  'apiVersion' | 'kind' | 'name' | 'namespace' | 'uid' | 'resourceVersion' | 'fieldPath',
+  Optional<z.ZodString>
+> => ({
+  apiVersion: text('Its API version.'),
+  kind: text(`${kind}.`),
+  name: text('Its name.'),
+  namespace: text(namespace),
+  uid: text('Not used.'),
+  resourceVersion: text('Not used.'),
+  fieldPath: text('Not used.'),
+});
+
+/** Kubernetes' ObjectReference. `namespace` describes that field. */
+export const objectReference = (kind: string, namespace: string): z.ZodObject<ReturnType<typeof referenceFields>> =>
+  z.object(referenceFields(kind, namespace)).meta({ 'x-kubernetes-map-type': 'atomic' });

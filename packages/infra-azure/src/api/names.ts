@@ -1,6 +1,9 @@
 export const GROUP = 'infrastructure.cluster.x-k8s.io';
 export const CLUSTER_FINALIZER = `azurecluster.${GROUP}`;
 export const MACHINE_FINALIZER = `azuremachine.${GROUP}`;
+export const CONTROL_PLANE_FINALIZER = `azuremanagedcontrolplane.${GROUP}`;
+export const POOL_FINALIZER = 'machinepool.cluster.x-k8s.io';
+export const MEMBER_FINALIZER = `azuremachinepoolmachine.${GROUP}`;
 /** On the Secret of an identity that is in use. */
 export const HOLD_FINALIZER = 'infra-azure.pentad/clean-up';
 
@@ -27,8 +30,28 @@ export const NETWORK_ROLE_ANNOTATION = `${ANNOTATION}-network-group-role`;
 export const RULE_ANNOTATION_PREFIX = `${ANNOTATION}-rule-`;
 /** On an identity's Secret: the other namespaces whose `azure.json` may hold the password, or `*`. */
 export const SHARE_ANNOTATION = `${ANNOTATION}-share-with`;
+export const SET_TAGS_ANNOTATION = `${ANNOTATION}-last-applied-tags-vmss`;
+/** Digests of what was last sent of a resource whose GET does not show it. */
+export const MODEL_ANNOTATION = `${ANNOTATION}-last-applied-model`;
+/** Where the Go provider kept `DATA_HASH_TAG` before its v1.21.2. */
+export const OLD_DATA_HASH_ANNOTATION = `${ANNOTATION}-vmss-custom-data-hash`;
+/** On an AzureMachinePoolMachine: the `vmId` of its instance. */
+export const VM_ID_ANNOTATION = `${ANNOTATION}-vm-id`;
+/** On the AzureASOManaged kinds: the kinds of the objects that they have applied. */
+export const OWNED_KINDS_ANNOTATION = `${ANNOTATION}-owned-aso-kinds`;
+/** On an object of Azure Service Operator that is to get its Cluster or MachinePool. */
+export const ADOPT_RESOURCE_ANNOTATION = `${ANNOTATION}-adopt`;
+export const DELETE_MACHINE_ANNOTATION = 'cluster.x-k8s.io/delete-machine';
 export const MACHINE_ANNOTATION = 'cluster-api-provider-azure';
 
+/** On an AzureMachinePoolMachine: the names of its AzureMachinePool and of its MachinePool. */
+export const POOL_LABEL = `azuremachinepool.${GROUP}/machine-pool`;
+export const MACHINE_POOL_LABEL = 'cluster.x-k8s.io/pool-name';
+export const POOL_MODE_LABEL = `azuremanagedmachinepool.${GROUP}/agentpoolmode`;
+/** Starts the labels and taints that AKS keeps for itself. */
+export const AKS_PREFIX = 'kubernetes.azure.com';
+
+export const DATA_HASH_TAG = 'capz-custom-data-hash';
 const TAG = 'sigs.k8s.io_cluster-api-provider-azure';
 export const OWNER_TAG_PREFIX = `${TAG}_cluster_`;
 export const NAMESPACE_TAG = `${TAG}_namespace`;
@@ -43,4 +66,11 @@ export const OWNERSHIP_CONFIRMED = 'OwnershipConfirmed';
 export const VM_RUNNING = 'VMRunning';
 export const VM_IDENTITIES_READY = 'VMIdentitiesReady';
 
-export type Gates = Readonly<Partial<Record<'MachinePool' | 'EdgeZone' | 'APIServerILB', boolean>>>;
+export type Gates = Readonly<
+  Partial<
+    Record<
+      'MachinePool' | 'EdgeZone' | 'APIServerILB' | 'SkipMachinePoolModelReconciliation' | 'AKSResourceHealth',
+      boolean
+    >
+  >
+>;

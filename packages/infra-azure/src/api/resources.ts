@@ -20,7 +20,7 @@ import { identitySchema } from './identity-spec.ts';
 import { machineSchema, machineStatusSchema, machineTemplateStatusSchema } from './machine-spec.ts';
 import { GROUP } from './names.ts';
 
-const common = {
+export const COMMON = {
   group: GROUP,
   version: 'v1beta1',
   categories: ['cluster-api'],
@@ -30,7 +30,7 @@ const common = {
 const IMMUTABLE = 'The template. Its spec cannot be changed.';
 
 export const AzureCluster = defineResource({
-  ...common,
+  ...COMMON,
   // Without the conversion webhook, core would find a map where the newer contract has a list.
   labels: contractLabels({ v1beta1: 'v1beta1' }),
   withWebhook: LIST_VERSION,
@@ -52,7 +52,7 @@ export const AzureCluster = defineResource({
 export type AzureCluster = ObjectOf<typeof AzureCluster>;
 
 export const AzureClusterTemplate = defineResource({
-  ...common,
+  ...COMMON,
   kind: 'AzureClusterTemplate',
   plural: 'azureclustertemplates',
   description: 'What a ClusterClass copies to give each Cluster its own AzureCluster.',
@@ -61,7 +61,7 @@ export const AzureClusterTemplate = defineResource({
 export type AzureClusterTemplate = ObjectOf<typeof AzureClusterTemplate>;
 
 export const AzureMachine = defineResource({
-  ...common,
+  ...COMMON,
   kind: 'AzureMachine',
   plural: 'azuremachines',
   description: 'The virtual machine of one Machine, with its disks and network interfaces.',
@@ -81,7 +81,7 @@ export const AzureMachine = defineResource({
 export type AzureMachine = ObjectOf<typeof AzureMachine>;
 
 export const AzureMachineTemplate = defineResource({
-  ...common,
+  ...COMMON,
   kind: 'AzureMachineTemplate',
   plural: 'azuremachinetemplates',
   description: 'What Cluster API copies to give each Machine of a set its own AzureMachine.',
@@ -91,8 +91,8 @@ export const AzureMachineTemplate = defineResource({
 export type AzureMachineTemplate = ObjectOf<typeof AzureMachineTemplate>;
 
 export const AzureClusterIdentity = defineResource({
-  ...common,
-  labels: { ...common.labels, 'clusterctl.cluster.x-k8s.io/move-hierarchy': '' },
+  ...COMMON,
+  labels: { ...COMMON.labels, 'clusterctl.cluster.x-k8s.io/move-hierarchy': '' },
   kind: 'AzureClusterIdentity',
   plural: 'azureclusteridentities',
   description: 'Credentials for Azure, and the namespaces whose clusters may use them.',

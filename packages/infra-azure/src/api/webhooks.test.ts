@@ -4,7 +4,7 @@ import { webhooks } from './webhooks.ts';
 
 const validator = webhooks.find(({ type, kind }) => type === 'validating' && kind === AzureCluster);
 
-test('a cluster stays writable when its feature gate is turned off, and a new fault is still refused', () => {
+test('a cluster stays writable when its feature gate is turned off, and a new fault is still refused', async () => {
   const inEdgeZone = (more = {}) => ({
     metadata: { name: 'demo' },
     spec: {
@@ -14,10 +14,12 @@ test('a cluster stays writable when its feature gate is turned off, and a new fa
       ...more,
     },
   });
-  const refused = (object, oldObject) =>
-    validator.validate({ object, oldObject, featureGates: { EdgeZone: false } }).errors.map(({ field }) => field);
+  const refused = async (object, oldObject) =>
+    (await validator.validate({ object, oldObject, featureGates: { EdgeZone: false } })).errors.map(
+      ({ field }) => field,
+    );
   const stored = inEdgeZone({ resourceGroup: 'demo', azureEnvironment: 'AzurePublicCloud' });
-  expect(refused(stored)).toEqual(['spec.extendedLocation']);
-  expect(refused(inEdgeZone({ controlPlaneEndpoint: { host: 'api', port: 6443 } }), stored)).toEqual([]);
-  expect(refused(inEdgeZone({ identityRef: {} }), stored)).toEqual(['spec.identityRef']);
+  expect(await refused(stored)).toEqual(['spec.extendedLocation']);
+  expect(await refused(inEdgeZone({ controlPlaneEndpoint: { host: 'api', port: 6443 } }), stored)).toEqual([]);
+  expect(await refused(inEdgeZone({ identityRef: {} }), stored)).toEqual(['spec.identityRef']);
 });

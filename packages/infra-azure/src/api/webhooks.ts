@@ -4,17 +4,12 @@ import {
   Cluster,
   CLUSTER_NAME_LABEL,
   isTopologyDryRun,
-  mutating,
   referenced,
-  validating,
   type AdmissionRequest,
   type AdmissionWebhook,
   type Client,
-  type FieldError,
-  type Kind,
-  type Resource,
-  type KubeObject,
 } from '@pentad/shared-runtime';
+import { defaults, rules, TEMPLATE } from './admission.ts';
 import { clashes } from './cluster-clashes.ts';
 import { defaultCluster, defaultClusterTemplate } from './cluster-defaults.ts';
 import {
@@ -24,7 +19,6 @@ import {
   identityRefProblems,
   placeWarnings,
 } from './cluster-validation.ts';
-import { clusterSizeProblems, machineSizeProblems } from './limits.ts';
 import {
   defaultMachine,
   defaultMachineTemplate,
@@ -33,7 +27,6 @@ import {
   type ClusterGroups,
 } from './machine-defaults.ts';
 import { machineProblems, machineUpdateProblems } from './machine-validation.ts';
-import { GROUP } from './names.ts';
 import { immutable, isSame, when, type Problems } from './problems.ts';
 import { keepStoredMachine, keepStoredSubnets, keepStoredTemplate } from './reapply.ts';
 import {
@@ -44,64 +37,6 @@ import {
   AzureMachineTemplate,
 } from './resources.ts';
 import { throwawayKey } from './ssh-key.ts';
-import { fillZeroValues } from './zero-values.ts';
-
-const TEMPLATE = 'spec.template.spec';
-
-function sizeProblems(object: KubeObject): FieldError[] {
-  const { kind } = object;
-  if (kind === AzureCluster.kind) return clusterSizeProblems((object as AzureCluster).spec, 'spec');
-  if (kind === AzureMachine.kind) return machineSizeProblems((object as AzureMachine).spec, 'spec');
-  if (kind === AzureClusterTemplate.kind)
-    return clusterSizeProblems((object as AzureClusterTemplate).spec.template.spec, TEMPLATE);
-  return kind === AzureMachineTemplate.kind
-    ? machineSizeProblems((object as AzureMachineTemplate).spec.template.spec, TEMPLATE)
-    : [];
-}
-
-/** Defaulting comes before the schema's check, which names what is wrong with an object too broken to default. */
-function defaults<T extends KubeObject & { spec: unknown }>(
-  kind: Resource<T>,
-  mutate: (request: AdmissionRequest<T>) => void | Promise<void>,
-): AdmissionWebhook {
-  return mutating(kind, {
-    name: `default.${kind.kind.toLowerCase()}.${GROUP}`,
-    async mutate(request) {
-      try {
-        fillZeroValues(request.object.spec, kind.definition.spec);
-        if (sizeProblems(request.object).length === 0) await mutate(request);
-      } catch (error) {
-        if (kind.schema?.safeParse(request.object).success) throw error;
-      }
-    },
-  });
-}
-
-/** A fault that the stored object already has stops no update: the controller must be able to write to it. */
-function rules<T extends KubeObject & { spec?: unknown }>(
-  kind: Kind<T>,
-  problems: (request: AdmissionRequest<T>) => Problems,
-  warnings?: (created: T) => string[],
-): AdmissionWebhook {
-  return validating(kind, {
-    name: `validation.${kind.kind.toLowerCase()}.${GROUP}`,
-    validate(request) {
-      const { object, oldObject } = request;
-      if (!object.spec) return { errors: [{ field: 'spec', message: 'is required' }] };
-      const oversized = sizeProblems(object);
-      if (oversized.length > 0) return { errors: isSame(oldObject?.spec, object.spec) ? [] : oversized };
-      const stored =
-        oldObject?.spec && sizeProblems(oldObject).length === 0
-          ? [...problems({ ...request, object: oldObject, oldObject: undefined })]
-          : [];
-      const known = new Set(stored.map(({ field, message }) => `${field} ${message}`));
-      return {
-        errors: [...problems(request)].filter((error) => !known.has(`${error.field} ${error.message}`)),
-        warnings: oldObject ? [] : warnings?.(object),
-      };
-    },
-  });
-}
 
 function* templateChanges(request: AdmissionRequest<AzureClusterTemplate | AzureMachineTemplate>): Problems {
   const { object, oldObject } = request;
@@ -142,7 +77,7 @@ export const webhooks: AdmissionWebhook[] = [
       const clusterName = metadata.labels?.[CLUSTER_NAME_LABEL] ?? metadata.name;
       if (oldObject) yield* clusterUpdateProblems(oldObject.spec, spec, clusterName);
     },
-    ({ spec }) => placeWarnings(spec),
+    ({ spec }, old) => (old ? [] : placeWarnings(spec)),
   ),
 
   defaults(AzureClusterTemplate, ({ object }) => defaultClusterTemplate(object.spec.template.spec)),

@@ -14,6 +14,8 @@ function throttledScope({ request, headers }: PipelineResponse, { code }: ArmErr
   const path = new URL(request.url).pathname.toLowerCase();
   const provider = providerOf(path);
   if (!provider || /^(Subscription|Tenant)/.test(code)) return SUBSCRIPTION;
+  // AKS counts the writes of each cluster and each pool.
+  if (provider === 'microsoft.containerservice' && request.method === 'PUT') return path;
   if (provider !== 'microsoft.compute') return provider;
   // Compute lists its buckets with what is left in each. Most are those of a single resource.
   return /Subscription\w*;0\b/.test(headers.get('x-ms-ratelimit-remaining-resource') ?? '') ? provider : path;

@@ -8,6 +8,10 @@ const API_VERSIONS: [type: string, version: string][] = [
   ['Microsoft.Compute/disks', '2023-10-02'],
   ['Microsoft.Compute/skus', '2021-07-01'],
   ['Microsoft.Compute/', '2024-03-01'],
+  ['Microsoft.ContainerService/fleets', '2025-03-01'],
+  ['Microsoft.ContainerService/', '2025-08-01'],
+  ['Microsoft.KubernetesConfiguration/', '2023-05-01'],
+  ['Microsoft.ResourceHealth/', '2022-10-01'],
   ['Microsoft.Authorization/', '2022-04-01'],
   ['Microsoft.ManagedIdentity/', '2023-01-31'],
 ];

@@ -1,4 +1,5 @@
 import { createComputeManagement, type ComputeManagementContext } from '@azure/arm-compute/api';
+import { createContainerService, type ContainerServiceContext } from '@azure/arm-containerservice/api';
 import { createNetworkManagement, type NetworkManagementContext } from '@azure/arm-network/api';
 import { createPrivateDnsManagement, type PrivateDnsManagementContext } from '@azure/arm-privatedns/api';
 import {
@@ -17,6 +18,9 @@ export interface Arm {
   cloud: Cloud;
   /** The only address that gets its tokens. */
   origin: string;
+  credential: TokenCredential;
+  /** Each call names its version of the API, since a cluster may ask for the preview. */
+  aks: ContainerServiceContext;
   compute: ComputeManagementContext;
   network: NetworkManagementContext;
   dns: PrivateDnsManagementContext;
@@ -25,8 +29,7 @@ export interface Arm {
   polling: ResourceManagementContext;
 }
 
-export interface ArmOptions extends Pick<Arm, 'subscription' | 'cloud' | 'origin'> {
-  credential: TokenCredential;
+export interface ArmOptions extends Pick<Arm, 'subscription' | 'cloud' | 'origin' | 'credential'> {
   transport: Transport;
 }
 
@@ -41,6 +44,8 @@ export function createArm({ subscription, cloud, origin, credential, transport }
     subscription,
     cloud,
     origin,
+    credential,
+    aks: createContainerService(credential, subscription, optionsFor(false)),
     compute: createComputeManagement(credential, subscription, options),
     network: createNetworkManagement(credential, subscription, options),
     dns: createPrivateDnsManagement(credential, subscription, options),

@@ -60,11 +60,21 @@ export function isAbsent(error: unknown): boolean {
   return error instanceof ArmError && error.status === 404 && !NOT_ABOUT_THE_RESOURCE.test(error.code);
 }
 
+function isAksBusy({ status, code, message }: ArmError): boolean {
+  return (
+    status === 409 && (code === 'EtagMismatch' || (code === 'OperationNotAllowed' && /in.progress/i.test(message)))
+  );
+}
+
 /** Nothing is wrong with the request: it came at a bad moment. */
 export function isBusy(error: unknown): error is ArmError {
   return (
     error instanceof ArmError &&
-    (error.status === 429 || error.status === 412 || error.code === UNREGISTERED || BUSY.test(error.code))
+    (isAksBusy(error) ||
+      error.status === 429 ||
+      error.status === 412 ||
+      error.code === UNREGISTERED ||
+      BUSY.test(error.code))
   );
 }
 

@@ -66,3 +66,9 @@ export function isInside(id: string, holder: string): boolean {
 export function pathOf(id: string): string {
   return id.split('/').filter(Boolean).map(checkedName).map(encodeURIComponent).join('/');
 }
+
+/** The short hash by which Go programs derive names, in hexadecimal. */
+export function fnv1a(text: string): string {
+  const hash = Buffer.from(text).reduce((sum, byte) => Math.imul(sum ^ byte, 0x01000193), 0x811c9dc5);
+  return (hash >>> 0).toString(16);
+}

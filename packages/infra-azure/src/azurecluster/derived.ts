@@ -1,13 +1,9 @@
 import type { AzureCluster } from '../api/resources.ts';
 import type { FullClusterSpec } from '../api/cluster-defaults.ts';
 import type { Cloud } from '../arm/clouds.ts';
+import { fnv1a } from '../arm/id.ts';
 import { API_RECORD } from '../resources/private-dns.ts';
 import type { Layout } from '../cluster/layout.ts';
-
-function fnv1a(text: string): string {
-  const hash = Buffer.from(text).reduce((sum, byte) => Math.imul(sum ^ byte, 0x01000193), 0x811c9dc5);
-  return (hash >>> 0).toString(16);
-}
 
 /** Gives the API server's public address a DNS name that no other subscription or group would choose. */
 export function nameApiAddress({ spec, subscription }: Layout, clusterName: string, cloud: Cloud): void {

@@ -8,7 +8,7 @@ import type { Pass } from '../engine/pass.ts';
 import type { Services } from '../services.ts';
 import { Layout, siteOf } from '../cluster/layout.ts';
 import type { ClusterScope } from './scope.ts';
-import { takeOver } from '../cluster/service-operator.ts';
+import { NETWORK_KINDS, takeOver } from '../cluster/service-operator.ts';
 
 /** Opens each pass over a cluster's resources, and before the first takes them from Azure Service Operator. */
 export class ClusterPasses {
@@ -36,7 +36,7 @@ export class ClusterPasses {
         : defaultCluster(azureCluster.spec, azureCluster.metadata.name, gates);
       const layout = new Layout(spec, arm.subscription);
       if (!this.#takenOver.has(keyOf(azureCluster.metadata))) {
-        await takeOver(run, { layout, ledger, fromGoProvider: owner.acceptsLegacyTags });
+        await takeOver(run, NETWORK_KINDS, { layout, ledger, fromGoProvider: owner.acceptsLegacyTags });
         await run.flush();
         this.#takenOver.add(keyOf(azureCluster.metadata));
       }

@@ -1,9 +1,8 @@
 import { expect, test } from '@jest/globals';
 import { defaultCluster } from '../api/cluster-defaults.ts';
 import { addressOf } from '../arm/id.ts';
-import { Layout } from '../cluster/layout.ts';
+import { Layout, siteOf } from '../cluster/layout.ts';
 import { clusterPlan } from './plan.ts';
-import { siteOf } from './scope.ts';
 
 function planFor(spec, gates = {}) {
   const layout = new Layout(defaultCluster({ location: 'westeurope', ...spec }, 'demo', gates), 'sub');

@@ -17,7 +17,13 @@ import {
 } from '@pentad/shared-runtime';
 import { subnetsFor } from '../api/cluster-defaults.ts';
 import { clusterSizeProblems, requireNone } from '../api/limits.ts';
-import { CLUSTER_FINALIZER, MACHINE_FINALIZER, NETWORK_READY, OWNERSHIP_CONFIRMED } from '../api/names.ts';
+import {
+  CLUSTER_FINALIZER,
+  MACHINE_FINALIZER,
+  NETWORK_READY,
+  OWNERSHIP_CONFIRMED,
+  POOL_FINALIZER,
+} from '../api/names.ts';
 import type { AzureCluster } from '../api/resources.ts';
 import { idIn } from '../arm/id.ts';
 import { Engine } from '../engine/engine.ts';
@@ -34,7 +40,7 @@ import { refuseNetworkChange } from './network-change.ts';
 import { ClusterPasses } from './passes.ts';
 import { CLUSTER_TYPES, clusterPlan } from './plan.ts';
 import { apiPortOf, appliedRules, foundationsOf, survey, type ClusterScope } from './scope.ts';
-import { releaseOperatorObjects } from '../cluster/service-operator.ts';
+import { NETWORK_KINDS, releaseOperatorObjects } from '../cluster/service-operator.ts';
 import { releaseIdentity, signIn } from '../identity/sign-in.ts';
 import { StrayMachines } from './stray-machines.ts';
 import { deleteCluster } from '../cluster/teardown.ts';
@@ -133,9 +139,10 @@ async function addDefaultRules(
 async function cleanUp(run: Run<AzureCluster>, tools: Tools): Promise<void> {
   const { object, ownership } = run;
   // They need it to say where their VMs are.
-  const machines = tools.services
-    .membersOf(clusterRefOf(object))
-    .filter((each) => hasFinalizer(each, MACHINE_FINALIZER));
+  const machines = [
+    ...tools.services.membersOf(clusterRefOf(object)).filter((each) => hasFinalizer(each, MACHINE_FINALIZER)),
+    ...tools.services.pools.scaleSetsOf(clusterRefOf(object)).filter((each) => hasFinalizer(each, POOL_FINALIZER)),
+  ];
   if (
     machines.length > 0 &&
     tools.services.azureClusterNamed(clusterRefOf(object))?.metadata.uid === object.metadata.uid
@@ -143,12 +150,12 @@ async function cleanUp(run: Run<AzureCluster>, tools: Tools): Promise<void> {
     const names = listed(machines.map(({ metadata }) => metadata.name).sort());
     throw new Waiting(
       'WaitingForMachines',
-      `Waiting for the AzureMachines ${names} to go: deleting the Cluster deletes them`,
+      `Waiting for the machines and pools ${names} to go: deleting the Cluster deletes them`,
     );
   }
   if (ownership.confirmed) await deleteResources(run, tools);
   else run.event(ownership.leftBehind(`the resource group ${object.spec.resourceGroup ?? ''} and the network`));
-  await releaseOperatorObjects(run);
+  await releaseOperatorObjects(run, NETWORK_KINDS);
   await releaseIdentity(run, tools.services);
 }
 

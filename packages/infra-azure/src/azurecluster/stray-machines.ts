@@ -25,7 +25,9 @@ export class StrayMachines {
       // A machine that goes while the list is on its way is known before it, and one that comes is known after it.
       const before = known();
       const vms = await listAll(list(arm.compute, layout.spec.resourceGroup));
-      const names = vms.filter(({ tags }) => isOfCluster(tags, site.owner)).map(({ name = '' }) => name);
+      const names = vms
+        .filter((vm) => isOfCluster(vm.tags, site.owner) && !vm.virtualMachineScaleSet)
+        .map(({ name = '' }) => name);
       return names.filter((name) => !before.has(name.toLowerCase()));
     });
     const now = known();

@@ -1,4 +1,13 @@
-import { beside, changed, CLUSTER_NAME_LABEL, isDeleting, referenced, watch, type Watch } from '@pentad/shared-runtime';
+import {
+  beside,
+  changed,
+  CLUSTER_NAME_LABEL,
+  isDeleting,
+  referenced,
+  watch,
+  type Informer,
+  type Watch,
+} from '@pentad/shared-runtime';
 import { AzureCluster } from '../api/resources.ts';
 import { needsAttention } from '../engine/report.ts';
 import type { Services } from '../services.ts';
@@ -12,16 +21,18 @@ export function watchesOf(services: Services): Watch[] {
       changed((cluster) => [cluster.spec?.paused, apiPortOf(cluster), isDeleting(cluster)]),
     ),
     // A deletion waits for the machines, and a note may be about one that was missing.
-    watch(
-      services.azureMachines,
-      (machine) => {
-        const azureCluster = services.azureClusterNamed(
-          beside(machine, machine.metadata.labels?.[CLUSTER_NAME_LABEL] ?? ''),
-        );
-        return azureCluster && (isDeleting(azureCluster) || needsAttention(azureCluster)) ? [azureCluster] : [];
-      },
-      changed(({ metadata }) => [metadata.finalizers, metadata.labels]),
+    ...[services.azureMachines, services.pools.scaleSets].map((informer: Informer) =>
+      watch(
+        informer,
+        (machine) => {
+          const azureCluster = services.azureClusterNamed(
+            beside(machine, machine.metadata.labels?.[CLUSTER_NAME_LABEL] ?? ''),
+          );
+          return azureCluster && (isDeleting(azureCluster) || needsAttention(azureCluster)) ? [azureCluster] : [];
+        },
+        changed(({ metadata }) => [metadata.finalizers, metadata.labels]),
+      ),
     ),
-    ...services.watchCredentials((azureCluster) => [azureCluster]),
+    ...services.watchCredentialsOf(services.azureClusters, (azureCluster) => [azureCluster]),
   ];
 }

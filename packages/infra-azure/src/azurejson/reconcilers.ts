@@ -19,26 +19,27 @@ import {
   type Watch,
 } from '@pentad/shared-runtime';
 import { GROUP } from '../api/names.ts';
+import type { AzureMachinePool } from '../api/pool-resources.ts';
+import { asMachine } from '../api/pool-rules.ts';
 import { AzureMachineTemplate, type AzureCluster, type AzureMachine } from '../api/resources.ts';
 import { isWindows } from '../vm/names.ts';
-import { BACKOFF, clusterRefOf, type Services } from '../services.ts';
+import { BACKOFF, clusterRefOf, type Host, type Services } from '../services.ts';
 import { ConfigSecrets, SECRET_SUFFIX } from './secret.ts';
 
 /** What an `azure.json` depends on. `membersOf` gives the objects that have one, for a Cluster. */
 function watchesOf(services: Services, membersOf: (cluster: ObjectRef) => KubeObject[]): Watch[] {
-  const ofAzureCluster = (azureCluster: AzureCluster): KubeObject[] => membersOf(clusterRefOf(azureCluster));
+  const ofAzureCluster = (host: Host): KubeObject[] => membersOf(clusterRefOf(host));
   return [
     watch(
       services.clusters,
       ({ metadata }) => membersOf(metadata),
       changed(({ spec }) => [spec?.paused, spec?.infrastructureRef]),
     ),
-    watch(services.azureClusters, ofAzureCluster, generationChanged),
     watch(services.manager.secrets().informer, (secret) => {
       const { name } = secret.metadata;
       return name.endsWith(SECRET_SUFFIX) ? [beside(secret, name.slice(0, -SECRET_SUFFIX.length))] : [];
     }),
-    ...services.watchCredentials(ofAzureCluster),
+    ...services.watchHosts(ofAzureCluster, generationChanged),
   ];
 }
 
@@ -106,6 +107,31 @@ export function machineSecretReconciler(services: Services, concurrency: number)
       const cluster = labelledCluster(run.object, clusters);
       const azureCluster = cluster && services.azureClusterOf(cluster);
       if (azureCluster) await secrets.ensure(run, { spec: run.object.spec, cluster, azureCluster });
+    },
+    concurrency,
+    backoff: BACKOFF,
+  };
+}
+
+export function poolSecretReconciler(services: Services, concurrency: number): Reconciler<AzureMachinePool> {
+  const { pools } = services;
+  const secrets = new ConfigSecrets(services);
+  return {
+    for: pools.scaleSets,
+    name: 'azurejsonmachinepool',
+    when: changed(({ metadata, spec }) => [
+      metadata.labels,
+      metadata.annotations,
+      metadata.ownerReferences,
+      spec.identity,
+      spec.userAssignedIdentities,
+    ]),
+    watches: watchesOf(services, pools.scaleSetsOf),
+    paused: (pool) => pauseReason(pool, pools.clusterOf(pool)),
+    async reconcile(run) {
+      const cluster = pools.clusterOf(run.object);
+      const azureCluster = cluster && services.hostOf(cluster);
+      if (azureCluster) await secrets.ensure(run, { spec: asMachine(run.object.spec), cluster, azureCluster });
     },
     concurrency,
     backoff: BACKOFF,

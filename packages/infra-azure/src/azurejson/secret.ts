@@ -19,13 +19,12 @@ import {
 } from '@pentad/shared-runtime';
 import type { MachineSpec } from '../api/machine-spec.ts';
 import { OWNED } from '../api/names.ts';
-import type { AzureCluster } from '../api/resources.ts';
 import { apiVersionOf } from '../arm/api-versions.ts';
 import type { Arm } from '../arm/arm.ts';
 import { pathOf } from '../arm/id.ts';
 import { TimedCache } from '../arm/timed-cache.ts';
 import { userIdentities } from '../vm/model.ts';
-import type { Services } from '../services.ts';
+import type { Host, Services } from '../services.ts';
 import { cloudProviderConfig, type ConfigInput } from './config.ts';
 import { reasonToWithhold } from './consent.ts';
 
@@ -35,7 +34,7 @@ const KEYS = ['control-plane-azure.json', 'worker-node-azure.json', 'azure.json'
 export interface Subject {
   spec: MachineSpec;
   cluster: Cluster;
-  azureCluster: AzureCluster;
+  azureCluster: Host;
 }
 
 /** Keeps the `azure.json` of a machine or a template in a Secret, for its bootstrap config to embed. */

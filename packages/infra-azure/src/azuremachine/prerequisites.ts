@@ -2,22 +2,17 @@ import {
   beside,
   CLUSTER_NAME_LABEL,
   findCondition,
-  isDeleting,
-  isNamespaceTerminating,
-  isProtected,
-  requireUnprotected,
   isInfrastructureProvisioned,
   labelledCluster,
   ownerOf,
   Stalled,
   Waiting,
-  Cluster,
+  type Cluster,
   type Machine,
-  type Run,
 } from '@pentad/shared-runtime';
 import { OWNERSHIP_CONFIRMED } from '../api/names.ts';
 import type { AzureCluster, AzureMachine } from '../api/resources.ts';
-import { clusterRefOf, type Services } from '../services.ts';
+import type { Services } from '../services.ts';
 import { VM_CONDITIONS } from './build.ts';
 
 export function clusterOf(object: AzureMachine, { machines, clusters }: Services): Cluster | undefined {
@@ -62,17 +57,4 @@ export function requireAzureCluster(object: AzureMachine, services: Services): A
     'ClusterMissing',
     `Cannot delete the VM without its AzureCluster, which says where it is: ${advice}`,
   );
-}
-
-/** A protected cluster may still replace and remove machines, but does not lose them to its own deletion. */
-export async function requireClusterUnprotected(
-  { client }: Run<AzureMachine>,
-  azureCluster: AzureCluster,
-): Promise<void> {
-  if (!isProtected(azureCluster)) return;
-  // Asked of the server: when all is deleted at once, a cache may show the machine's deletion first.
-  const cluster = await client.find(Cluster, clusterRefOf(azureCluster));
-  const isEnding =
-    !cluster || isDeleting(cluster) || isDeleting(azureCluster) || (await isNamespaceTerminating(client, azureCluster));
-  if (isEnding) requireUnprotected(azureCluster, 'delete its machines');
 }

@@ -13,6 +13,7 @@ import {
 import { machineSizeProblems, requireNone } from '../api/limits.ts';
 import { MACHINE_FINALIZER, VM_IDENTITIES_READY, VM_RUNNING } from '../api/names.ts';
 import type { AzureMachine } from '../api/resources.ts';
+import { requireUnprotectedAtEnd } from '../cluster/protection.ts';
 import { Engine } from '../engine/engine.ts';
 import { CONDITION_LIST } from '../engine/report.ts';
 import { Extension } from '../resources/extension.ts';
@@ -22,13 +23,7 @@ import { forgetOriginal, mayHaveBuilt, wasBuiltBefore } from './history.ts';
 import { vmNameOf } from '../vm/names.ts';
 import { MachinePasses } from './passes.ts';
 import { MACHINE_TYPES } from './plan.ts';
-import {
-  awaitPrerequisites,
-  clusterOf,
-  requireAzureCluster,
-  requireClusterUnprotected,
-  stopIfFailed,
-} from './prerequisites.ts';
+import { awaitPrerequisites, clusterOf, requireAzureCluster, stopIfFailed } from './prerequisites.ts';
 import { deleteMachine } from './teardown.ts';
 import { watchesOf } from './watches.ts';
 
@@ -89,7 +84,7 @@ async function cleanUp(run: Run<AzureMachine>, services: Services, passes: Machi
   }
   try {
     const azureCluster = requireAzureCluster(object, services);
-    await requireClusterUnprotected(run, azureCluster);
+    await requireUnprotectedAtEnd(run.client, azureCluster, { endsWith: [] });
     run.conditions.set({ type: VM_RUNNING, status: 'False', reason: 'Deleting' });
     const member = ownerOf(object, services.machines) ?? object;
     await passes.open(run, { azureCluster, member }, (tools) => deleteMachine({ ...tools, run }));

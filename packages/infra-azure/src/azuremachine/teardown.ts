@@ -1,14 +1,13 @@
 import type { Run } from '@pentad/shared-runtime';
 import type { AzureMachine } from '../api/resources.ts';
-import { isBusy, isRefusal } from '../arm/error.ts';
 import type { Ledger } from '../engine/ledger.ts';
 import { withLeftovers } from '../engine/leftovers.ts';
 import type { Pass } from '../engine/pass.ts';
 import { requireDone, showSteps } from '../engine/report.ts';
-import { describe, type Wanted } from '../engine/resource.ts';
+import { describe } from '../engine/resource.ts';
 import { AvailabilitySet } from '../resources/availability-set.ts';
 import { NetworkInterface } from '../resources/network-interface.ts';
-import { RoleAssignment } from '../resources/role-assignment.ts';
+import { withoutDeniedRoles } from '../resources/role-assignment.ts';
 import { VirtualMachine } from '../resources/virtual-machine.ts';
 import { MACHINE_TYPES, removalPlan, vmIdOf, type MachineScope } from './plan.ts';
 
@@ -38,19 +37,6 @@ export async function deleteMachine(teardown: Teardown): Promise<void> {
   showSteps(run, progress, 'remove');
   requireDone(run, progress, 'remove');
   if (foreign) run.event(run.ownership.leftBehind(`the ${describe(foreign)} and what belongs to it`));
-}
-
-/** A role's scope cannot be corrected. One that we never got into must not keep the VM running for ever. */
-async function withoutDeniedRoles({ pass, ledger }: Teardown, plan: Wanted[]): Promise<Wanted[]> {
-  const denied = new Set<Wanted>();
-  for (const role of plan.filter(({ type, id }) => type === RoleAssignment && !ledger.has(id))) {
-    await pass.live.read(RoleAssignment, role.id).catch((error: unknown) => {
-      const isDenial = isRefusal(error) && error.status !== 401;
-      if (!isDenial || isBusy(error)) throw error;
-      denied.add(role);
-    });
-  }
-  return plan.filter((wanted) => !denied.has(wanted));
 }
 
 async function hadOurVm({ run: { object }, pass, ledger, scope }: Teardown): Promise<boolean> {

@@ -47,6 +47,6 @@ export function watchesOf(services: Services): Watch[] {
         findCondition(each.status?.conditions, OWNERSHIP_CONFIRMED)?.status,
       ]),
     ),
-    ...services.watchCredentials(ofAzureCluster),
+    ...services.watchCredentialsOf(services.azureClusters, ofAzureCluster),
   ];
 }

@@ -8,6 +8,7 @@ import { PublicIp } from '../resources/public-ip.ts';
 export interface Listed {
   id?: string;
   tags?: Tags;
+  managedBy?: string;
 }
 
 /** What one of our resource groups holds, beside what the cluster's plan has and is ours. */
@@ -31,7 +32,9 @@ export function sortContents(
   const planned = new Map(plan.map((wanted) => [wanted.id.toLowerCase(), wanted]));
   const isOfAnother = ({ tags }: Listed): boolean => hasAnyOwner(tags) && !isOfCluster(tags, owner);
   const names = listed.some(isOfAnother) ? [owner.cluster] : [owner.cluster, DEFAULT_CLUSTER_NAME];
-  for (const { id = '', tags } of listed) {
+  for (const { id = '', tags, managedBy = '' } of listed) {
+    // The interface of a private endpoint comes and goes with it.
+    if (planned.has(managedBy.toLowerCase())) continue;
     const wanted = planned.get(id.toLowerCase());
     if (wanted && isOurs(wanted, tags)) continue;
     const type = disposableType({ id, tags }, owner, names);

@@ -18,7 +18,6 @@ import {
   OLD_TAGS_ANNOTATION,
   PRE_PAUSE_POLICY_ANNOTATION,
 } from '../api/names.ts';
-import type { AzureCluster } from '../api/resources.ts';
 import { sameText } from '../arm/id.ts';
 import { readJson, writeJson } from '../engine/annotations.ts';
 import type { Ledger } from '../engine/ledger.ts';
@@ -29,15 +28,30 @@ import type { Layout } from './layout.ts';
 export const POLICY_ANNOTATION = 'serviceoperator.azure.com/reconcile-policy';
 export const OPERATOR_FINALIZER = 'serviceoperator.azure.com/finalizer';
 
-const kindOf = (apiVersion: string, kind: string): Kind =>
+export const kindOf = (apiVersion: string, kind: string): Kind =>
   defineKind({ apiVersion, kind, plural: `${kind.toLowerCase()}s` });
 
-export const OPERATOR_KINDS = [
+export const NETWORK_KINDS = [
   kindOf('resources.azure.com/v1api20200601', 'ResourceGroup'),
   ...['VirtualNetwork', 'VirtualNetworksSubnet'].map((kind) => kindOf('network.azure.com/v1api20201101', kind)),
   ...['NatGateway', 'PrivateEndpoint', 'BastionHost', 'PrivateLinkService'].map((kind) =>
     kindOf('network.azure.com/v1api20220701', kind),
   ),
+];
+
+export const OperatorCluster = kindOf('containerservice.azure.com/v1api20231001', 'ManagedCluster');
+export const OperatorPool = kindOf('containerservice.azure.com/v1api20231001', 'ManagedClustersAgentPool');
+export const AKS_KINDS = [
+  OperatorCluster,
+  kindOf('containerservice.azure.com/v1api20230315preview', 'FleetsMember'),
+  kindOf('kubernetesconfiguration.azure.com/v1api20230501', 'Extension'),
+];
+export const AGENT_POOL_KINDS = [OperatorPool];
+export const OPERATOR_KINDS = [...NETWORK_KINDS, ...AKS_KINDS, ...AGENT_POOL_KINDS];
+/** Those that the controller's own role lets it apply for the AzureASOManaged kinds. */
+export const EMBEDDED_KINDS = [
+  ...OPERATOR_KINDS,
+  kindOf('containerservice.azure.com/v1api20240901', 'MaintenanceConfiguration'),
 ];
 
 /** Any other version would need a conversion webhook, which may have gone with the Go provider. */
@@ -51,8 +65,8 @@ interface Found {
   object: KubeObject;
 }
 
-async function operatorObjects({ client, object: owner }: Run<AzureCluster>): Promise<Found[]> {
-  const lists = OPERATOR_KINDS.map(async (known) => {
+async function operatorObjects({ client, object: owner }: Run<KubeObject>, kinds: readonly Kind[]): Promise<Found[]> {
+  const lists = kinds.map(async (known) => {
     const kind = atStoredVersion(known, await client.find(CustomResourceDefinition, { name: resourceName(known) }));
     if (!kind) return [];
     const objects = await client.list(kind, { namespace: owner.metadata.namespace });
@@ -69,14 +83,18 @@ function azureNameOf(object: KubeObject): string {
   return typeof name === 'string' && name ? name : object.metadata.name;
 }
 
+interface Inheritance {
+  layout: Layout;
+  ledger: Ledger;
+  fromGoProvider: boolean;
+  extensionId?: (name: string) => string;
+}
+
 /** Stops the operator's objects. A cluster that comes from the Go provider takes from them what nothing else records. */
-export async function takeOver(
-  run: Run<AzureCluster>,
-  { layout, ledger, fromGoProvider }: { layout: Layout; ledger: Ledger; fromGoProvider: boolean },
-): Promise<void> {
-  const inherits = fromGoProvider && run.object.metadata.annotations?.[LEDGER_ANNOTATION] === undefined;
-  for (const found of await operatorObjects(run)) {
-    const { kind, object } = found;
+export async function takeOver(run: Run<KubeObject>, kinds: readonly Kind[], inheritance?: Inheritance): Promise<void> {
+  const inherits = inheritance?.fromGoProvider && run.object.metadata.annotations?.[LEDGER_ANNOTATION] === undefined;
+  for (const found of await operatorObjects(run, kinds)) {
+    const { object } = found;
     const policy = policyOf(object);
     if (policy !== 'skip') {
       await edit(run.client, found, (copy) => {
@@ -85,19 +103,29 @@ export async function takeOver(
       });
     }
     const former = policy === 'skip' ? object.metadata.annotations?.[PRE_PAUSE_POLICY_ANNOTATION] : policy;
-    if (!inherits || former !== 'manage') continue;
-    const name = azureNameOf(object);
-    if (kind.kind === 'VirtualNetworksSubnet') ledger.add([layout.subnet(name)]);
-    if (kind.kind === 'ResourceGroup' && sameText(name, layout.spec.resourceGroup)) {
-      const tags = readJson(object, OLD_TAGS_ANNOTATION, stringMap());
-      if (tags) writeJson(run.object, GROUP_TAGS_ANNOTATION, tags);
-    }
+    if (inherits && former === 'manage') inherit(run.object, found, inheritance);
+  }
+}
+
+function inherit(
+  owner: KubeObject,
+  { kind: { kind }, object }: Found,
+  { layout, ledger, extensionId }: Inheritance,
+): void {
+  const name = azureNameOf(object);
+  const fleet = valueAt(object, ['spec', 'owner', 'armId']);
+  if (kind === 'VirtualNetworksSubnet') ledger.add([layout.subnet(name)]);
+  if (kind === 'Extension' && extensionId) ledger.add([extensionId(name)]);
+  if (kind === 'FleetsMember' && typeof fleet === 'string') ledger.add([`${fleet}/members/${name}`]);
+  if (kind === 'ManagedCluster' || (kind === 'ResourceGroup' && sameText(name, layout.spec.resourceGroup))) {
+    const tags = readJson(object, OLD_TAGS_ANNOTATION, stringMap());
+    if (tags) writeJson(owner, GROUP_TAGS_ANNOTATION, tags);
   }
 }
 
 /** With the operator gone, its finalizer would keep these objects, and so their namespace, for ever. */
-export async function releaseOperatorObjects(run: Run<AzureCluster>): Promise<void> {
-  for (const found of await operatorObjects(run)) {
+export async function releaseOperatorObjects(run: Run<KubeObject>, kinds: readonly Kind[]): Promise<void> {
+  for (const found of await operatorObjects(run, kinds)) {
     if (policyOf(found.object) !== 'skip') continue;
     await edit(run.client, found, (copy) => removeFinalizer(copy, OPERATOR_FINALIZER));
   }

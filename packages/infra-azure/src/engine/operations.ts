@@ -9,7 +9,7 @@ export type Method = 'PUT' | 'PATCH' | 'DELETE';
 export type Tracked = KubeObject & {
   status?: {
     ready?: boolean;
-    initialization?: { provisioned?: boolean };
+    initialization?: object;
     longRunningOperationStates?: StoredOperation[];
   };
 };

@@ -1,4 +1,5 @@
 import { X509Certificate } from 'node:crypto';
+import type { TokenCredential } from '@azure/core-auth';
 import {
   Failure,
   HttpClient,
@@ -11,6 +12,7 @@ import {
   Stalled,
   step,
   type Informer,
+  type KubeObject,
   type Manager,
   type ObjectRef,
 } from '@pentad/shared-runtime';
@@ -28,6 +30,11 @@ export interface Endpoints {
   manager?: string;
   authority?: string;
 }
+
+/** An AzureCluster or an AzureManagedControlPlane. */
+export type IdentityUser = KubeObject & {
+  spec: Pick<AzureCluster['spec'], 'identityRef' | 'subscriptionID' | 'azureEnvironment'>;
+};
 
 /** A cluster's way into Azure. */
 export interface Grant {
@@ -47,7 +54,7 @@ interface Connection {
 const REMEMBERED = 512;
 const CREDENTIAL_CLOUDS: Record<string, string> = { china: 'AzureChinaCloud', usgovernment: 'AzureUSGovernmentCloud' };
 
-export function identityRefOf({ spec, metadata }: AzureCluster): ObjectRef {
+export function identityRefOf({ spec, metadata }: IdentityUser): ObjectRef {
   return { namespace: spec.identityRef?.namespace || metadata.namespace, name: spec.identityRef?.name ?? '' };
 }
 
@@ -80,23 +87,23 @@ export class Access {
   }
 
   /** The identity may lie outside `--namespace`, where no cache sees it. */
-  async findIdentity(cluster: AzureCluster): Promise<AzureClusterIdentity | undefined> {
+  async findIdentity(cluster: IdentityUser): Promise<AzureClusterIdentity | undefined> {
     const ref = identityRefOf(cluster);
     if (!ref.name) return undefined;
     return this.identities.get(ref) ?? (await this.#manager.client.find(AzureClusterIdentity, ref));
   }
 
   /** When the certificate that the cluster last signed in with expires, in Unix time. */
-  certificateExpiry(cluster: AzureCluster): number | undefined {
+  certificateExpiry(cluster: IdentityUser): number | undefined {
     return this.#expiries.get(keyOf(identityRefOf(cluster)));
   }
 
-  async grant(cluster: AzureCluster): Promise<Grant> {
+  async grant(cluster: IdentityUser): Promise<Grant> {
     const identity = await this.#allowedIdentity(cluster);
     const subscription = cluster.spec.subscriptionID || this.#manager.env.AZURE_SUBSCRIPTION_ID;
     if (!subscription) {
       const message =
-        `AzureCluster ${cluster.metadata.name} has no subscriptionID, which cannot be added later: ` +
+        `${cluster.kind} ${cluster.metadata.name} has no subscriptionID, which cannot be added later: ` +
         'create it again with one, or set AZURE_SUBSCRIPTION_ID for the controller';
       throw new Stalled('SubscriptionMissing', message);
     }
@@ -117,7 +124,12 @@ export class Access {
     }
   }
 
-  async #allowedIdentity(cluster: AzureCluster): Promise<AzureClusterIdentity> {
+  /** For a login that no identity describes, and that only asks for tokens. */
+  async credentialOf(login: Login): Promise<TokenCredential> {
+    return (await this.#connect(login, 'none', CLOUDS.get(PUBLIC_CLOUD) as Cloud)).arm.credential;
+  }
+
+  async #allowedIdentity(cluster: IdentityUser): Promise<AzureClusterIdentity> {
     const named = `AzureClusterIdentity ${keyOf(identityRefOf(cluster))}`;
     const identity = await this.findIdentity(cluster);
     if (!identity)

@@ -46,12 +46,16 @@ export async function loginOf(spec: IdentitySpec, secret: Secret | undefined, en
       return { ...who, by: 'certificate', base64: bundle.toString('base64'), password: key('password') };
     }
     case 'WorkloadIdentity':
-      return { ...who, by: 'token', file: env.AZURE_FEDERATED_TOKEN_FILE || `${TOKEN_DIRECTORY}/${TOKEN_FILE}` };
+      return { ...who, by: 'token', file: federatedTokenFile(env) };
     case 'UserAssignedMSI':
       return { ...who, by: 'metadata' };
     case 'UserAssignedIdentityCredential':
       return loginFromFile(spec.userAssignedIdentityCredentialsPath);
   }
+}
+
+export function federatedTokenFile(env: Environment): string {
+  return env.AZURE_FEDERATED_TOKEN_FILE || `${TOKEN_DIRECTORY}/${TOKEN_FILE}`;
 }
 
 function readSmallFile(path: string): Promise<Buffer> {

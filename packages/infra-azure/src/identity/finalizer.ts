@@ -1,18 +1,19 @@
 import { createHash } from 'node:crypto';
-import { addFinalizer, edit, removeFinalizer, type Client } from '@pentad/shared-runtime';
-import { CLUSTER_FINALIZER } from '../api/names.ts';
-import { AzureClusterIdentity, type AzureCluster } from '../api/resources.ts';
+import { addFinalizer, edit, removeFinalizer, type Client, type KubeObject } from '@pentad/shared-runtime';
+import { GROUP } from '../api/names.ts';
+import { AzureClusterIdentity } from '../api/resources.ts';
 
 /** The finalizer by which a cluster keeps its identity alive, and the form that it once had. */
-export function finalizersOf({ metadata }: AzureCluster): { current: string; old: string } {
+export function finalizersOf({ kind, metadata }: KubeObject): { current: string; old: string } {
   const user = `${metadata.namespace ?? ''}-${metadata.name}`;
   const hash = createHash('sha224').update(user).digest('hex');
-  return { current: `${CLUSTER_FINALIZER}/${hash}`, old: `${CLUSTER_FINALIZER}/${user}` };
+  const prefix = `${kind.toLowerCase()}.${GROUP}`;
+  return { current: `${prefix}/${hash}`, old: `${prefix}/${user}` };
 }
 
 export async function setIdentityHeld(
   client: Client,
-  { identity, by }: { identity: AzureClusterIdentity; by: AzureCluster },
+  { identity, by }: { identity: AzureClusterIdentity; by: KubeObject },
   held: boolean,
 ): Promise<void> {
   const { current, old } = finalizersOf(by);

@@ -7,19 +7,25 @@ import {
   neededBy,
   removeFinalizer,
   watch,
+  type Informer,
   type KubeObject,
   type Reconciler,
   type Run,
 } from '@pentad/shared-runtime';
-import { CLUSTER_FINALIZER, HOLD_FINALIZER } from '../api/names.ts';
+import { CLUSTER_FINALIZER, CONTROL_PLANE_FINALIZER, HOLD_FINALIZER } from '../api/names.ts';
+import { AzureManagedControlPlane } from '../api/aks-resources.ts';
 import { AzureCluster, type AzureClusterIdentity } from '../api/resources.ts';
 import type { Services } from '../services.ts';
-import { identityRefOf, secretRefOf } from './access.ts';
+import { identityRefOf, secretRefOf, type IdentityUser } from './access.ts';
 import { needsSecret } from './credentials.ts';
 import { finalizersOf } from './finalizer.ts';
 
 function clusterFinalizersOf({ metadata }: KubeObject): string[] {
-  return metadata.finalizers?.filter((name) => name.startsWith(`${CLUSTER_FINALIZER}/`)) ?? [];
+  return (
+    metadata.finalizers?.filter((name) =>
+      [CLUSTER_FINALIZER, CONTROL_PLANE_FINALIZER].some((prefix) => name.startsWith(`${prefix}/`)),
+    ) ?? []
+  );
 }
 
 /** Keeps an identity's Secret for as long as a cluster keeps the identity. */
@@ -31,18 +37,23 @@ export function secretHold({ manager, access }: Services): Reconciler<KubeObject
 }
 
 /** Takes from an identity the finalizers of clusters that name another one now, or were moved away. */
-export function identityRelease({ access, azureClusters }: Services): Reconciler<AzureClusterIdentity> {
-  const usersOf = indexByReference(azureClusters, 'identity', (each) => [identityRefOf(each)]);
+export function identityRelease({ access, azureClusters, controlPlanes }: Services): Reconciler<AzureClusterIdentity> {
+  const hosts: Informer<IdentityUser>[] = [azureClusters, controlPlanes];
+  const indexes = hosts.map((informer) => indexByReference(informer, 'identity', (each) => [identityRefOf(each)]));
   const release = async ({ object, client }: Run<AzureClusterIdentity>): Promise<void> => {
-    const unused = (clusters: AzureCluster[]): string[] => {
+    const unused = (clusters: IdentityUser[]): string[] => {
       const users = clusters.filter((each) => keyOf(identityRefOf(each)) === keyOf(object.metadata));
       const used = new Set(users.flatMap((each) => Object.values(finalizersOf(each))));
       return clusterFinalizersOf(object).filter((name) => !used.has(name));
     };
-    if (unused(usersOf(object.metadata)).length === 0) return;
+    if (unused(indexes.flatMap((usersOf) => usersOf(object.metadata))).length === 0) return;
     try {
       // With --namespace, the cache lacks the clusters of other namespaces.
-      for (const name of unused(await client.list(AzureCluster))) removeFinalizer(object, name);
+      for (const name of unused([
+        ...(await client.list(AzureCluster)),
+        ...(await client.list(AzureManagedControlPlane)),
+      ]))
+        removeFinalizer(object, name);
     } catch (error) {
       if (!isForbidden(error)) throw error;
     }
@@ -50,7 +61,7 @@ export function identityRelease({ access, azureClusters }: Services): Reconciler
   return {
     for: access.identities,
     watchFilter: false,
-    watches: [watch(azureClusters, (each) => [identityRefOf(each)], changed(identityRefOf))],
+    watches: hosts.map((informer) => watch(informer, (each) => [identityRefOf(each)], changed(identityRefOf))),
     reconcile: release,
     whileDeleting: release,
   };

@@ -3,7 +3,10 @@ import { createOrUpdateById, deleteById, getById } from '@azure/arm-resources/ap
 import { sha256, valueAt } from '@pentad/shared-runtime';
 import type { MachineSpec } from '../api/machine-spec.ts';
 import { apiVersionOf } from '../arm/api-versions.ts';
+import { isBusy, isRefusal } from '../arm/error.ts';
 import { checkedName, pathOf } from '../arm/id.ts';
+import type { Ledger } from '../engine/ledger.ts';
+import type { Pass } from '../engine/pass.ts';
 import type { ResourceType, Wanted } from '../engine/resource.ts';
 
 // By ID, since the authorization SDK has no modular form and would weigh more than all the others.
@@ -54,4 +57,20 @@ function assignment(
       return undefined;
     },
   };
+}
+
+/** A role's scope cannot be corrected. One that we never got into must not keep the VM running for ever. */
+export async function withoutDeniedRoles(
+  { pass, ledger }: { pass: Pass; ledger: Ledger },
+  plan: Wanted[],
+): Promise<Wanted[]> {
+  const denied = new Set<Wanted>();
+  for (const role of plan.filter(({ type, id }) => type === RoleAssignment && !ledger.has(id))) {
+    await pass.live.read(RoleAssignment, role.id).catch((error: unknown) => {
+      const isDenial = isRefusal(error) && error.status !== 401;
+      if (!isDenial || isBusy(error)) throw error;
+      denied.add(role);
+    });
+  }
+  return plan.filter((wanted) => !denied.has(wanted));
 }

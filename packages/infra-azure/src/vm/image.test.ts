@@ -15,3 +15,8 @@ test.each([
   ['/sharedGalleries/g/images/i/versions/latest', 'sharedGalleryImageId'],
   ['/subscriptions/s/resourceGroups/g/providers/Microsoft.Compute/images/i', 'id'],
 ])('the image %s is sent as %s', (id, field) => expect(imageOf({ id }).imageReference).toEqual({ [field]: id }));
+
+test('an empty windowsServerVersion, as the templates of the Go provider have it, means the default', () => {
+  const machine = { metadata: { annotations: { windowsServerVersion: '' } }, spec: { osDisk: { osType: 'Windows' } } };
+  expect(defaultImage(machine, 'v1.34.3').computeGallery.name).toBe('capi-win-2022-containerd');
+});

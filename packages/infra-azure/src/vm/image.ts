@@ -41,13 +41,19 @@ export function imageOf({ id, marketplace, computeGallery, sharedGallery }: Imag
   return { imageReference: { id: `${galleries}/${gallery}/images/${name}/versions/${version}` }, plan };
 }
 
-export function defaultImage({ spec, metadata }: AzureMachine, kubernetesVersion: string | undefined): ImageSpec {
+export function defaultImage(
+  { spec, metadata }: Pick<AzureMachine, 'spec' | 'metadata'>,
+  kubernetesVersion: string | undefined,
+): ImageSpec {
   const version = /^v?(\d+\.\d+\.\d+)/.exec(kubernetesVersion ?? '')?.[1];
   if (!version) {
-    throw new Stalled('ImageUnknown', 'The default image needs a Machine with a spec.version, such as v1.34.3');
+    throw new Stalled(
+      'ImageUnknown',
+      'The default image needs a Machine or MachinePool with a version, such as v1.34.3',
+    );
   }
-  const windows = metadata.annotations?.windowsServerVersion ?? 'windows-2022';
-  const year = /^windows-(\d{4})$/.exec(windows)?.[1];
+  const windows = metadata.annotations?.windowsServerVersion ?? '';
+  const year = /^windows-(\d{4})$/.exec(windows === '' ? 'windows-2022' : windows)?.[1];
   if (isWindows(spec) && !year) {
     throw new Stalled('ImageUnknown', `The annotation windowsServerVersion is "${windows}", not like windows-2022`);
   }

@@ -25,8 +25,6 @@ export interface VmPlan {
 export function vmModel(site: Site, plan: VmPlan): VmModel {
   const { id, spec, zone } = plan;
   const { name } = addressOf(id);
-  const boot = spec.diagnostics?.boot;
-  const ultraSSDEnabled = spec.additionalCapabilities?.ultraSSDEnabled ?? (hasUltraDisk(spec) || undefined);
   const reservation = refTo(spec.capacityReservationGroupID || undefined);
   return {
     ...basics(site, id, plan.role),
@@ -38,6 +36,22 @@ export function vmModel(site: Site, plan: VmPlan): VmModel {
     storageProfile: { imageReference: plan.image.imageReference, ...disksOf(spec, name) },
     osProfile: { computerName: name, customData: plan.bootstrapData.toString('base64'), ...loginOf(spec) },
     networkProfile: { networkInterfaces: plan.nics.map((nic, index) => ({ id: nic, primary: index === 0 })) },
+    availabilitySet: refTo(plan.availabilitySet),
+    virtualMachineScaleSet: refTo(spec.virtualMachineScaleSetID || undefined),
+    capacityReservation: reservation && { capacityReservationGroup: reservation },
+    ...commonModel(spec),
+  };
+}
+
+type Spot = Pick<VmModel, 'priority' | 'evictionPolicy' | 'billingProfile'>;
+
+/** The fields that a VM and a scale set have alike. */
+export function commonModel(
+  spec: MachineSpec,
+): Spot & Pick<VmModel, 'securityProfile' | 'diagnosticsProfile' | 'additionalCapabilities'> {
+  const boot = spec.diagnostics?.boot;
+  const ultraSSDEnabled = spec.additionalCapabilities?.ultraSSDEnabled ?? (hasUltraDisk(spec) || undefined);
+  return {
     securityProfile: spec.securityProfile,
     diagnosticsProfile: boot && {
       bootDiagnostics: {
@@ -46,14 +60,11 @@ export function vmModel(site: Site, plan: VmPlan): VmModel {
       },
     },
     additionalCapabilities: ultraSSDEnabled === undefined ? undefined : { ultraSSDEnabled },
-    availabilitySet: refTo(plan.availabilitySet),
-    virtualMachineScaleSet: refTo(spec.virtualMachineScaleSetID || undefined),
-    capacityReservation: reservation && { capacityReservationGroup: reservation },
     ...spotOf(spec),
   };
 }
 
-function spotOf({ spotVMOptions: spot }: MachineSpec): Partial<VmModel> {
+function spotOf({ spotVMOptions: spot }: MachineSpec): Spot {
   if (!spot) return {};
   const billingProfile = spot.maxPrice === undefined ? undefined : { maxPrice: quantityValue(spot.maxPrice) };
   return { priority: 'Spot', evictionPolicy: spot.evictionPolicy, billingProfile };
@@ -63,7 +74,7 @@ export function userIdentities({ userAssignedIdentities = [] }: MachineSpec): st
   return userAssignedIdentities.map(({ providerID }) => withoutScheme(providerID));
 }
 
-function identityOf(spec: MachineSpec): VirtualMachineIdentity | undefined {
+export function identityOf(spec: MachineSpec): VirtualMachineIdentity | undefined {
   if (spec.identity === 'SystemAssigned') return { type: 'SystemAssigned' };
   if (spec.identity !== 'UserAssigned') return undefined;
   return {
@@ -76,7 +87,7 @@ function storageOf(disk: ManagedDiskSpec | undefined): ManagedDiskParameters | u
   return disk && { ...disk, storageAccountType: disk.storageAccountType || undefined };
 }
 
-function disksOf({ osDisk, dataDisks = [] }: MachineSpec, vmName: string): StorageProfile {
+export function disksOf({ osDisk, dataDisks = [] }: MachineSpec, vmName: string): StorageProfile {
   return {
     osDisk: {
       name: diskName(vmName),
@@ -99,7 +110,7 @@ function disksOf({ osDisk, dataDisks = [] }: MachineSpec, vmName: string): Stora
   };
 }
 
-function loginOf(spec: MachineSpec): OSProfile {
+export function loginOf(spec: MachineSpec): OSProfile {
   const common = { adminUsername: ADMIN, allowExtensionOperations: !spec.disableExtensionOperations };
   if (isWindows(spec)) {
     // Nobody is told it. The first characters meet Windows' rules whatever the rest are.

@@ -5,7 +5,7 @@ import { addressOf } from '../arm/id.ts';
 
 const WINDOWS_NAME_LENGTH = 15;
 
-export function isWindows({ osDisk }: MachineSpec): boolean {
+export function isWindows({ osDisk }: Pick<MachineSpec, 'osDisk'>): boolean {
   return osDisk.osType === 'Windows';
 }
 
@@ -22,8 +22,8 @@ export function derivedVmName({ spec, metadata: { name } }: AzureMachine): strin
 
 /** The cloud provider gives a Node its group in lower case, and the two must be equal. */
 export function providerIdOf(vm: string): string {
-  const { subscription, group, type, name } = addressOf(vm);
-  return `azure:///subscriptions/${subscription}/resourceGroups/${group.toLowerCase()}/providers/${type}/${name}`;
+  const { subscription, group } = addressOf(vm);
+  return `azure:///subscriptions/${subscription}/resourceGroups/${group.toLowerCase()}/providers/${vm.split('/').slice(6).join('/')}`;
 }
 
 export function nicNames(vmName: string, { networkInterfaces = [] }: MachineSpec): string[] {

@@ -57,11 +57,21 @@ interface MachineProgress {
 
 export interface Machine extends KubeObject {
   spec: MachineSpec;
-  status?: MachineProgress & { addresses?: MachineAddress[]; nodeRef?: { name: string } };
+  status?: MachineProgress & {
+    addresses?: MachineAddress[];
+    nodeRef?: { name: string };
+    nodeInfo?: { kubeletVersion?: string };
+  };
 }
 
 export interface MachinePool extends KubeObject {
-  spec: { clusterName: string; replicas?: number; providerIDList?: string[]; template: { spec: MachineSpec } };
+  spec: {
+    clusterName: string;
+    replicas?: number;
+    failureDomains?: string[];
+    providerIDList?: string[];
+    template: { spec: MachineSpec };
+  };
   status?: MachineProgress & { replicas?: number };
 }
 

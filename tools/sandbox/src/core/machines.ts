@@ -18,6 +18,7 @@ import {
 } from '@pentad/shared-runtime';
 import { field, isDone, listField, textField, type Provided } from './contract.ts';
 import { finalizerOf } from './finalizers.ts';
+import { isDrainHeld, makePoolMachines, NODE_READY, showNode } from './pool-machines.ts';
 import type { References } from './references.ts';
 import { isLeftToTheTest } from './scope.ts';
 
@@ -30,11 +31,13 @@ interface Variant<T extends Machine | MachinePool> {
   role: 'infrastructure' | 'pool';
   /** Copies from infrastructure that is done, and says whether that makes the owner provisioned. */
   copy: (owner: T, infrastructure: Provided) => boolean;
+  /** Follows in every run that has found the infrastructure. */
+  finish: (run: Run<T>, infrastructure: Provided, references: References) => void | Promise<void>;
 }
 
 export function controlMachines(manager: Manager, references: References): void {
-  control(manager, references, { kind: Machine, role: 'infrastructure', copy: copyInstance });
-  control(manager, references, { kind: MachinePool, role: 'pool', copy: copyInstances });
+  control(manager, references, { kind: Machine, role: 'infrastructure', copy: copyInstance, finish: showNode });
+  control(manager, references, { kind: MachinePool, role: 'pool', copy: copyInstances, finish: makePoolMachines });
 }
 
 function control<T extends Machine | MachinePool>(manager: Manager, references: References, variant: Variant<T>): void {
@@ -58,12 +61,13 @@ function control<T extends Machine | MachinePool>(manager: Manager, references: 
       }),
     ],
     paused: (machine) => pauseReason(machine, clusterOf(machine)),
-    status: { owned: [BOOTSTRAP, INFRASTRUCTURE, 'Paused', 'Deleting'], events: false },
+    status: { owned: [BOOTSTRAP, INFRASTRUCTURE, NODE_READY, 'Paused', 'Deleting'], events: false },
     finalizer: {
       name: finalizerOf(variant.kind),
       async cleanup(run) {
         const { bootstrap, infrastructureRef } = machineSpecOf(run.object);
         (run.object.status ??= {}).phase = 'Deleting';
+        if (isDrainHeld(run.object)) throw new Waiting('WaitingForPreDrainHook', 'Waiting for a pre-drain hook');
         await references.remove(run, infrastructureRef);
         await references.remove(run, bootstrap.configRef);
       },
@@ -110,7 +114,7 @@ async function followBootstrap(run: Run<Machine | MachinePool>, references: Refe
 async function followInfrastructure<T extends Machine | MachinePool>(
   run: Run<T>,
   references: References,
-  { role, copy }: Variant<T>,
+  { role, copy, finish }: Variant<T>,
 ): Promise<void> {
   const reference = machineSpecOf(run.object).infrastructureRef;
   if (!reference) return;
@@ -119,6 +123,7 @@ async function followInfrastructure<T extends Machine | MachinePool>(
   if (infrastructure && isDone(infrastructure, role) && copy(run.object, infrastructure)) {
     initializationOf(run.object).infrastructureProvisioned = true;
   }
+  if (infrastructure) await finish(run, infrastructure, references);
 }
 
 function copyInstance(machine: Machine, instance: Provided): boolean {

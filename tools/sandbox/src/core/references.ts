@@ -8,6 +8,7 @@ import {
   isDeleting,
   isOwnedBy,
   keyOf,
+  Machine,
   ownerReference,
   Waiting,
   type ContractReference,
@@ -15,6 +16,7 @@ import {
   type Kind,
   type KubeObject,
   type Manager,
+  type ObjectRef,
   type Run,
   type Watch,
 } from '@pentad/shared-runtime';
@@ -29,6 +31,8 @@ export interface Link {
 }
 
 type Found = Provided & { kind: Kind };
+
+export const POOL_NAME_LABEL = 'cluster.x-k8s.io/pool-name';
 
 const groupKind = (group: string, kind: string): string => `${kind}.${group}`;
 
@@ -53,7 +57,11 @@ export class References {
       of(owner).flatMap((reference) => {
         if (!reference) return [];
         const type = groupKind(reference.apiGroup, reference.kind);
-        return [type, `${type} ${keyOf(beside(owner, reference.name))}`];
+        return [
+          type,
+          `${type} ${keyOf(beside(owner, reference.name))}`,
+          `members of ${owner.kind} ${keyOf(owner.metadata)}`,
+        ];
       }),
     );
     return (enqueue) =>
@@ -96,6 +104,20 @@ export class References {
     if (found) await removeAll(run, found.kind, [found.object]);
   }
 
+  /** The objects of a kind that are labelled for a pool. A change of one wakes the pool. */
+  membersOf({ metadata }: KubeObject, type: Omit<ContractReference, 'name'>): KubeObject[] {
+    const served = this.#served(type);
+    const all = typeof served === 'string' ? [] : this.#informerOf(served.kind).list();
+    return all.filter(
+      (each) =>
+        each.metadata.namespace === metadata.namespace && each.metadata.labels?.[POOL_NAME_LABEL] === metadata.name,
+    );
+  }
+
+  hasMachine(ref: ObjectRef): boolean {
+    return this.#manager.informer(Machine).get(ref) !== undefined;
+  }
+
   async #find(run: Run<KubeObject>, reference: ContractReference): Promise<Found | undefined> {
     const served = this.#served(reference);
     if (typeof served === 'string') return undefined;
@@ -105,7 +127,7 @@ export class References {
   }
 
   /** The version and the contract to read a kind with, or why there are none. */
-  #served({ apiGroup, kind }: ContractReference): { kind: Kind; contract: Contract } | string {
+  #served({ apiGroup, kind }: Omit<ContractReference, 'name'>): { kind: Kind; contract: Contract } | string {
     const [crd] = this.#crdsOf(groupKind(apiGroup, kind));
     if (!crd) return `No CRD defines ${groupKind(apiGroup, kind)}`;
     const labelled = contractOf(crd.metadata.labels);
@@ -118,7 +140,11 @@ export class References {
     const informer = this.#manager.informer(kind, { optional: true });
     if (this.#watched.has(informer)) return informer;
     this.#watched.add(informer);
-    informer.subscribe(({ object }) => this.#announce(`${groupKind(kind.group, kind.kind)} ${keyOf(object.metadata)}`));
+    informer.subscribe(({ object }) => {
+      this.#announce(`${groupKind(kind.group, kind.kind)} ${keyOf(object.metadata)}`);
+      const pool = object.metadata.labels?.[POOL_NAME_LABEL];
+      if (pool) this.#announce(`members of MachinePool ${keyOf(beside(object, pool))}`);
+    });
     return informer;
   }
 

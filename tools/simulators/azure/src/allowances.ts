@@ -9,15 +9,19 @@ interface Limit {
 const READS: Limit = { size: 250, perSecond: 25 };
 const CHANGES: Limit = { size: 200, perSecond: 10 };
 
-// Microsoft, "Compute throttling limits": the buckets of each VM.
+// Microsoft, "Compute throttling limits": the buckets of each VM and scale set.
 const VM_LIMITS = {
   PutVM: { size: 12, perSecond: 4 / 60 },
   LowCostGet: { size: 36, perSecond: 12 / 60 },
+  // Microsoft, "Quotas, virtual machine size restrictions, and region availability in AKS": each cluster and each pool.
+  PutAks: { size: 20, perSecond: 1 / 60 },
+  GetAks: { size: 60, perSecond: 1 },
   GetOperation: { size: 45, perSecond: 15 / 60 },
 };
 
 /** The token buckets of Resource Manager, for each caller, and of Compute, for each VM. */
 export class Allowances {
+  limitsResources = true;
   readonly #buckets = new Map<string, { tokens: number; at: number }>();
 
   spend(caller: string, method: string): void {
@@ -28,6 +32,7 @@ export class Allowances {
   }
 
   spendOnVm(vm: string, policy: keyof typeof VM_LIMITS): void {
+    if (!this.limitsResources) return;
     const retryAfterMs = this.#take(`${vm.toLowerCase()} ${policy}`, VM_LIMITS[policy]);
     if (retryAfterMs === 0) return;
     throw new Refusal(429, 'OperationNotAllowed', 'Too many requests for this resource.', {

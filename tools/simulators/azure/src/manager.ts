@@ -1,9 +1,23 @@
+import { clusterOf, credentialsOf, finishAks, isAks, requireOtherSystemPool } from './aks.ts';
 import { Allowances } from './allowances.ts';
 import { skusOf } from './catalog.ts';
-import { at, groupOf, isGroup, isObject, kindOf, listAt, listOf, parentOf, referencesIn, Refusal } from './model.ts';
+import {
+  at,
+  groupOf,
+  isGroup,
+  isObject,
+  kindOf,
+  listAt,
+  listOf,
+  merged,
+  parentOf,
+  referencesIn,
+  Refusal,
+} from './model.ts';
 import { same, textAt, typeOf, type Json, type Reply, type Resource } from './model.ts';
 import { isDns, Operations } from './operations.ts';
 import { checkApiVersion, Registrations } from './providers.ts';
+import { finishInstances, SCALE_SET, setOf } from './scale-sets.ts';
 import { Store } from './store.ts';
 import { view } from './view.ts';
 
@@ -17,6 +31,7 @@ export interface Call {
 }
 
 const TAGS = '/providers/Microsoft.Resources/tags/default';
+const HEALTH = '/providers/Microsoft.ResourceHealth/availabilityStatuses/current';
 const SYNCHRONOUS = ['a', 'cname', 'roleassignments', 'availabilitysets', 'userassignedidentities'];
 /** Recorded: a PUT of these has often succeeded by the time that it is answered. */
 const OFTEN_DONE_AT_ONCE = ['networkinterfaces', 'loadbalancers', 'inboundnatrules'];
@@ -30,7 +45,7 @@ const NOT_FOUND: Partial<Record<string, string>> = {
   virtualnetworkpeerings: 'NotFound',
 };
 
-const vmOf = (id: string): string | undefined => /^.*\/virtualMachines\/[^/]+/i.exec(id)?.[0];
+const vmOf = (id: string): string | undefined => /^.*\/virtualMachine(ScaleSet)?s\/[^/]+/i.exec(id)?.[0];
 
 /** Recorded: Network's answer while something else is being written, which is no throttling. */
 function retryable(code: string, message: string): Refusal {
@@ -45,6 +60,7 @@ export class ResourceManager {
   readonly registrations = new Registrations();
   operationMs: number | ((operation: { method: string; id: string }) => number) = 0;
   pageSize = 8;
+  aksKubeconfig: string | undefined;
 
   serve(call: Call): Reply {
     const { method, url } = call;
@@ -59,19 +75,43 @@ export class ResourceManager {
     checkApiVersion(id, url.searchParams.get('api-version'));
     if (method === 'POST' && id.endsWith('/register'))
       return this.registrations.register(id, this.#lengthOf(method, id));
+    if (method === 'POST') {
+      const [, holder = '', action = ''] = /(.*)\/(.*)/.exec(id) ?? [];
+      return { status: 200, body: credentialsOf(this.#require(holder), action, this.aksKubeconfig) };
+    }
+    if (id.endsWith(HEALTH)) {
+      const isUp = this.#require(id.slice(0, -HEALTH.length)).properties.provisioningState === 'Succeeded';
+      return { status: 200, body: { properties: { availabilityState: isUp ? 'Available' : 'Unavailable' } } };
+    }
     if (method === 'PATCH' && id.endsWith(TAGS)) return this.#patchTags(id.slice(0, -TAGS.length), call.body);
     if (method === 'GET' && id.split('/').length % 2 === 0) return this.#list(id, url);
     if (method === 'PUT') this.registrations.require(id);
     this.store.requireHolders(id);
     if (vmOf(id) === id && method !== 'DELETE')
       this.allowances.spendOnVm(id, method === 'GET' ? 'LowCostGet' : 'PutVM');
+    if (isAks(id) && method !== 'DELETE') this.allowances.spendOnVm(id, method === 'GET' ? 'GetAks' : 'PutAks');
     if (method === 'GET') return { status: 200, body: view(this.#require(id), this.store) };
-    if (method !== 'PUT' && method !== 'DELETE')
+    const isPatch = method === 'PATCH' && same(typeOf(id), SCALE_SET);
+    if (method !== 'PUT' && method !== 'DELETE' && !isPatch)
       throw new Refusal(405, 'MethodNotAllowed', `${method} is not simulated.`);
     this.#requireIdle(id, call);
-    if (call.ifMatch && call.ifMatch !== this.store.find(id)?.etag)
-      throw new Refusal(412, 'PreconditionFailed', 'It has changed.');
+    const tags = ['etag', 'eTag', 'properties.eTag'].map((path) => textAt(this.store.find(id), path));
+    if (call.ifMatch && !tags.includes(call.ifMatch)) throw new Refusal(412, 'PreconditionFailed', 'It has changed.');
+    if (isPatch) {
+      const old = this.#require(id);
+      return this.#put(id, {
+        ...call,
+        body: { ...(merged(old, call.body) as Json), tags: call.body.tags ?? old.tags },
+      });
+    }
     return method === 'PUT' ? this.#put(id, call) : this.#delete(id, call);
+  }
+
+  /** Does what follows once a write of the resource has ended. */
+  finish(id: string, failed: boolean): void {
+    const resource = this.store.find(id);
+    if (resource && same(typeOf(id), SCALE_SET)) finishInstances(resource, this.store, failed);
+    if (resource && isAks(id) && !failed) finishAks(resource, this.store);
   }
 
   #require(id: string): Resource {
@@ -89,12 +129,33 @@ export class ResourceManager {
     if (method === 'PUT' && this.#stateOf(groupOf(id)) === 'Deleting') {
       throw new Refusal(409, 'ResourceGroupBeingDeleted', 'The resource group is being deleted.');
     }
+    if (isAks(id)) this.#requireAksIdle(id, method);
     const running = [...this.operations.running].find((operation) => same(root(operation.id), root(id)));
     const message = 'Another operation on this or a dependent resource is in progress.';
     if (running && same(running.id, id)) throw new Refusal(409, 'AnotherOperationInProgress', message);
     if (running) throw retryable('RetryableErrorDueToAnotherOperation', message);
     const unfinished = referencesIn(body.properties).find((target) => this.#stateOf(target) === 'Updating');
     if (unfinished && !vmOf(id)) throw retryable('ReferencedResourceNotProvisioned', `${unfinished} is being updated.`);
+  }
+
+  /** Microsoft, "Troubleshoot the OperationNotAllowed error". Different pools may run side by side. */
+  #requireAksIdle(id: string, method: string): void {
+    const cluster = clusterOf(id);
+    const clashes = (other: string): boolean =>
+      isAks(other) &&
+      same(clusterOf(other), cluster) &&
+      [other, id].some((each) => same(each, cluster) || same(other, id));
+    if ([...this.operations.running].some((operation) => clashes(operation.id))) {
+      throw new Refusal(
+        409,
+        'OperationNotAllowed',
+        "Operation is not allowed because there's an in progress operation.",
+      );
+    }
+    const isStopped = textAt(this.store.find(cluster), 'properties.powerState.code') === 'Stopped';
+    if (isStopped && method !== 'DELETE') throw new Refusal(400, 'OperationNotAllowed', 'The cluster is stopped.');
+    const pool = id === cluster ? undefined : this.store.find(id);
+    if (method === 'DELETE' && pool?.properties.mode === 'System') requireOtherSystemPool(pool, this.store);
   }
 
   #put(id: string, call: Call): Reply {
@@ -105,8 +166,12 @@ export class ResourceManager {
     const shown = (): Resource => view(this.#require(id), this.store);
     if (isGroup(id) || SYNCHRONOUS.includes(kind)) return { status, body: shown() };
 
-    this.#mark(id, !existed && vmOf(id) ? 'Creating' : 'Updating');
-    const headers = this.#start(id, call, () => this.#mark(id, call.failWith ? 'Failed' : 'Succeeded'));
+    const isMachinery = vmOf(id) ?? isAks(id);
+    this.#mark(id, !existed && isMachinery ? 'Creating' : isAks(id) ? 'Upgrading' : 'Updating');
+    const headers = this.#start(id, call, () => {
+      this.#mark(id, call.failWith ? 'Failed' : 'Succeeded');
+      this.finish(id, call.failWith !== undefined);
+    });
     // Recorded: so has an update of other networking resources, and one of a VM names no time to wait.
     const isQuick = OFTEN_DONE_AT_ONCE.includes(kind) || (existed && /Microsoft\.Network/i.test(id) && !isDns(id));
     if (existed && vmOf(id)) delete headers['retry-after'];
@@ -124,6 +189,10 @@ export class ResourceManager {
   #delete(id: string, call: Call): Reply {
     if (isGroup(id)) this.#require(id);
     if (!this.store.find(id)) return { status: 204 };
+    // Users report this for an instance that is already on its way out.
+    if (setOf(this.#require(id)) && this.#stateOf(id) === 'Deleting') {
+      throw new Refusal(400, 'InvalidParameter', 'It is not an active Virtual Machine Scale Set VM instanceId.');
+    }
     this.store.requireUnused(id);
     if (SYNCHRONOUS.includes(kindOf(id))) {
       this.store.delete(id);
@@ -141,7 +210,7 @@ export class ResourceManager {
     const resource = this.store.find(id);
     if (resource) resource.properties.provisioningState = provisioningState;
     this.store.touch(id);
-    if (kindOf(id) !== 'extensions') return;
+    if (kindOf(id) !== 'extensions' || !vmOf(id)) return;
     // MicrosoftDocs/azure-docs#64646: a failed extension puts its VM into the state Failed.
     const failed = this.store.under(`${parentOf(id)}/extensions`).some((each) => this.#stateOf(each.id) === 'Failed');
     this.#mark(parentOf(id), failed ? 'Failed' : 'Succeeded');
@@ -181,14 +250,26 @@ export class ResourceManager {
     if (path.endsWith('/skus'))
       return skusOf(/location eq '(.*)'/.exec(url.searchParams.get('$filter') ?? '')?.[1] ?? '');
     this.#require(groupOf(path));
+    const depth = path.split('/').length + 1;
+    if (depth > 9) this.#require(parentOf(`${path}/any`));
     const list = listOf(`${path}/any`);
     if (list) return listAt(this.#require(parentOf(`${path}/any`)).properties, list);
     const everything = same(path, `${groupOf(path)}/resources`);
     const found = this.store.under(everything ? `${groupOf(path)}/providers` : path);
-    if (!everything) return found.filter(({ id }) => id.split('/').length === 9).map((each) => view(each, this.store));
+    if (!everything) {
+      const set = /'virtualMachineScaleSet\/id' eq '(.*)'/.exec(url.searchParams.get('$filter') ?? '')?.[1];
+      return found
+        .filter((each) => each.id.split('/').length === depth)
+        .filter((each) => !set || same(textAt(each, 'properties.virtualMachineScaleSet.id'), set))
+        .map((each) => view(each, this.store, url.searchParams.get('$expand')));
+    }
     // Resource Manager lists only what has a location of its own.
     return found
-      .filter(({ id }) => !['a', 'cname', 'roleassignments'].includes(kindOf(id)))
+      .filter(
+        ({ id }) =>
+          !['a', 'cname', 'roleassignments'].includes(kindOf(id)) &&
+          !/(ScaleSets|managedClusters|fleets)\/[^/]+\//i.test(id),
+      )
       .map(({ id, name, tags, managedBy }) => ({ id, name, type: typeOf(id), tags, managedBy }));
   }
 }

@@ -7,6 +7,8 @@ export interface Resource extends Json {
   etag?: string;
   tags?: Record<string, string>;
   properties: Json;
+  /** What Azure knows of it and never shows. */
+  hidden?: Json;
 }
 
 /** What Azure answers instead of doing as asked. */
@@ -46,6 +48,8 @@ export interface Inventory {
   under(holder: string): Resource[];
   find(id: string): Resource | undefined;
   set(resource: Resource): void;
+  put(id: string, body: Json): void;
+  delete(id: string): void;
 }
 
 /** Checks a resource that is about to be stored, and fills in what Azure would. */
@@ -86,6 +90,16 @@ export function typeOf(id: string): string {
   if (isGroup(id)) return 'Microsoft.Resources/resourceGroups';
   const [provider, ...steps] = id.replace(/.*\/providers\//i, '').split('/');
   return [provider, ...steps.filter((_, index) => index % 2 === 0)].join('/');
+}
+
+/** Merges objects and replaces lists, as a PATCH does. `null` removes. */
+export function merged(target: unknown, patch: unknown): unknown {
+  if (!isObject(patch)) return patch;
+  const entries = Object.entries(patch).map(
+    ([key, value]) => [key, merged(isObject(target) ? target[key] : undefined, value)] as const,
+  );
+  const all = Object.entries({ ...(isObject(target) && target), ...Object.fromEntries(entries) });
+  return Object.fromEntries(all.filter(([, value]) => value !== null));
 }
 
 /** The lists in which a resource holds its children. */

@@ -27,9 +27,10 @@ function recordedWait({ id, method }: Operation, poll: boolean): number | undefi
   const kind = kindOf(id);
   if (isGroup(id)) return 15;
   if (isDns(id)) return 30;
-  if (kind === 'extensions') return undefined;
+  if (['extensions', 'managedclusters', 'agentpools'].includes(kind)) return undefined;
   if (kind === 'disks') return method === 'PUT' ? 2 : undefined;
   if (kind === 'virtualmachines') return poll ? 35 : 10;
+  if (kind === 'virtualmachinescalesets') return poll ? 30 : 10;
   const quick = { publicipaddresses: 1, networksecuritygroups: 1, routetables: 2, virtualnetworks: 3, subnets: 3 };
   return (method === 'PUT' && !poll && Object.entries(quick).find(([name]) => name === kind)?.[1]) || 10;
 }

@@ -2,7 +2,7 @@ import { providerOf, Refusal, subscriptionOf, typeOf, type Reply } from './model
 
 /**
  * The versions that are served, by the start of a type; the first match counts. They are those of Microsoft's template
- * reference up to mid-2024, as in a cloud that gets new ones late (Azure/azure-cli#16094).
+ * reference up to mid-2024, as in a cloud that gets new ones late (Azure/azure-cli#16094). AKS retires old ones.
  */
 const VERSIONS: [type: string, versions: string[]][] = [
   ['Microsoft.Network/privateDnsZones', ['2018-09-01', '2020-06-01']],
@@ -10,6 +10,10 @@ const VERSIONS: [type: string, versions: string[]][] = [
   ['Microsoft.Compute/disks', ['2020-09-30', '2022-07-02', '2023-04-02', '2023-10-02']],
   ['Microsoft.Compute/skus', ['2019-04-01', '2021-07-01']],
   ['Microsoft.Compute/', ['2022-03-01', '2023-03-01', '2023-09-01', '2024-03-01']],
+  ['Microsoft.ContainerService/fleets', ['2025-03-01']],
+  ['Microsoft.ContainerService/', ['2025-08-01', '2025-10-02-preview']],
+  ['Microsoft.KubernetesConfiguration/', ['2023-05-01']],
+  ['Microsoft.ResourceHealth/', ['2022-10-01']],
   ['Microsoft.Authorization/', ['2022-04-01']],
   ['Microsoft.ManagedIdentity/', ['2018-11-30', '2023-01-31']],
   ['', ['2020-06-01', '2021-04-01', '2022-09-01']],

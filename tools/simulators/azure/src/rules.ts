@@ -1,8 +1,10 @@
 import { randomUUID } from 'node:crypto';
+import { AGENT_POOL, agentPool, AKS, managedCluster } from './aks.ts';
 import { SIZES, zonesOf } from './catalog.ts';
 import { at, groupOf, isObject, kindOf, listAt, Refusal, refuseIf, same, subscriptionOf, textAt } from './model.ts';
 import type { Resource, Rule } from './model.ts';
 import { NETWORK_RULES } from './network-rules.ts';
+import { SCALE_SET, scaleSet } from './scale-sets.ts';
 
 export function disksOf(vm: Resource): string[] {
   const osDisk = at(vm, 'properties.storageProfile.osDisk');
@@ -66,11 +68,15 @@ const virtualMachine: Rule = (vm, old, store) => {
   }
 };
 
+/** By full type, in lower case. */
 export const RULES: Partial<Record<string, Rule>> = {
-  ...NETWORK_RULES,
-  virtualmachines: virtualMachine,
+  ...Object.fromEntries(Object.entries(NETWORK_RULES).map(([kind, rule]) => [`microsoft.network/${kind}`, rule])),
+  'microsoft.compute/virtualmachines': virtualMachine,
+  [SCALE_SET]: scaleSet,
+  [AKS]: managedCluster,
+  [AGENT_POOL]: agentPool,
   // Recorded: a principal that is new is not found yet, unless its type is given.
-  roleassignments({ properties }) {
+  'microsoft.authorization/roleassignments'({ properties }) {
     refuseIf(!properties.principalType, 'PrincipalNotFound', 'The principal does not exist in the directory.');
   },
 };
@@ -81,7 +87,9 @@ export function checkBasics(resource: Resource): void {
   refuseIf(keys.length > 50 || keys.some((key) => /[<>%&\\?/]/.test(key)), 'InvalidTag', 'The tags are not valid.');
   const location = textAt(resource, 'location');
   refuseIf(
-    !location && !['a', 'cname', 'roleassignments', 'disks'].includes(kindOf(resource.id)),
+    !location &&
+      !['a', 'cname', 'roleassignments', 'disks', 'agentpools', 'members'].includes(kindOf(resource.id)) &&
+      !/KubernetesConfiguration/i.test(resource.id),
     'LocationRequired',
     'No location.',
   );

@@ -4,10 +4,12 @@ import { createServer, type Server } from 'node:https';
 import type { AddressInfo } from 'node:net';
 import { text } from 'node:stream/consumers';
 import { setTimeout as delay } from 'node:timers/promises';
+import { isAks } from './aks.ts';
 import { Login } from './login.ts';
 import { ResourceManager } from './manager.ts';
-import { isObject, Refusal, subscriptionOf, type Json, type Reply, type Resource } from './model.ts';
+import { at, isObject, Refusal, subscriptionOf, type Json, type Reply, type Resource } from './model.ts';
 import type { Operation } from './operations.ts';
+import { instancesOf, powerView, setOf } from './scale-sets.ts';
 
 /** One request to Azure Resource Manager. */
 export interface Request {
@@ -47,6 +49,10 @@ export interface Settings {
   pageSize?: number;
   /** False leaves out `retry-after-ms`, so that clients wait as long as they would on Azure. */
   exactWaits?: boolean;
+  /** False lifts the limits of single resources, for a client whose timers are far shorter than in real use. */
+  limitsResources?: boolean;
+  /** What AKS clusters give as their kubeconfig. By default one for a closed port on loopback. */
+  aksKubeconfig?: string;
 }
 
 /** Azure on loopback: Resource Manager, the login service and the metadata service, at one address. */
@@ -82,7 +88,7 @@ export class AzureSimulator {
   }
 
   get writes(): Request[] {
-    return this.requests.filter(({ method }) => method !== 'GET');
+    return this.requests.filter(({ method, id }) => method !== 'GET' && !id.endsWith('Credential'));
   }
 
   configure(settings: Settings): void {
@@ -90,6 +96,8 @@ export class AzureSimulator {
     manager.operationMs = settings.operationMs ?? manager.operationMs;
     manager.pageSize = settings.pageSize ?? manager.pageSize;
     manager.operations.exactWaits = settings.exactWaits ?? manager.operations.exactWaits;
+    manager.allowances.limitsResources = settings.limitsResources ?? manager.allowances.limitsResources;
+    manager.aksKubeconfig = settings.aksKubeconfig ?? manager.aksKubeconfig;
     manager.store.coreQuota = settings.coreQuota ?? manager.store.coreQuota;
   }
 
@@ -109,6 +117,26 @@ export class AzureSimulator {
   put(id: string, body: Json): void {
     this.#manager.operations.advance();
     this.#manager.store.put(id, body);
+    this.#manager.finish(id, false);
+  }
+
+  /** The instances of a scale set of either mode, oldest first. */
+  instances(id: string): Resource[] {
+    this.#manager.operations.advance();
+    return structuredClone(instancesOf({ id }, this.#manager.store));
+  }
+
+  /** Takes a spot instance away, as its scale set's policy says. */
+  evict(id: string): void {
+    const instance = this.get(id);
+    const set = this.get((instance && setOf(instance)) ?? '');
+    if (at(set, 'properties.virtualMachineProfile.evictionPolicy') === 'Delete') this.delete(id);
+    else this.powerOff(id, 'deallocated');
+  }
+
+  powerOff(id: string, state = 'stopped'): void {
+    const instance = this.#manager.store.find(id);
+    if (instance) instance.properties.instanceView = powerView(state);
   }
 
   /** Takes in what `resources()` gave, as it is. */
@@ -172,6 +200,8 @@ export class AzureSimulator {
     } catch (error) {
       reply = replyTo(error instanceof Refusal ? error : new Refusal(400, 'BadRequest', String(error)));
     }
+    // Users report that AKS's errors come with no wrapper.
+    if (reply.status >= 400 && isAks(request.id)) reply.body = at(reply.body, 'error');
     request.status = reply.status;
     if (typeof fault.loseReply === 'function') await fault.loseReply();
     return fault.loseReply ? undefined : reply;

@@ -1,4 +1,5 @@
 import { randomUUID } from 'node:crypto';
+import { afterAksDeletion, isAks } from './aks.ts';
 import { isRegion } from './catalog.ts';
 import {
   CHILDREN,
@@ -12,8 +13,9 @@ import {
   listOf,
   parentOf,
 } from './model.ts';
-import { referencesIn, Refusal, same, textAt, type Inventory, type Json, type Resource } from './model.ts';
+import { referencesIn, Refusal, same, textAt, typeOf, type Inventory, type Json, type Resource } from './model.ts';
 import { checkBasics, disksOf, RULES } from './rules.ts';
+import { afterDeletion } from './scale-sets.ts';
 
 const IN_USE: Partial<Record<string, string>> = {
   subnets: 'InUseSubnetCannotBeDeleted',
@@ -55,7 +57,8 @@ export class Store implements Inventory {
 
   touch(id: string): void {
     const holder = this.holderOf(id);
-    if (!holder || !/Microsoft\.Network/i.test(id)) return;
+    if (holder && isAks(id)) (kindOf(id) === 'agentpools' ? holder.properties : holder).eTag = randomUUID();
+    if (!holder || !/Microsoft\.Network|\/virtualMachineScaleSets\/[^/]+$/i.test(id)) return;
     const etag = `W/"${randomUUID()}"`;
     for (const each of [holder, ...childrenOf(holder)]) each.etag = etag;
   }
@@ -94,7 +97,7 @@ export class Store implements Inventory {
     for (const child of old ? childrenOf(old) : []) {
       if (!own.some((each) => same(each, child.id))) this.requireUnused(child.id);
     }
-    RULES[kindOf(id)]?.(resource, old, this);
+    RULES[typeOf(id).toLowerCase()]?.(resource, old, this);
     this.set(resource);
   }
 
@@ -119,6 +122,8 @@ export class Store implements Inventory {
     }
     for (const resource of this.under(id)) {
       this.#resources.delete(resource.id.toLowerCase());
+      afterDeletion(resource, this);
+      afterAksDeletion(resource, this);
       if (kindOf(resource.id) !== 'virtualmachines') continue;
       for (const disk of disksOf(resource)) delete this.find(disk)?.managedBy;
     }

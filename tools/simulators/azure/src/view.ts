@@ -1,6 +1,7 @@
 import { hash } from 'node:crypto';
 import { at, childrenOf, groupOf, isObject, kindOf, listAt, listOf, same, textAt, typeOf } from './model.ts';
 import type { Inventory, Json, Resource } from './model.ts';
+import { showPools } from './aks.ts';
 import { ipConfigurationsNear, isInPool } from './network-rules.ts';
 
 const guidOf = (id: string): string =>
@@ -39,9 +40,19 @@ const FILLED: Partial<Record<string, (resource: Resource, inventory: Inventory) 
     const members = inventory.under(groupOf(id)).filter((vm) => same(textAt(vm, 'properties.availabilitySet.id'), id));
     properties.virtualMachines = backReferences(members) ?? [];
   },
+  managedclusters: showPools,
+  virtualmachinescalesets({ id, properties }) {
+    properties.uniqueId = guidOf(id);
+    const profile = properties.virtualMachineProfile;
+    const [os, disk] = [at(profile, 'osProfile'), at(profile, 'storageProfile.osDisk')];
+    if (isObject(os)) Object.assign(os, { customData: undefined, adminPassword: undefined });
+    if (isObject(disk)) disk.managedDisk ??= { storageAccountType: 'Premium_LRS' };
+    for (const extension of listAt(profile, 'extensionProfile.extensions'))
+      if (isObject(extension.properties)) delete extension.properties.protectedSettings;
+  },
   virtualmachines(vm, inventory) {
     const { id, properties } = vm;
-    properties.vmId = guidOf(id);
+    properties.vmId ??= guidOf(id);
     if (isObject(properties.osProfile)) {
       Object.assign(properties.osProfile, { customData: undefined, adminPassword: undefined });
     }
@@ -56,8 +67,10 @@ const FILLED: Partial<Record<string, (resource: Resource, inventory: Inventory) 
 };
 
 /** What a GET shows: no secrets, and what follows from other resources. */
-export function view(resource: Resource, inventory: Inventory): Resource {
+export function view(resource: Resource, inventory: Inventory, expand?: string | null): Resource {
   const copy = structuredClone(resource);
+  delete copy.hidden;
+  if (expand !== 'instanceView') delete copy.properties.instanceView;
   const { id, properties, sku } = copy;
   delete properties.protectedSettings;
   if (properties.provisioningState === 'Updating') delete properties.ipAddress;

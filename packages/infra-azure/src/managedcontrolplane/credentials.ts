@@ -1,0 +1,186 @@
+import {
+  listClusterAdminCredentials,
+  listClusterUserCredentials,
+} from '@azure/arm-containerservice/api/managedClusters';
+import {
+  beside,
+  changed,
+  CLUSTER_NAME_LABEL,
+  ConfigMap,
+  controllerOf,
+  controllerReference,
+  describeError,
+  edit,
+  formatYamlDocuments,
+  kubeconfigSecretName,
+  ownerOf,
+  pauseReason,
+  secretText,
+  step,
+  toController,
+  watch,
+  type Reconciler,
+  type Run,
+  type WorkloadClients,
+} from '@pentad/shared-runtime';
+import {
+  authorityIn,
+  isForCluster,
+  takeControl,
+  withToken,
+  writeSecret,
+  type ClusterSecret,
+} from '../aks/kubeconfig.ts';
+import { AzureManagedControlPlane } from '../api/aks-resources.ts';
+import { apiVersionOf } from '../arm/api-versions.ts';
+import type { Arm } from '../arm/arm.ts';
+import { addressOf } from '../arm/id.ts';
+import { textOf, type WireModel } from '../resources/managed-cluster.ts';
+import { BACKOFF, clusterNameOf, clusterRefOf, type Services } from '../services.ts';
+
+type ControlPlaneRun = Run<AzureManagedControlPlane>;
+
+interface Fetched {
+  admin: string | undefined;
+  user: string | undefined;
+}
+
+const CLUSTER_INFO_TIMEOUT_MS = 5000;
+
+const usesToken = ({ spec }: AzureManagedControlPlane): boolean =>
+  Boolean(spec.aadProfile?.managed && spec.disableLocalAccounts);
+
+/** Keeps a cluster's kubeconfigs, its authority and its issuer in the management cluster. */
+export class Credentials {
+  readonly #services: Services;
+  readonly #workloads: WorkloadClients;
+  /** They are fetched again whenever the cluster has been read again. */
+  readonly #fetched = new WeakMap<WireModel, Fetched>();
+
+  constructor(services: Services) {
+    this.#services = services;
+    this.#workloads = services.manager.workloadClients();
+  }
+
+  async write(run: ControlPlaneRun, { arm, id, live }: { arm: Arm; id: string; live: WireModel }): Promise<void> {
+    const { object } = run;
+    const known = this.#fetched.get(live);
+    const { admin, user } = known ?? (await fetchKubeconfigs(run, arm, id));
+    this.#fetched.set(live, { admin, user });
+    const clusterName = clusterNameOf(object);
+    const main = admin ?? (await withToken(user ?? '', arm.credential, run.clock.date())).text;
+    const name = kubeconfigSecretName(clusterName);
+    const secrets: Record<string, ClusterSecret['values']> = {
+      [name]: { value: main },
+      ...(user && { [`${name}-user`]: { value: user } }),
+      // Bootstrap providers want both keys, and AKS keeps the real one.
+      [`${clusterName}-ca`]: { 'tls.crt': authorityIn(main), 'tls.key': 'unavailable' },
+    };
+    for (const [each, values] of Object.entries(secrets))
+      await writeSecret(run, this.#services.manager, { name: each, clusterName, values });
+    if (known) return;
+    await writeIssuer(run, textOf(live, 'properties.oidcIssuerProfile.issuerURL'));
+    if (this.#services.pools.scaleSetsOf(clusterRefOf(object)).length > 0) await this.#writeClusterInfo(run, main);
+  }
+
+  /** kubeadm joins through it. The API server may be out of reach from here, which must hold up nothing. */
+  async #writeClusterInfo({ object, signal, event }: ControlPlaneRun, kubeconfig: string): Promise<void> {
+    const { host = '', port = 443 } = object.spec.controlPlaneEndpoint ?? {};
+    const cluster = {
+      server: `https://${host}:${port}`,
+      'certificate-authority-data': authorityIn(kubeconfig).toString('base64'),
+    };
+    const data = {
+      kubeconfig: formatYamlDocuments([{ apiVersion: 'v1', kind: 'Config', clusters: [{ name: '', cluster }] }]),
+    };
+    try {
+      const client = (await this.#workloads.get(clusterRefOf(object), signal)).with({
+        timeoutMs: CLUSTER_INFO_TIMEOUT_MS,
+      });
+      const metadata = { namespace: 'kube-public', name: 'cluster-info' };
+      if ((await client.find(ConfigMap, metadata))?.data?.kubeconfig !== data.kubeconfig)
+        await client.apply(ConfigMap, { metadata, data });
+    } catch (error) {
+      event({
+        type: 'Warning',
+        reason: 'ClusterInfoNotWritten',
+        message: `kubeadm cannot join until kube-public/cluster-info is written: ${describeError(error)}`,
+      });
+    }
+  }
+}
+
+async function fetchKubeconfigs(
+  { object, signal: abortSignal }: ControlPlaneRun,
+  arm: Arm,
+  id: string,
+): Promise<Fetched> {
+  const { group, name } = addressOf(id);
+  const fetch = async (list: typeof listClusterAdminCredentials): Promise<string> => {
+    const { kubeconfigs } = await list({ ...arm.aks, apiVersion: apiVersionOf(id) }, group, name, { abortSignal });
+    const value = kubeconfigs?.[0]?.value;
+    if (!value) throw new Error('AKS has returned no kubeconfig');
+    return Buffer.from(value).toString();
+  };
+  return {
+    admin: usesToken(object) ? undefined : await fetch(listClusterAdminCredentials),
+    user: object.spec.aadProfile?.managed ? await fetch(listClusterUserCredentials) : undefined,
+  };
+}
+
+/** Under the name that Azure Service Operator gave it, since users' manifests read it. */
+async function writeIssuer({ object, client }: ControlPlaneRun, url: string | undefined): Promise<void> {
+  if (!url) return;
+  const clusterName = clusterNameOf(object);
+  const ref = beside(object, `${clusterName}-aso-oidc-issuer-profile`);
+  const data = { 'oidc-issuer-profile-url': url };
+  const existing = await client.find(ConfigMap, ref);
+  if (!existing) {
+    await client.create(ConfigMap, {
+      metadata: {
+        ...ref,
+        labels: { [CLUSTER_NAME_LABEL]: clusterName },
+        ownerReferences: [controllerReference(object)],
+      },
+      data,
+    });
+    return;
+  }
+  const isOperators = (controllerOf(existing) ?? existing.metadata.ownerReferences?.[0])?.kind === 'ManagedCluster';
+  await edit(client, { kind: ConfigMap, object: existing }, (copy) => {
+    if (isOperators || isForCluster(existing, object, clusterName)) takeControl(copy, object, clusterName);
+    Object.assign((copy.data ??= {}), data);
+  });
+}
+
+/** Renews the token in a kubeconfig. It needs nothing but the login service, so it goes on whatever else fails. */
+export function tokenReconciler(services: Services): Reconciler<AzureManagedControlPlane> {
+  const { manager, clusters, controlPlanes, access } = services;
+  return {
+    for: controlPlanes,
+    name: 'azuremanagedcontrolplanetoken',
+    when: changed(({ spec, metadata }) => [spec.aadProfile, spec.disableLocalAccounts, metadata.labels]),
+    watches: [
+      watch(manager.secrets().informer, toController(AzureManagedControlPlane), () => false),
+      ...services.watchCredentialsOf(controlPlanes, (each) => [each]),
+    ],
+    ignore: (object) => !usesToken(object),
+    async reconcile(run) {
+      const { object } = run;
+      if (pauseReason(object, ownerOf(object, clusters))) return { requeueAfterMs: services.settings.requeueMs };
+      const clusterName = clusterNameOf(object);
+      const ref = beside(object, kubeconfigSecretName(clusterName));
+      const secret = await manager.secrets().find(ref);
+      // A Secret that was not written for a cluster of ours gets no token.
+      if (!secret || controllerOf(secret)?.uid !== object.metadata.uid || !object.status?.initialized)
+        return { requeueAfterMs: services.settings.requeueMs };
+      const { arm } = await access.grant(object);
+      const { text, renewInMs } = await step({ reason: 'TokenNotRenewed' }, () =>
+        withToken(secretText(secret, 'value') ?? '', arm.credential, run.clock.date()),
+      );
+      await writeSecret(run, manager, { name: ref.name, clusterName, values: { value: text } });
+      return { requeueAfterMs: renewInMs };
+    },
+    backoff: BACKOFF,
+  };
+}

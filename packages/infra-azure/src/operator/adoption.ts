@@ -1,0 +1,104 @@
+import {
+  beside,
+  Cluster,
+  controllerOf,
+  isJsonObject,
+  MachinePool,
+  Stalled,
+  valueAt,
+  type Client,
+  type ContractReference,
+  type Draft,
+  type JsonObject,
+  type Kind,
+  type KubeObject,
+  type Manager,
+  type Reconciler,
+  type Run,
+} from '@pentad/shared-runtime';
+import { ADOPT_RESOURCE_ANNOTATION } from '../api/names.ts';
+import {
+  AzureASOManagedCluster,
+  AzureASOManagedControlPlane,
+  AzureASOManagedMachinePool,
+} from '../api/operator-resources.ts';
+import { NETWORK_KINDS, OperatorCluster, OperatorPool } from '../cluster/service-operator.ts';
+import { shardOf } from '../cluster/shard.ts';
+import { BACKOFF } from '../services.ts';
+
+type Adopt = (run: Run<KubeObject>, live: KubeObject) => Promise<void>;
+
+/** Gives an annotated ManagedCluster its Cluster, and an annotated agent pool its MachinePool. */
+export function adoptionReconcilers(manager: Manager): Reconciler<KubeObject>[] {
+  const adopting = (kind: Kind, adopt: Adopt): Reconciler<KubeObject> => ({
+    name: `adopt-${kind.kind.toLowerCase()}`,
+    for: manager.metadataInformer(kind, { optional: true }),
+    ignore: (object) =>
+      object.metadata.annotations?.[ADOPT_RESOURCE_ANNOTATION] !== 'true' ||
+      Boolean(controllerOf(object)?.kind.startsWith('Azure')),
+    reconcile: async (run) => adopt(run, await run.client.get(kind, run.object.metadata)),
+    backoff: BACKOFF,
+  });
+  return [adopting(OperatorCluster, adoptCluster), adopting(OperatorPool, adoptPool)];
+}
+
+function specOf(live: KubeObject): JsonObject {
+  const spec = valueAt(live, ['spec']);
+  return isJsonObject(spec) ? spec : {};
+}
+
+const embed = ({ apiVersion, kind, metadata: { name } }: KubeObject, spec: JsonObject): JsonObject => ({
+  apiVersion,
+  kind,
+  metadata: { name },
+  spec,
+});
+const referTo = ({ group, kind }: Kind, name: string): ContractReference => ({ apiGroup: group, kind, name });
+
+function parentOf(live: KubeObject): string {
+  const name = valueAt(live, ['spec', 'owner', 'name']);
+  if (typeof name !== 'string')
+    throw new Stalled('InvalidSpec', `Only a ${live.kind} whose spec.owner has a name can be adopted`);
+  return name;
+}
+
+async function createOnce<T extends KubeObject>(
+  client: Client,
+  kind: Kind<T>,
+  draft: Draft<T> & { metadata: { name: string } },
+): Promise<void> {
+  if (!(await client.find(kind, draft.metadata))) await client.create(kind, draft);
+}
+
+const adoptCluster: Adopt = async ({ client }, live) => {
+  const metadata = { ...beside(live, live.metadata.name), labels: shardOf(live) };
+  const [groups = OperatorCluster] = NETWORK_KINDS;
+  const group = await client.get(groups, beside(live, parentOf(live)));
+  const { agentPoolProfiles, ...spec } = specOf(live);
+  // From now on each pool is an object of its own.
+  if (agentPoolProfiles) await client.patch(OperatorCluster, live.metadata, { spec: { agentPoolProfiles: null } });
+  await createOnce(client, Cluster, {
+    metadata,
+    spec: {
+      infrastructureRef: referTo(AzureASOManagedCluster, metadata.name),
+      controlPlaneRef: referTo(AzureASOManagedControlPlane, metadata.name),
+    },
+  });
+  await createOnce(client, AzureASOManagedCluster, { metadata, spec: { resources: [embed(group, specOf(group))] } });
+  await createOnce(client, AzureASOManagedControlPlane, { metadata, spec: { resources: [embed(live, spec)] } });
+};
+
+const adoptPool: Adopt = async ({ client }, live) => {
+  const metadata = { ...beside(live, live.metadata.name), labels: shardOf(live) };
+  const clusterName = parentOf(live);
+  const { count, ...spec } = specOf(live);
+  const machine = {
+    clusterName,
+    bootstrap: { dataSecretName: '' },
+    infrastructureRef: referTo(AzureASOManagedMachinePool, metadata.name),
+  };
+  // Without a count the operator's status says how many there are, and a default of one would shrink the pool.
+  const replicas = Number(count ?? valueAt(live, ['status', 'count']) ?? 1);
+  await createOnce(client, MachinePool, { metadata, spec: { clusterName, replicas, template: { spec: machine } } });
+  await createOnce(client, AzureASOManagedMachinePool, { metadata, spec: { resources: [embed(live, spec)] } });
+};

@@ -1,0 +1,47 @@
+import {
+  annotate,
+  PAUSED,
+  READY,
+  refersTo,
+  Stalled,
+  type Cluster,
+  type ContractReference,
+  type Kind,
+  type Reconciler,
+  type Run,
+} from '@pentad/shared-runtime';
+import { AVAILABLE } from '../aks/status.ts';
+import { OWNED_KINDS_ANNOTATION } from '../api/names.ts';
+import { CONDITION_LIST } from '../engine/report.ts';
+import { BACKOFF } from '../services.ts';
+import type { Applier, Holder } from './applier.ts';
+
+export const EMBEDDING_FINALIZER = 'cluster.cluster.x-k8s.io';
+
+type Shared = Pick<Reconciler<Holder>, 'whilePaused' | 'ownership' | 'status' | 'backoff' | 'concurrency'>;
+
+/** What the three kinds' controllers have alike. */
+export function embedding(applier: Applier, concurrency: number): Shared {
+  return {
+    whilePaused: (run) => applier.skip(run),
+    ownership: { movable: true, forget: (copy) => annotate(copy, OWNED_KINDS_ANNOTATION, undefined) },
+    status: { owned: [READY, AVAILABLE, PAUSED], lists: [CONDITION_LIST], observedGeneration: false },
+    backoff: BACKOFF,
+    concurrency,
+  };
+}
+
+/** An unconfirmed object has applied nothing, but may have been restored with its objects. */
+export async function deleteResources(run: Run<Holder>, applier: Applier): Promise<void> {
+  if (run.ownership.confirmed) return applier.deleteAll(run);
+  await applier.skip(run);
+  run.event(run.ownership.leftBehind('what its resources stand for in Azure'));
+}
+
+export function requireKind(cluster: Cluster, reference: ContractReference | undefined, kind: Kind): void {
+  if (refersTo(reference, kind)) return;
+  throw new Stalled(
+    'KindsMismatched',
+    `The AzureASOManaged kinds work only with each other: Cluster ${cluster.metadata.name} needs an ${kind.kind}`,
+  );
+}

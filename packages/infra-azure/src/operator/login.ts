@@ -1,0 +1,42 @@
+import {
+  beside,
+  decodeSecretData,
+  Failure,
+  Secret,
+  secretBytes,
+  type Client,
+  type Environment,
+  type KubeObject,
+} from '@pentad/shared-runtime';
+import { federatedTokenFile, type Login } from '../identity/credentials.ts';
+
+const ANNOTATION = 'serviceoperator.azure.com';
+
+/** Signs in as Azure Service Operator does for this object: with the Secret that it names, the namespace's, or the operator's. */
+export async function operatorLogin(client: Client, resource: KubeObject, env: Environment): Promise<Login> {
+  const { annotations = {} } = resource.metadata;
+  const [named, home] = ['credential-from', 'operator-namespace'].map((name) => annotations[`${ANNOTATION}/${name}`]);
+  const own = await client.find(Secret, beside(resource, named || 'aso-credential'));
+  const global = home ? await client.find(Secret, { namespace: home, name: 'aso-controller-settings' }) : undefined;
+  const secret = own ?? (named ? undefined : global);
+  if (!secret)
+    throw new Failure(
+      'IdentityUnusable',
+      `Cannot sign in as Azure Service Operator does: the Secret ${named || 'aso-credential'} does not exist`,
+    );
+  const values = decodeSecretData(secret);
+  const authority = (global && decodeSecretData(global).AZURE_AUTHORITY_HOST) || undefined;
+  const who = { tenantId: values.AZURE_TENANT_ID ?? '', clientId: values.AZURE_CLIENT_ID ?? '', authority };
+  const workload = { ...who, by: 'token', file: federatedTokenFile(env) } as const;
+  if (!own && values.USE_WORKLOAD_IDENTITY_AUTH === 'true') return workload;
+  if (values.AZURE_CLIENT_SECRET) return { ...who, by: 'password', password: values.AZURE_CLIENT_SECRET };
+  const certificate = secretBytes(secret, 'AZURE_CLIENT_CERTIFICATE');
+  if (certificate?.length)
+    return {
+      ...who,
+      by: 'certificate',
+      base64: certificate.toString('base64'),
+      password: values.AZURE_CLIENT_CERTIFICATE_PASSWORD,
+    };
+  return !own || values.AUTH_MODE === 'podidentity' ? { ...who, by: 'metadata' } : workload;
+}

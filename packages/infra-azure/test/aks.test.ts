@@ -1,0 +1,242 @@
+import { expect, test } from '@jest/globals';
+import { useSandbox } from '@pentad/sandbox/testing';
+import { Cluster, ConfigMap, MachinePool, ownerReference, Secret, secretText } from '@pentad/shared-runtime';
+import { OPERATOR_CRDS } from '../sandbox/service-operator.ts';
+import { AzureManagedControlPlane as ControlPlane, AzureManagedMachinePool as Pool } from '../src/api/aks-resources.ts';
+import { AzureMachinePool } from '../src/api/pool-resources.ts';
+import { OperatorCluster, OperatorPool, POLICY_ANNOTATION } from '../src/cluster/service-operator.ts';
+import { agentPool, aks, ANNOTATION, containing, MARK_TAG, object, pool, useWorlds } from './world.ts';
+
+const sandbox = await useSandbox({ providers: ['infra-azure'], crds: OPERATOR_CRDS });
+const args = ['--debouncing-timer=100ms', '--reconciler-requeue=200ms', '--feature-gates=AKSResourceHealth=true'];
+const createWorld = await useWorlds(sandbox, { args });
+const system = agentPool('system', { mode: 'System' });
+const setVersion = (version) => ({ spec: { template: { spec: { version } } } });
+
+async function build(objects, prepare = () => undefined) {
+  const world = await createWorld();
+  const { azure } = world;
+  azure.all.configure({ limitsResources: false });
+  const id = `${world.group()}/providers/Microsoft.ContainerService/managedClusters/demo`;
+  prepare(world);
+  await world.apply(...objects);
+  await world.ready(ControlPlane);
+  for (const { metadata } of await world.list(Pool)) await world.ready(Pool, metadata.name);
+  const poolOf = (name) => azure.get(`${id}/agentPools/${name}`)?.properties;
+  const aksWrites = () => azure.writes.filter((each) => each.id.includes('/managedClusters/'));
+  return Object.assign(world, { id, poolOf, aksWrites });
+}
+
+test.concurrent(
+  'a cluster comes up in four writes, scales, upgrades its control plane first, and leaves nothing',
+  async () => {
+    const world = await build([aks({ oidcIssuerProfile: { enabled: true } }), system, agentPool('user')]);
+    const { azure, id } = world;
+    expect(azure.writes.filter((each) => !each.id.includes('/agentPools/'))).toHaveLength(4);
+    const { status } = await world.condition(ControlPlane, 'demo', { status: 'True' }, 'AzureResourceAvailable');
+    expect(status).toMatchObject({ version: 'v1.34.3', initialization: { controlPlaneInitialized: true } });
+    expect(secretText(await world.get(Secret, 'demo-kubeconfig'), 'value')).toContain('local-');
+    expect(secretText(await world.get(Secret, 'demo-ca'), 'tls.crt')).toBe('the authority of demo');
+    expect((await world.get(ConfigMap, 'demo-aso-oidc-issuer-profile')).data).toEqual({
+      'oidc-issuer-profile-url': status.oidcIssuerProfile.issuerURL,
+    });
+    await sandbox.eventually(async () => (await world.get(Cluster)).spec.controlPlaneEndpoint?.port === 443);
+
+    await world.patch(MachinePool, 'user', { spec: { replicas: 3 } });
+    await sandbox.eventually(async () =>
+      expect((await world.get(MachinePool, 'user')).spec.providerIDList).toHaveLength(3),
+    );
+
+    await world.patch(MachinePool, 'user', setVersion('v1.35.0'));
+    await world.condition(Pool, 'user', { reason: 'WaitingForControlPlane', message: containing('to reach 1.35.0') });
+    await world.patch(ControlPlane, 'demo', { spec: { version: 'v1.35.0' } });
+    await sandbox.eventually(() => world.poolOf('user').currentOrchestratorVersion === '1.35.0');
+    expect(world.poolOf('system').currentOrchestratorVersion).toBe('1.34.3');
+    expect(world.aksWrites().findLast((each) => each.id === id).body.properties).not.toHaveProperty(
+      'agentPoolProfiles',
+    );
+    expect(azure.writes.filter((each) => each.status >= 400)).toEqual([]);
+
+    await expect(world.delete(Pool, 'system')).rejects.toThrow('last System pool');
+    await world.remove(MachinePool, 'user');
+    expect(world.poolOf('user')).toBeUndefined();
+    await world.remove();
+    expect(world.names()).toEqual([]);
+  },
+);
+
+test.concurrent(
+  "a spot pool keeps AKS's label and taint, loses the user's last ones, and follows the autoscaler",
+  async () => {
+    const taints = [{ key: 'a', value: 'b', effect: 'NoSchedule' }];
+    const spec = { scaleSetPriority: 'Spot', nodeLabels: { a: 'b' }, taints, scaling: { minSize: 1, maxSize: 5 } };
+    const world = await build([aks(), system, agentPool('spot', spec)]);
+    const { azure, id } = world;
+    const before = world.aksWrites().length;
+    azure.edit(`${id}/agentPools/spot`, (properties) => (properties.count = 4));
+    await world.poking(async () => (await world.get(MachinePool, 'spot')).spec.replicas === 4);
+    expect(world.aksWrites()).toHaveLength(before);
+
+    await world.patch(Pool, 'spot', { spec: { nodeLabels: null, taints: null } });
+    await sandbox.eventually(() =>
+      expect(world.poolOf('spot').nodeLabels).toEqual({ 'kubernetes.azure.com/scalesetpriority': 'spot' }),
+    );
+    expect(world.poolOf('spot')).toMatchObject({
+      count: 4,
+      nodeTaints: ['kubernetes.azure.com/scalesetpriority=spot:NoSchedule'],
+    });
+    await world.patch(Pool, 'spot', { spec: { scaling: null } });
+    await sandbox.eventually(async () =>
+      expect((await world.get(MachinePool, 'spot')).metadata.annotations ?? {}).toEqual({}),
+    );
+    await world.patch(MachinePool, 'spot', { spec: { replicas: 2 } });
+    await sandbox.eventually(() => expect(world.poolOf('spot')).toMatchObject({ count: 2, enableAutoScaling: false }));
+  },
+);
+
+test.concurrent(
+  'without local accounts the kubeconfig has a token, which is renewed while Azure refuses all else',
+  async () => {
+    const world = await build([
+      aks({ aadProfile: { managed: true, adminGroupObjectIDs: ['a'] }, disableLocalAccounts: true }),
+      system,
+    ]);
+    const tokenOf = async () =>
+      /simulated-[\w-]+/.exec(secretText(await world.get(Secret, 'demo-kubeconfig'), 'value'))[0];
+    const first = await tokenOf();
+    expect(world.azure.all.login.tokens.find(({ value }) => value === first).scope).toContain(
+      '6dae42f8-4368-4678-94ff-3960e28e3630',
+    );
+    expect(secretText(await world.get(Secret, 'demo-kubeconfig-user'), 'value')).toContain('kubelogin');
+    world.azure.inject({}, { refuse: { status: 503, code: 'ServiceUnavailable' } }, Infinity);
+    await world.patch(Secret, 'password', { stringData: { clientSecret: 'rotated' } });
+    await sandbox.eventually(async () => (await tokenOf()) !== first);
+  },
+);
+
+test.concurrent(
+  'patches, previews, extensions and a fleet are applied and taken back, in a group that stays',
+  async () => {
+    const fleetsMember = { managerName: 'fleet', managerResourceGroup: 'demo' };
+    const spec = {
+      fleetsMember,
+      enablePreviewFeatures: true,
+      apiServerAccessProfile: { authorizedIPRanges: ['198.51.100.0/24'] },
+      asoManagedClusterPatches: ['spec: {supportPlan: AKSLongTermSupport}'],
+      extensions: [
+        { name: 'flux', extensionType: 'microsoft.flux', scope: { scopeType: 'Cluster', releaseNamespace: 'flux' } },
+      ],
+    };
+    const world = await build([aks(spec), system], ({ azure, group }) => {
+      for (const path of ['', '/providers/Microsoft.ContainerService/fleets/fleet'])
+        azure.put(group() + path, { location: 'westeurope' });
+    });
+    const { azure, id } = world;
+    expect(world.aksWrites()[0]).toMatchObject({
+      apiVersion: '2025-10-02-preview',
+      body: { properties: { supportPlan: 'AKSLongTermSupport' } },
+    });
+    expect(azure.resources().filter((each) => /\/(members|extensions)\//.test(each.id))).toHaveLength(2);
+
+    azure.edit(id, (_, cluster) =>
+      Object.assign(cluster, { sku: { tier: 'Standard' }, tags: { ...cluster.tags, policy: 'added' } }),
+    );
+    await world.poking(() => azure.get(id).sku.tier === 'Free');
+    await world.patch(ControlPlane, 'demo', {
+      spec: { extensions: null, fleetsMember: null, apiServerAccessProfile: null },
+    });
+    await sandbox.eventually(() =>
+      expect(azure.resources().filter((each) => /\/(members|extensions)\//.test(each.id))).toEqual([]),
+    );
+    expect(azure.get(id)).toMatchObject({
+      tags: { policy: 'added' },
+      properties: { apiServerAccessProfile: { authorizedIPRanges: [] } },
+    });
+
+    await world.patch(ControlPlane, 'demo', { spec: { asoManagedClusterPatches: ['spec: {owner: {name: a}}'] } });
+    await world.condition(ControlPlane, 'demo', { reason: 'UnsupportedPatch' }, 'Available');
+    await world.remove();
+    expect(world.names()).toEqual(['demo', 'fleet']);
+  },
+);
+
+test.concurrent(
+  'a difference that survives our write is reported once, and a stopped cluster is left alone',
+  async () => {
+    const world = await build([aks(), system]);
+    const { azure, id } = world;
+    const insist = () => azure.all.load([{ ...azure.get(id), sku: { tier: 'Premium' } }]);
+    azure.inject((request) => request.method === 'GET' && request.id === id, { before: insist }, Infinity);
+    await world.poking(async () =>
+      JSON.stringify((await world.get(ControlPlane)).status).includes('still differs from the spec in sku.tier'),
+    );
+    await world.reread(/managedClusters\/demo$/);
+    expect(world.aksWrites().filter((each) => each.id === id)).toHaveLength(2);
+
+    azure.edit(id, (properties) => (properties.powerState = { code: 'Stopped' }));
+    await world.poking(async () => JSON.stringify((await world.get(ControlPlane)).status).includes('Stopped'));
+  },
+);
+
+test.concurrent(
+  'a scale set joins the group of the Nodes, and an API server that cannot be reached holds up nothing',
+  async () => {
+    const world = await build([aks(), system, pool('own', {}, { replicas: 1 })]);
+    await world.ready(AzureMachinePool, 'own');
+    const set = world.azure.get(
+      `${world.group('MC_demo_demo_westeurope')}/providers/Microsoft.Compute/virtualMachineScaleSets/own`,
+    );
+    expect(JSON.stringify(set)).toContain('loadBalancers/kubernetes/backendAddressPools/aksOutboundBackendPool');
+    await world.warning('ClusterInfoNotWritten');
+    await world.remove();
+    expect(world.names()).toEqual([]);
+  },
+);
+
+test.concurrent("someone else's cluster of the same name gives no kubeconfig until it is adopted", async () => {
+  const first = await build([aks(), system]);
+  await first.watch(false, [ControlPlane, Pool]);
+  first.azure.all.load(
+    first.azure.resources().map((each) => (each.id.startsWith(`${first.group()}`) ? { ...each, tags: {} } : each)),
+  );
+  const second = await createWorld({ subscription: first.subscription });
+  await second.apply(aks(), system);
+  await second.condition(ControlPlane, 'demo', {
+    reason: 'OwnedByAnotherCluster',
+    message: containing('pentad/adopt='),
+  });
+  await expect(second.get(Secret, 'demo-kubeconfig')).rejects.toThrow('not found');
+  await second.adopt(ControlPlane);
+  await second.ready(Pool, 'system');
+  expect(second.azure.get(first.id).tags).toHaveProperty([MARK_TAG]);
+});
+
+test("the Go provider's cluster is taken over with no write, patches included, and its operator is stopped", async () => {
+  const world = await build([aks({ asoManagedClusterPatches: ['spec: {supportPlan: KubernetesOfficial}'] }), system]);
+  const { azure } = world;
+  await world.controller.stop();
+  const resources = azure.resources();
+  for (const { tags = {} } of resources)
+    for (const tag of [MARK_TAG, MARK_TAG.replace('owner', 'namespace')]) delete tags[tag];
+  azure.all.load(resources);
+  const records = Object.fromEntries(
+    [`${ANNOTATION}-last-applied-model`, `${ANNOTATION}-resources`, 'pentad/owner'].map((name) => [name, null]),
+  );
+  const owned = [
+    [ControlPlane, 'demo', OperatorCluster],
+    [Pool, 'system', OperatorPool],
+  ];
+  for (const [kind, name, operatorKind] of owned) {
+    const owner = await world.annotate(kind, name, records);
+    await world.apply(object(operatorKind, name, {}, { ownerReferences: [ownerReference(owner)] }));
+  }
+  const writes = azure.writes.length;
+  await world.launch();
+  await world.reread(/subnets/, /agentPools/);
+  await Promise.all([world.ready(ControlPlane), world.ready(Pool, 'system')]);
+  expect(azure.writes.slice(writes)).toEqual([]);
+  for (const [, name, kind] of owned)
+    expect((await world.get(kind, name)).metadata.annotations[POLICY_ANNOTATION]).toBe('skip');
+  await world.remove();
+  expect(world.names()).toEqual([]);
+});
