@@ -88,7 +88,7 @@ test("the migration guide leads from tofu-controller's release to a served examp
   expect(crd.spec.versions.map(({ name }) => name)).toEqual(['v1alpha1', 'v1alpha2']);
   const running = await runWithStandIns(cluster, { namespace, tenant: namespace });
   await cluster.eventually(async () =>
-    expect(await follow('Check')).toMatch(/old +False +ArtifactFailed +The GitRepository .* does not exist/),
+    expect(await follow('Check')).toMatch(/old +False +False +ArtifactFailed +The GitRepository .* does not exist/),
   );
   await expectExampleServed(cluster, running, namespace);
   await running.pod.stop();
