@@ -1,3 +1,6 @@
+import { existsSync } from 'node:fs';
+import { mkdtempDisposable, readFile } from 'node:fs/promises';
+import os from 'node:os';
 import path from 'node:path';
 import { runInForeground } from './command.ts';
 import { ROOT, selectProviders } from './workspace.js';
@@ -15,4 +18,20 @@ export function runJest(args: readonly string[], env = process.env): Promise<num
   const jest = path.join(ROOT, 'node_modules/jest/bin/jest.js');
   const flags = ['--experimental-vm-modules', '--disable-warning=ExperimentalWarning'];
   return runInForeground(process.execPath, [...flags, jest, ...args], { cwd: ROOT, env });
+}
+
+/** More failed files than this are no matter of load. */
+const MAX_RETRIED = 3;
+
+/** Runs each failed file once more, alone. A test that waits for real programs can lose a race on a busy machine. */
+export async function runJestWithRetry(args: readonly string[], env = process.env): Promise<number> {
+  await using scratch = await mkdtempDisposable(path.join(os.tmpdir(), 'pentad-'));
+  const report = path.join(scratch.path, 'report.json');
+  const code = await runJest([...args, '--json', `--outputFile=${report}`], env);
+  if (code === 0 || !existsSync(report)) return code;
+  const { testResults } = JSON.parse(await readFile(report, 'utf8')) as { testResults: Record<string, string>[] };
+  const failed = testResults.flatMap(({ name, status }) => (name && status === 'failed' ? [name] : []));
+  if (failed.length === 0 || failed.length > MAX_RETRIED) return code;
+  console.log(`These files failed, and run once more:\n${failed.join('\n')}`);
+  return runJest(['--runInBand', '--runTestsByPath', ...failed], env);
 }

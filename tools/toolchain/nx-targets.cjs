@@ -2,15 +2,18 @@
 const { existsSync } = require('node:fs');
 const path = require('node:path');
 
-const inWorkspace = (...globs) => globs.map((glob) => `{workspaceRoot}/${glob}`);
-const SHARED = inWorkspace('tools/**/*', 'environment.yml', 'package-lock.json', 'tsconfig.json', '*.config.js');
+/** The content of files outside a project. As plain inputs, a change to one would also release the project. */
+const contentOf = (paths) => ({
+  runtime: `git ls-files --stage -- ${paths} && git diff -- ${paths} && git ls-files -oz --exclude-standard -- ${paths} | xargs -0 cat`,
+});
+const SHARED = contentOf('tools environment.yml package-lock.json tsconfig.json "*.config.js"');
 
 function targetsOf(root) {
   const isPackage = root.startsWith('packages/');
   const name = path.basename(root);
   // The tools find providers by scanning, so any package may matter to them.
-  const own = isPackage ? ['default', '^default'] : inWorkspace('packages/**/*', 'charts/**/*', 'docs/**/*', '*.md');
-  const target = (command, more) => ({ command, cache: true, inputs: [...own, ...SHARED], ...more });
+  const own = isPackage ? ['default', '^default'] : [contentOf('.')];
+  const target = (command, more) => ({ command, cache: true, inputs: [...own, SHARED], ...more });
   const isProvider = isPackage && existsSync(path.join(root, 'src/provider.ts'));
   const tests = isProvider ? `--provider ${name}` : `${root}/ --passWithNoTests`;
   return {

@@ -1,4 +1,5 @@
-// Each kind's first object lives through every accident in turn, so mend the first test that fails.
+// Each kind's first object lives through every accident in turn, so fix the first test that fails.
+import { setTimeout as sleep } from 'node:timers/promises';
 import { afterAll, beforeAll, describe, expect, test } from '@jest/globals';
 import { PrivateSandbox } from '@pentad/sandbox';
 import { Event, Namespace, PROTECT_ANNOTATION } from '@pentad/shared-runtime';
@@ -52,6 +53,12 @@ async function withstands({ victim, built }, other) {
   await other.gone();
   await victim.eventually(async () => expect(await victim.outside()).toEqual(built));
   await victim.reaches('ready');
+}
+
+async function hasObserved(victim) {
+  const { metadata, status } = await victim.find();
+  const observed = (await victim.ready())?.observedGeneration ?? status?.observedGeneration;
+  expect(observed ?? metadata.generation).toBe(metadata.generation);
 }
 
 describe('is built', () => each(async (one) => void Object.assign(one, await build(one, 'original'))));
@@ -121,8 +128,14 @@ describe('etcd goes back to before its last change, under a running controller',
       const { subject, victim, built } = one;
       await subject.change(victim.site);
       await victim.eventually(async () => expect(await victim.outside()).not.toEqual(built));
+      // A change may take several steps, with the object ready throughout.
+      await victim.eventually(async () => {
+        await hasObserved(victim);
+        one.changed = await victim.outside();
+        await sleep(2000);
+        expect(await victim.outside()).toEqual(one.changed);
+      });
       await victim.reaches('ready');
-      one.changed = await victim.outside();
     });
     await goBack();
   }, TIMEOUT_MS);
@@ -132,9 +145,7 @@ describe('etcd goes back to before its last change, under a running controller',
     // As Git would bring it back. What the change made must be found, not made again.
     await subject.change(victim.site);
     await victim.eventually(async () => {
-      const { metadata, status } = await victim.find();
-      const observed = (await victim.ready())?.observedGeneration ?? status?.observedGeneration;
-      expect(observed ?? metadata.generation).toBe(metadata.generation);
+      await hasObserved(victim);
       expect(await victim.outside()).toHaveLength(changed.length);
     });
     await victim.reaches('ready');
