@@ -1,6 +1,7 @@
 import * as z from 'zod';
 import { CustomResourceDefinition } from '../api/builtin.ts';
 import { defineKind, resourceName } from '../api/kind.ts';
+import type { KubeObject } from '../api/object.ts';
 import { SetupError } from '../base/errors.ts';
 import { valueAt } from '../base/json.ts';
 import { isForbidden } from '../client/api-error.ts';
@@ -9,6 +10,14 @@ import type { Environment } from '../http/proxy.ts';
 import type { Provider } from '../provider/provider.ts';
 
 const Deployment = defineKind({ apiVersion: 'apps/v1', kind: 'Deployment', plural: 'deployments' });
+const ClusterRoleBinding = defineKind<KubeObject & { subjects?: { kind: string; name: string; namespace?: string }[] }>(
+  {
+    apiVersion: 'rbac.authorization.k8s.io/v1',
+    kind: 'ClusterRoleBinding',
+    plural: 'clusterrolebindings',
+    namespaced: false,
+  },
+);
 const VERSION_LABEL = 'app.kubernetes.io/version';
 
 const containersSchema = z.array(
@@ -34,14 +43,33 @@ export async function readInstallation(
   const fields = { 'metadata.name': provider.install.deployment };
   const found = await client.list(Deployment, { fields }).catch(unlessForbidden);
   if (!found) return { args: [], env: {}, doubt: 'You may not list Deployments' };
-  const [deployment] = found;
+  const deployment = await chooseDeployment(client, provider, found);
   const [container] =
     containersSchema.safeParse(valueAt(deployment, ['spec', 'template', 'spec', 'containers'])).data ?? [];
-  if (!deployment || !container)
-    return { args: [], env: {}, doubt: `There is no Deployment ${provider.install.deployment}` };
+  if (!deployment || !container) {
+    const { deployment: name, namespace, serviceAccount } = provider.install;
+    const place = `in ${namespace}, or where you can see a ClusterRoleBinding of the account ${serviceAccount}`;
+    return { args: [], env: {}, doubt: `There is no Deployment ${name} ${place}` };
+  }
   const { namespace } = deployment.metadata;
   const env = container.env.filter(({ name }) => names.includes(name)).map(({ name, value }) => [name, value] as const);
   return { args: container.args, env: { ...Object.fromEntries(env), POD_NAMESPACE: namespace } };
+}
+
+/** Any tenant can make a Deployment of that name, and its settings would decide where the command sends credentials. */
+async function chooseDeployment(
+  client: Client,
+  { install }: Provider,
+  found: readonly KubeObject[],
+): Promise<KubeObject | undefined> {
+  const usual = found.find(({ metadata }) => metadata.namespace === install.namespace);
+  if (usual || found.length === 0) return usual;
+  const bindings = (await client.list(ClusterRoleBinding).catch(unlessForbidden)) ?? [];
+  const namespaces = bindings
+    .flatMap(({ subjects = [] }) => subjects)
+    .filter(({ kind, name }) => kind === 'ServiceAccount' && name === install.serviceAccount)
+    .map(({ namespace }) => namespace);
+  return found.find(({ metadata }) => namespaces.includes(metadata.namespace));
 }
 
 /** Another version's code would announce other changes. */
