@@ -8,23 +8,26 @@ function withoutDomain(annotation: string): string {
   return annotation.replace(/^(pentad)\.[^/]*\//i, '$1/');
 }
 
-/** The annotation that protects the object. Any value but "false" counts, and so does a slip in the name. */
-export function protectionOf({ metadata }: KubeObject): string | undefined {
-  return Object.entries(metadata.annotations ?? {}).find(
+/** Any value but "false" counts, and so does a slip in the name. */
+function protectionIn(entries: Record<string, string> = {}): string | undefined {
+  return Object.entries(entries).find(
     ([name, value]) => value !== 'false' && closestName(withoutDomain(name), [PROTECT_ANNOTATION]) !== undefined,
   )?.[0];
 }
 
-export function isProtected(object: KubeObject): boolean {
-  return protectionOf(object) !== undefined;
+/** Whoever sets it as a label means the same. */
+export function isProtected({ metadata }: KubeObject): boolean {
+  return (protectionIn(metadata.annotations) ?? protectionIn(metadata.labels)) !== undefined;
 }
 
 /** Throws a wait while the object is protected. `action` completes "…, so it does not": "delete its machines". */
 export function requireUnprotected(object: KubeObject, action: string): void {
-  const annotation = protectionOf(object);
-  if (annotation === undefined) return;
-  const problem = `${object.kind} ${object.metadata.name} has the annotation ${annotation}, so it does not ${action}`;
-  throw new Waiting('DeletionProtected', `${problem}: remove the annotation to go on`, { severity: 'Warning' });
+  const { name, annotations, labels } = object.metadata;
+  for (const [place, key] of Object.entries({ annotation: protectionIn(annotations), label: protectionIn(labels) })) {
+    if (key === undefined) continue;
+    const problem = `${object.kind} ${name} has the ${place} ${key}, so it does not ${action}`;
+    throw new Waiting('DeletionProtected', `${problem}: remove the ${place} to go on`, { severity: 'Warning' });
+  }
 }
 
 /** Stops at an annotation that is one or two slips away from one that we act on, since it would be ignored. */

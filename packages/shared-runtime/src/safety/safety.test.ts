@@ -104,6 +104,7 @@ describe('annotations', () => {
     [{ 'example.com/protect': 'true' }, false],
   ])('%j protects: %p', (annotations, expected) => {
     expect(isProtected(thing({ annotations }))).toBe(expected);
+    expect(isProtected(thing({ labels: annotations }))).toBe(expected);
   });
 
   test('a near miss stops, and names what was meant', () => {
