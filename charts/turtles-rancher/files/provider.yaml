@@ -103,6 +103,8 @@ policies:
               - "*"
             resources:
               - namespaces
+              - namespaces/status
+              - namespaces/finalize
             operations:
               - CREATE
               - UPDATE

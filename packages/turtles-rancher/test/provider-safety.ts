@@ -50,12 +50,11 @@ export function testSafety({ world }) {
       const relabel = tenant.patch(Cluster, { namespace, name: 'plain' }, { metadata: { labels: { env: 'prod' } } });
       await expect(relabel).rejects.toThrow('fleet-default');
       await cluster('unimported', { env: 'prod' });
-      const importAll = tenant.patch(
-        Namespace,
-        { name: namespace },
-        { metadata: { labels: { [AUTO_IMPORT]: 'true' } } },
-      );
-      await expect(importAll).rejects.toThrow('fleetaddcluster');
+      const importAll = await tenant.get(Namespace, { name: namespace });
+      importAll.metadata.labels[AUTO_IMPORT] = 'true';
+      for (const subresource of [undefined, 'status', 'finalize']) {
+        await expect(tenant.update(Namespace, importAll, { subresource })).rejects.toThrow('fleetaddcluster');
+      }
 
       const rule = { apiGroups: ['management.cattle.io'], resources: ['fleetworkspaces'], verbs: ['fleetaddcluster'] };
       await grant('ClusterRole', 'edge', { ...rule, resourceNames: ['edge'] });

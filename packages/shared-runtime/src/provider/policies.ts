@@ -16,6 +16,8 @@ export interface AdmissionPolicy {
   name: string;
   /** Matched in every version. */
   kinds: readonly Kind[];
+  /** Matched too. Those of a built-in kind can write its labels and annotations. */
+  subresources?: readonly string[];
   /** All must hold, or the request is let through. Compare with `oldObject` here, so that stored objects keep working. */
   matchConditions?: NamedExpression[];
   variables?: NamedExpression[];
@@ -24,11 +26,12 @@ export interface AdmissionPolicy {
 }
 
 /** The `spec` of the policy's ValidatingAdmissionPolicy. */
-export function policySpec({ kinds, matchConditions, variables, validations }: AdmissionPolicy): JsonObject {
+export function policySpec(policy: AdmissionPolicy): JsonObject {
+  const { kinds, subresources = [], matchConditions, variables, validations } = policy;
   const resourceRules = kinds.map(({ group, plural }) => ({
     apiGroups: [group],
     apiVersions: ['*'],
-    resources: [plural],
+    resources: [plural, ...subresources.map((name) => `${plural}/${name}`)],
     operations: ['CREATE', 'UPDATE'],
   }));
   return {

@@ -65,6 +65,7 @@ export const POLICIES: AdmissionPolicy[] = [
     // Or else a Cluster could be labelled first, and then imported through its Namespace.
     name: 'fleet-namespaces',
     kinds: [Namespace],
+    subresources: ['status', 'finalize'],
     matchConditions: [{ name: 'imports', expression: isTrue(importLabelOf('object')) }],
     validations: [mayAddClusterTo(DEFAULT_WORKSPACE, `(oldObject != null && ${isTrue(importLabelOf('oldObject'))})`)],
   },
