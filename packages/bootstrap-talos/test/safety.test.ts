@@ -1,7 +1,7 @@
 import { expect, test } from '@jest/globals';
 import { standInCrd, useSandbox } from '@pentad/sandbox/testing';
 import { CLUSTER_NAME_LABEL, Machine, MachinePool, Secret } from '@pentad/shared-runtime';
-import { ANNOTATIONS } from '../src/api/names.ts';
+import { ANNOTATIONS, VELERO_LABEL } from '../src/api/names.ts';
 import { TalosConfig } from '../src/api/resources.ts';
 import { TalosControlPlane } from '../src/talosconfig/status-key.ts';
 import { PROVIDER, V1alpha3, World } from './world.ts';
@@ -42,19 +42,27 @@ test.concurrent(
   },
 );
 
-test.concurrent('a bundle that a user brought gets no owner, and is held while a Machine runs on it', async () => {
-  await world.machine('lender', worker);
-  await world.data('lender');
-  await world.addSecret('own-talos', await world.secret('c-talos'), { labels: { [CLUSTER_NAME_LABEL]: 'own' } });
-  await world.cluster('own');
-  await world.machine('own-1', worker, { cluster: 'own' });
-  await world.data('own-1');
-  await client.patch(Machine, world.ref('own-1'), { spec: { bootstrap: { dataSecretName: 'own-1-bootstrap-data' } } });
-  await sandbox.eventually(async () => (await metadataOf('own-talos')).finalizers?.length === 1);
-  await client.delete(Machine, world.ref('own-1'));
-  await sandbox.eventually(async () => !(await metadataOf('own-talos')).finalizers?.length);
-  expect((await metadataOf('own-talos')).ownerReferences).toBeUndefined();
-});
+test.concurrent(
+  'a bundle that a user brought gets no owner, also once restored, and is held while a Machine runs on it',
+  async () => {
+    await world.machine('lender', worker);
+    await world.data('lender');
+    await world.addSecret('own-talos', await world.secret('c-talos'), { labels: { [CLUSTER_NAME_LABEL]: 'own' } });
+    await world.cluster('own');
+    await world.machine('own-1', worker, { cluster: 'own' });
+    await world.data('own-1');
+    await client.patch(Machine, world.ref('own-1'), {
+      spec: { bootstrap: { dataSecretName: 'own-1-bootstrap-data' } },
+    });
+    await sandbox.eventually(async () => (await metadataOf('own-talos')).finalizers?.length === 1);
+    await client.patch(Secret, world.ref('own-talos'), { metadata: { labels: { [VELERO_LABEL]: 'test' } } });
+    await world.machine('own-2', worker, { cluster: 'own' });
+    await world.shows('own-2', { status: 'True' }, 'ClientConfigAvailable');
+    await client.delete(Machine, world.ref('own-1'));
+    await sandbox.eventually(async () => !(await metadataOf('own-talos')).finalizers?.length);
+    expect((await metadataOf('own-talos')).ownerReferences).toBeUndefined();
+  },
+);
 
 test.concurrent(
   "a changed patch Secret reaches a pool's data, but waits where an earlier release had left it out",

@@ -1,8 +1,10 @@
 import {
+  annotate,
   beside,
   CLUSTER_NAME_LABEL,
   controllerOf,
   controllerReference,
+  edit,
   encodeSecretData,
   ensureOwner,
   holdWhileNeeded,
@@ -47,7 +49,7 @@ export function draftSecret(cluster: Cluster, { ref, controller, data, annotatio
 
 /** Whether a bootstrap provider made it, as opposed to a user who wants it to outlive the Cluster. */
 export function isGenerated({ metadata: { name, labels = {}, annotations = {} } }: KubeObject): boolean {
-  if (ANNOTATIONS.generated in annotations) return true;
+  if (ANNOTATIONS.generated in annotations) return annotations[ANNOTATIONS.generated] !== 'false';
   const mayBeBrought = [SECRET_SUFFIXES.bundle, SECRET_SUFFIXES.authority].some((suffix) => name.endsWith(suffix));
   return CLUSTER_NAME_LABEL in labels && (!mayBeBrought || VELERO_LABEL in labels);
 }
@@ -65,6 +67,12 @@ export async function restoreOwners({ config, cluster, owner, lookups, run }: Sc
     const current = controllerOf(secret);
     const isOurs = current ? controller === config && current.uid === config.metadata.uid : isGenerated(secret);
     if (isOurs) await ensureOwner(run.client, { kind: Secret, object: secret }, referenceTo(controller));
+    else if (!current && secret.metadata.labels?.[CLUSTER_NAME_LABEL] !== undefined) {
+      // After a restore by Velero, nothing else would tell a user's Secret from one that the Go provider made.
+      await edit(run.client, { kind: Secret, object: secret }, (copy) =>
+        annotate(copy, ANNOTATIONS.generated, 'false'),
+      );
+    }
   }
 }
 
