@@ -54,11 +54,14 @@ test.concurrent('an adopted workspace stops its former owner, whose deletion the
 test.concurrent("a status that went back yields to the workspace's later runs, and undoes none unasked", async () => {
   const plane = await controlPlane('rewound');
   const { status } = await plane.shows('Ready');
-  const rewind = async () => {
+  const pause = async () => {
     await plane.pause(true);
     await plane.has({
       status: { conditions: expect.arrayContaining([expect.objectContaining({ reason: 'Paused' })]) },
     });
+  };
+  const rewind = async () => {
+    await pause();
     await plane.change({ version: '1.33' });
     await client.patch(plane.kind, { ...plane.ref, subresource: 'status' }, [
       { op: 'add', path: '/status', value: status },
@@ -73,11 +76,15 @@ test.concurrent("a status that went back yields to the workspace's later runs, a
 
   const { message, configuration } = plane.workspace.runs.at(-1);
   await plane.shows('RunDiscarded');
+  await pause();
   simulator.rerun({ configuration, isDestroy: true }).message = message.replace('attempt 3', 'attempt 4');
   await plane.runsAre('applied', 'applied', 'discarded', 'destroy applied');
-  await rewind();
-  const { conditions } = (await plane.shows('AwaitingApproval')).status;
-  expect(findCondition(conditions, 'Available')).toMatchObject({ status: 'False', reason: 'Destroyed' });
+  for (const newest of ['destroy applied', 'planned']) {
+    expect(plane.runs.at(-1)).toBe(newest);
+    await rewind();
+    const { conditions } = (await plane.shows('AwaitingApproval')).status;
+    expect(findCondition(conditions, 'Available')).toMatchObject({ status: 'False', reason: 'Destroyed' });
+  }
   expect(resources(plane)).toBe(0);
 });
 

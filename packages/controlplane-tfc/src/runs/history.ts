@@ -47,7 +47,8 @@ export async function readHistory(session: Session): Promise<History> {
   const [newest] = runs;
   const latest = standing.type === 'own' || standing.latest === newest ? standing.latest : undefined;
   const rebuilt = latest && recordFrom(latest, record, workspace.id);
-  if (rebuilt) replaceRecord(session, rebuilt);
+  if (rebuilt)
+    replaceRecord(session, { ...rebuilt, destroyed: rebuilt.destroyed ?? (await wasDestroyed(session, latest)) });
   else if (!latest) startAfresh(session, standing.type === 'taken' ? newest : undefined);
   if (latest && standing.type !== 'taken') remember(session, { mark: claimant.mark, checkedRunID: current?.id });
   return { isRebuilt: rebuilt !== undefined };
@@ -71,6 +72,13 @@ async function isEmpty({ workspace, tfe }: Session): Promise<boolean> {
   if (workspace.hasNoState) return true;
   if (!workspace.isEmpty) return false;
   return (await unlessNotFound(tfe.currentStateVersion(workspace.id)))?.isProcessed ?? true;
+}
+
+/** A run that has yet to build anything may follow a destroy, whose state is then still the current one. */
+async function wasDestroyed({ workspace, tfe }: Session, latest: TfeRun): Promise<true | undefined> {
+  if (workspace.hasNoState || endingOf(latest.status) === 'Succeeded') return undefined;
+  const { runId } = (await unlessNotFound(tfe.currentStateVersion(workspace.id))) ?? {};
+  return (runId !== undefined && (await unlessNotFound(tfe.run(runId)))?.isDestroy) || undefined;
 }
 
 function replaceRecord(session: Session, replacement: RunRecord): void {
