@@ -214,6 +214,7 @@ test.concurrent(
     });
     expect(await pentad('status -A', reader)).toMatchObject({
       code: 1,
+      stdout: 'Nothing that could be read needs attention.\n',
       stderr: expect.stringContaining('You may not list these in all namespaces'),
     });
 

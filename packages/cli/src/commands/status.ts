@@ -24,7 +24,7 @@ export async function status(session: Session, flags: StatusFlags): Promise<numb
   const rowOf = rowMaker(session);
   const troubled = found.map(rowOf).filter(({ state }) => state !== 'Ready');
   const rows = sortedBy(troubled, (row) => [row.namespace, row.kind, row.name].join(' '));
-  const quiet = `Nothing needs attention${namespace ? ` in the namespace ${namespace}` : ''}.\n`;
+  const quiet = `Nothing ${gaps.length > 0 ? 'that could be read ' : ''}needs attention${namespace ? ` in the namespace ${namespace}` : ''}.\n`;
   print(flags.output, rows, () => (rows.length > 0 ? tableOf(rows, { ...flags, hasHeader: true }) : quiet));
   warn([...gaps, ...guideGaps(session)]);
   if (flags.watch) await follow(session, { ...flags, namespace, rows });

@@ -16,14 +16,16 @@ export async function why(session: Session, target: string, { output }: { output
   const tree = await tracer.trace({ kind, object: await session.client.get(kind, ref) });
   const paths = rootCauses(tree);
   const bare = paths.map((path) => path.map(({ causes, ...step }) => step));
-  print(output, { tree, rootCauses: bare }, () => explain(tree, paths));
+  print(output, { tree, rootCauses: bare }, () => explain(tree, paths, { hasGaps: tracer.gaps.size > 0 }));
   warn([...tracer.gaps, ...guideGaps(session)]);
   return 0;
 }
 
-function explain(tree: Step, paths: Step[][]): string {
+function explain(tree: Step, paths: Step[][], { hasGaps }: { hasGaps: boolean }): string {
   const nameOf = (step: Step): string => `${step.kind} ${step.namespace === tree.namespace ? step.name : keyOf(step)}`;
-  if (paths.length === 0) return `Nothing is wrong with ${nameOf(tree)}, or with what it owns or refers to.\n`;
+  const caution = hasGaps ? ', as far as that could be read' : '';
+  if (paths.length === 0)
+    return `Nothing is wrong with ${nameOf(tree)}, or with what it owns or refers to${caution}.\n`;
   const lines = (step: Step): string[] => {
     const words = truncate(
       oneLine([step.reason !== step.state && step.reason, step.message].filter(Boolean).join(': ')),
