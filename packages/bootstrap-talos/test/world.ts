@@ -15,7 +15,7 @@ import {
 } from '@pentad/shared-runtime';
 import { parseAllDocuments } from 'yaml';
 import { TalosConfig } from '../src/api/resources.ts';
-import { parseClientConfig } from '../src/talos/index.ts';
+import { parseBundle, parseClientConfig } from '../src/talos/index.ts';
 
 export const PROVIDER = 'bootstrap-talos';
 export const V1alpha3 = { ...TalosConfig, version: 'v1alpha3', apiVersion: `${TalosConfig.group}/v1alpha3` };
@@ -159,6 +159,31 @@ export class World {
       env: { HOME: directory },
     });
     expect(result).toMatchObject({ code: 0 });
+  }
+
+  async expectOneBundle(machines) {
+    const texts = await Promise.all(machines.map((name) => this.data(name)));
+    const bundle = parseBundle(await this.secret('c-talos'));
+    expect(new Set(texts.map((text) => documents(text)[0].machine.token))).toEqual(new Set([bundle.trustdinfo.token]));
+    expect((await this.secret('c-ca'))['tls.crt']).toBe(bundle.certs.k8s.crt);
+    await this.clientConfig(({ credentials }) => expect(credentials.ca).toBe(bundle.certs.os.crt));
+    await this.validate(texts[0]);
+  }
+
+  /** Kills a first controller at this write for a new cluster, and lets a second one finish. */
+  async expectToSurviveKill(write) {
+    await this.cluster('c');
+    await this.machine('cp', { generateType: 'controlplane' });
+    const proxy = await this.sandbox.proxy();
+    proxy.atWrite(write, () => this.controller.kill());
+    const first = await this.launch({ proxy, wait: false });
+    await first.exited;
+    expect(proxy.writes()).toHaveLength(write);
+    const bundle = await this.secret('c-talos');
+
+    await this.launch();
+    await this.expectOneBundle(['cp']);
+    expect(await this.secret('c-talos')).toEqual(bundle);
   }
 
   writes() {

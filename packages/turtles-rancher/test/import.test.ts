@@ -5,7 +5,7 @@ import { Cluster, Namespace, ownerReference, Secret } from '@pentad/shared-runti
 import { ManagementCluster, ProvisioningCluster, RANCHER_CRDS, RancherStandIn } from '@pentad/simulator-rancher';
 import { AUTO_IMPORT, C, FINALIZER, ImportWorld, moreRuns, PROVIDER } from './import-world.ts';
 import { formatOne } from './format-1.ts';
-import { testOneRecord } from './one-record.ts';
+import { underIssuingAuthority } from './issuing-authority.ts';
 
 const [sandbox, workload] = await Promise.all([
   useSandbox({ providers: [PROVIDER] }),
@@ -13,7 +13,7 @@ const [sandbox, workload] = await Promise.all([
   usePrivateSandbox({ core: false, crds: RANCHER_CRDS }),
 ]);
 const { client } = sandbox;
-const options = { sharedWorkloads: true };
+const options = { sharedWorkloads: true, tls: await underIssuingAuthority(sandbox.directory()) };
 const rancher = await RancherStandIn.start(sandbox, options);
 sandbox.defer(() => rancher.stop());
 await rancher.acceptAgentsFrom(workload);
@@ -183,7 +183,7 @@ describe('with use-caapf, --watch-filter and --insecure-skip-verify', () => {
 describe('the manifest download', () => {
   afterEach(() => rancher.resetSettings());
 
-  test('a certificate from another authority gives a Warning with no token, and the right cacerts imports', async () => {
+  test('a certificate from another authority gives a Warning with no token, and its issuing authority alone imports', async () => {
     await rancher.setSetting('cacerts', 'not PEM');
     await world.cluster('private');
     await world.event('private', 'RancherTrustInvalid', 'cacerts holds no PEM certificate');
@@ -194,7 +194,8 @@ describe('the manifest download', () => {
     });
     await rancher.setSetting('agent-tls-mode', 'lax');
     await world.event('private', 'RancherTrustInvalid', '"lax"');
-    await rancher.resetSettings();
+    await rancher.setSetting('cacerts', options.tls.ca);
+    await rancher.setSetting('agent-tls-mode', 'strict');
     await world.expectNoToken('private', await world.imported('private'));
   });
 
@@ -254,21 +255,24 @@ describe('the manifest download', () => {
 });
 
 describe('deletion', () => {
-  test('a deleted cluster takes all its records, whatever its label, annotation and control plane say', async () => {
-    await world.cluster('doomed', { finalizers: [FINALIZER] });
-    await world.imported('doomed');
-    await world.goRecord('doomed');
-    await world.controlPlane('doomed', 'False');
-    await world.patch('doomed', {
-      labels: null,
-      annotations: { imported: 'true' },
-      finalizers: [FINALIZER, FLEET_FINALIZER],
-    });
-    await world.remove('doomed');
-    expect(await world.records('doomed')).toEqual([]);
-  });
+  test.concurrent(
+    'a deleted cluster takes all its records, whatever its label, annotation and control plane say',
+    async () => {
+      await world.cluster('doomed', { finalizers: [FINALIZER] });
+      await world.imported('doomed');
+      await world.goRecord('doomed');
+      await world.controlPlane('doomed', 'False');
+      await world.patch('doomed', {
+        labels: null,
+        annotations: { imported: 'true' },
+        finalizers: [FINALIZER, FLEET_FINALIZER],
+      });
+      await world.remove('doomed');
+      expect(await world.records('doomed')).toEqual([]);
+    },
+  );
 
-  test('a cluster that clusterctl moves away keeps its record', async () => {
+  test.concurrent('a cluster that clusterctl moves away keeps its record', async () => {
     await world.cluster('moved');
     await world.imported('moved');
     await world.patch('moved', { annotations: { 'clusterctl.cluster.x-k8s.io/delete-for-move': '' } });
@@ -309,7 +313,28 @@ describe('deletion', () => {
   });
 });
 
-describe('one record', () => testOneRecord(newWorld));
+test('a creation that lands after it was given up on, or whose reply is lost, makes no second record', async () => {
+  const own = await newWorld();
+  const proxy = await sandbox.proxy();
+  const creation = { verb: 'create', resource: 'clusters' };
+  proxy.inject(creation, 'reset');
+  // Between the retry's list, which found nothing, and its creation.
+  proxy.inject(creation, () => sandbox.client.create(ManagementCluster, JSON.parse(proxy.requests(creation)[0].body)));
+  await own.launch({ proxy });
+  await own.cluster('late');
+  await own.event('late', 'Imported');
+  const { metadata } = await own.imported('late');
+  expect(proxy.requests(creation).map(({ status }) => status)).toEqual([undefined, 409]);
+
+  proxy.inject(creation, 'lose-reply');
+  await own.cluster('lost');
+  await own.imported('lost');
+  expect(proxy.requests(creation)).toHaveLength(3);
+
+  await own.cluster('copy', { annotations: { [`${C}record-name`]: metadata.name } });
+  expect((await own.imported('copy')).metadata.name).not.toBe(metadata.name);
+  await own.controller.kill();
+});
 
 describe('taking over', () => {
   test('of duplicate records the Ready one is used, with no workload traffic, and at rest nothing is written', async () => {
@@ -337,9 +362,10 @@ describe('taking over', () => {
     expect(proxy.requests(({ verb }) => !['get', 'list', 'watch'].includes(verb)).filter(isOwn)).toEqual([]);
     expect(await workload.audit.requests({ user: account.user })).toEqual([]);
     expect(rancher.downloads).not.toContain(ready.metadata.name);
+    await own.controller.kill();
   });
 
-  test('what release 0.28.0 stored keeps its record, which is not written', async () => {
+  test.concurrent('what release 0.28.0 stored keeps its record, which is not written', async () => {
     const { cluster, record } = formatOne(world.namespace);
     const { metadata } = await client.create(ManagementCluster, record);
     const stored = await client.patch(
@@ -356,7 +382,7 @@ describe('taking over', () => {
     expect(await sandbox.audit.writes({ user: world.controller.user, name: metadata.name })).toEqual([]);
   });
 
-  test('a provisioning Cluster of the first releases is adopted, never deleted', async () => {
+  test.concurrent('a provisioning Cluster of the first releases is adopted, never deleted', async () => {
     const cluster = await world.cluster('seed', { up: false });
     const metadata = {
       ...world.ref('seed-capi'),
@@ -375,67 +401,77 @@ describe('taking over', () => {
     await world.remove('seed');
   });
 
-  test("a record from before Fleet moved has the add-on's old namespace removed, and is then annotated", async () => {
-    await workload.apply(
-      ['fleet-addon-agent', 'cattle-fleet-system'].map((name) => ({
-        apiVersion: 'v1',
-        kind: 'Namespace',
-        metadata: { name },
-      })),
-    );
-    await world.goRecord('fleet', { ready: true, annotations: {} });
-    await world.cluster('fleet', { finalizers: [FINALIZER] });
-    await world.event('fleet', 'WaitingForFleetMigration');
-    const old = await workload.client.get(Namespace, { name: 'fleet-addon-agent' }).catch(() => undefined);
-    if (old) await workload.client.update(Namespace, { ...old, spec: { finalizers: [] } }, { subresource: 'finalize' });
-    await world.patch('fleet', { labels: { poked: 'yes' } });
-    await world.record('fleet', ({ metadata }) =>
-      expect(metadata.annotations[`${C}fleet-namespace-migrated`]).toBe('cattle-fleet-system'),
-    );
-  });
-});
-
-test("a kubeconfig Secret of a Rancher-built cluster gets its owner's name, and no other Secret is touched", async () => {
-  const LABEL = 'cluster.x-k8s.io/cluster-name';
-  const owner = (name, spec) => client.create(ProvisioningCluster, { metadata: world.ref(name), spec });
-  const [built, registered] = [await owner('built', { rkeConfig: {} }), await owner('registered', {})];
-  const secret = (name, by, labels) =>
-    client.create(Secret, { metadata: { ...world.ref(name), labels, ownerReferences: [ownerReference(by)] } });
-  const untouched = [
-    await secret('a-kubeconfig', registered),
-    await secret('b-token', built),
-    await secret('c-kubeconfig', built, { [LABEL]: '' }),
-  ];
-  const { metadata } = await secret('d-kubeconfig', built);
-  await sandbox.eventually(async () =>
-    expect((await client.get(Secret, metadata)).metadata.labels).toEqual({ [LABEL]: 'built' }),
+  test.concurrent(
+    "a record from before Fleet moved has the add-on's old namespace removed, and is then annotated",
+    async () => {
+      await workload.apply(
+        ['fleet-addon-agent', 'cattle-fleet-system'].map((name) => ({
+          apiVersion: 'v1',
+          kind: 'Namespace',
+          metadata: { name },
+        })),
+      );
+      await world.goRecord('fleet', { ready: true, annotations: {} });
+      await world.cluster('fleet', { finalizers: [FINALIZER] });
+      await world.event('fleet', 'WaitingForFleetMigration');
+      const old = await workload.client.get(Namespace, { name: 'fleet-addon-agent' }).catch(() => undefined);
+      if (old)
+        await workload.client.update(Namespace, { ...old, spec: { finalizers: [] } }, { subresource: 'finalize' });
+      await world.patch('fleet', { labels: { poked: 'yes' } });
+      await world.record('fleet', ({ metadata }) =>
+        expect(metadata.annotations[`${C}fleet-namespace-migrated`]).toBe('cattle-fleet-system'),
+      );
+    },
   );
-  for (const each of untouched) expect(await client.get(Secret, each.metadata)).toEqual(each);
 });
 
-test('a separate Rancher is watched where it runs, and while it cannot be reached that never means "no record"', async () => {
-  const remote = await RancherStandIn.start(workload, options);
-  sandbox.defer(() => remote.stop());
-  await remote.acceptAgentsFrom(workload);
-  const proxy = await workload.proxy();
-  const args = [`--rancher-kubeconfig=${workload.writeKubeconfig({ server: proxy.url })}`];
-  const own = await ImportWorld.create({ sandbox, workload, rancher: remote, args });
-  await own.launch();
-  await Promise.all(['kept', 'deleted'].map((name) => own.cluster(name)));
-  const [kept] = await Promise.all(['kept', 'deleted'].map((name) => own.imported(name)));
-  expect(await rancher.recordsOf(own.ref('kept'))).toEqual([]);
-  await own.controller.stop();
+test.concurrent(
+  "a kubeconfig Secret of a Rancher-built cluster gets its owner's name, and no other Secret is touched",
+  async () => {
+    const LABEL = 'cluster.x-k8s.io/cluster-name';
+    const owner = (name, spec) => client.create(ProvisioningCluster, { metadata: world.ref(name), spec });
+    const [built, registered] = [await owner('built', { rkeConfig: {} }), await owner('registered', {})];
+    const secret = (name, by, labels) =>
+      client.create(Secret, { metadata: { ...world.ref(name), labels, ownerReferences: [ownerReference(by)] } });
+    const untouched = [
+      await secret('a-kubeconfig', registered),
+      await secret('b-token', built),
+      await secret('c-kubeconfig', built, { [LABEL]: '' }),
+    ];
+    const { metadata } = await secret('d-kubeconfig', built);
+    await sandbox.eventually(async () =>
+      expect((await client.get(Secret, metadata)).metadata.labels).toEqual({ [LABEL]: 'built' }),
+    );
+    for (const each of untouched) expect(await client.get(Secret, each.metadata)).toEqual(each);
+  },
+);
 
-  let isDown = true;
-  proxy.inject(({ verb }) => isDown && verb !== 'create', { status: 404 }, Infinity);
-  await client.delete(Cluster, own.ref('deleted'));
-  await own.launch();
-  await Promise.all(['kept', 'deleted'].map((name) => own.event(name, 'RancherRequestFailed')));
-  expect(await own.records('kept')).toHaveLength(1);
-  expect((await own.get('deleted')).metadata.finalizers).toEqual([FINALIZER]);
+test.concurrent(
+  'a separate Rancher is watched where it runs, and while it cannot be reached that never means "no record"',
+  async () => {
+    const remote = await RancherStandIn.start(workload, options);
+    sandbox.defer(() => remote.stop());
+    await remote.acceptAgentsFrom(workload);
+    const proxy = await workload.proxy();
+    const args = [`--rancher-kubeconfig=${workload.writeKubeconfig({ server: proxy.url })}`];
+    const own = await ImportWorld.create({ sandbox, workload, rancher: remote, args });
+    await own.launch();
+    await Promise.all(['kept', 'deleted'].map((name) => own.cluster(name)));
+    const [kept] = await Promise.all(['kept', 'deleted'].map((name) => own.imported(name)));
+    expect(await rancher.recordsOf(own.ref('kept'))).toEqual([]);
+    await own.controller.stop();
 
-  isDown = false;
-  await own.gone('deleted');
-  await remote.remove(kept.metadata.name);
-  await own.marked('kept');
-});
+    let isDown = true;
+    proxy.inject(({ verb }) => isDown && verb !== 'create', { status: 404 }, Infinity);
+    await client.delete(Cluster, own.ref('deleted'));
+    await own.launch();
+    await Promise.all(['kept', 'deleted'].map((name) => own.event(name, 'RancherRequestFailed')));
+    expect(await own.records('kept')).toHaveLength(1);
+    expect((await own.get('deleted')).metadata.finalizers).toEqual([FINALIZER]);
+
+    isDown = false;
+    await own.gone('deleted');
+    await remote.remove(kept.metadata.name);
+    await own.marked('kept');
+  },
+);

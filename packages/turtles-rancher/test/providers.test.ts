@@ -17,10 +17,9 @@ import { ImportWorld, PROVIDER } from './import-world.ts';
 import { testRestarts } from './provider-restarts.ts';
 import { deploymentOf, LABEL, metadataFile, ProviderWorld, roleOf, WITH_CERT_MANAGER } from './provider-world.ts';
 import { testSafety } from './provider-safety.ts';
-import { testTalosProvider } from './talos-provider.ts';
 import { startWebServer } from './web-server.ts';
 
-// A cluster of its own: it has no Rancher until the last tests, and it gets another provider's CRDs and webhooks.
+// A cluster of its own: it has no Rancher until the last tests.
 const sandbox = await usePrivateSandbox({
   core: false,
   providers: [PROVIDER],
@@ -55,8 +54,6 @@ test('a provider waits for a core whose Deployments are all available', async ()
   await world.installed('early');
   expect((await world.container('cluster-api')).image).toBe('rancher/cluster-api:v1.0.0');
 });
-
-describe('our own Talos provider', () => testTalosProvider({ world, web }));
 
 describe('applying', () => {
   test.concurrent(

@@ -1,7 +1,8 @@
 import { expect, it } from '@jest/globals';
 import { compareCase } from './comparison.ts';
 
-const CASES = Number(process.env.TALOS_PATCH_CASES ?? 100);
+// The interop suite runs more.
+const CASES = Number(process.env.TALOS_PATCH_CASES ?? 20);
 const FIRST_SEED = Number(process.env.TALOS_PATCH_SEED ?? 0);
 
 it(

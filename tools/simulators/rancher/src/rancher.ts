@@ -33,6 +33,8 @@ export interface RancherOptions {
   sharedWorkloads?: boolean;
   /** How long each step takes. */
   delayMs?: number;
+  /** What it serves, and puts into `cacerts`. By default, from an authority of its own. */
+  tls?: ServingCertificate;
 }
 
 /** The part of Rancher that registers clusters, running in this process against a real API server. */
@@ -52,7 +54,7 @@ export class RancherStandIn implements AsyncDisposable {
   static async start(cluster: ClusterAdmin, options: RancherOptions = {}): Promise<RancherStandIn> {
     await cluster.installCrds(RANCHER_CRDS);
     await cluster.apply(ADMISSION);
-    const rancher = new RancherStandIn(cluster, await servingCertificate(), options);
+    const rancher = new RancherStandIn(cluster, options.tls ?? (await servingCertificate()), options);
     await rancher.#server.start();
     await rancher.resetSettings();
     const started = Promise.withResolvers<undefined>();
