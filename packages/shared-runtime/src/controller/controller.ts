@@ -18,6 +18,7 @@ import { exportObjects } from './object-metrics.ts';
 import { outcomeOf, programmingErrorIn, type Failed, type Outcome, type Setback } from './outcome.ts';
 import type { Reconciler } from './reconciler.ts';
 import { ObjectRun } from './run.ts';
+import { Workers } from './workers.ts';
 
 export interface ControllerContext {
   clock: Clock;
@@ -51,7 +52,8 @@ export class Controller<T extends KubeObject = KubeObject> {
   readonly name: string;
   readonly #reconciler: Reconciler<T>;
   readonly #context: ControllerContext;
-  readonly #concurrency: number;
+  readonly #workers: Workers;
+  readonly #secondPool: Workers;
   readonly #queue: WorkQueue;
   readonly #metrics: ControllerMetrics;
   readonly #echoes = new Echoes();
@@ -63,8 +65,6 @@ export class Controller<T extends KubeObject = KubeObject> {
   /** Keys whose object has gone since their last run. */
   readonly #deleted = new Set<string>();
   readonly #running = new Set<Promise<void>>();
-  /** Those of them that use the second pool. */
-  #runningApart = 0;
   #signal: AbortSignal | undefined;
   #dispatching = false;
 
@@ -74,7 +74,8 @@ export class Controller<T extends KubeObject = KubeObject> {
     this.name = name;
     this.#reconciler = reconciler;
     this.#context = context;
-    this.#concurrency = concurrency;
+    this.#workers = new Workers(concurrency, () => this.#dispatchSoon());
+    this.#secondPool = new Workers(reconciler.secondPool?.concurrency ?? 0, () => this.#dispatchSoon());
     const onDue = (): void => {
       this.#metrics.added();
       this.#dispatchSoon();
@@ -144,12 +145,11 @@ export class Controller<T extends KubeObject = KubeObject> {
       while (signal && !signal.aborted) {
         const item = this.#take();
         if (!item) break;
-        const apart = Number(this.#isApart(item.key));
-        this.#runningApart += apart;
-        const work = this.#process(item, signal).finally(() => {
-          this.#runningApart -= apart;
+        const workers = this.#poolOf(item.key);
+        workers.take();
+        const work = this.#process(item, workers, signal).finally(() => {
           this.#running.delete(work);
-          this.#dispatchSoon();
+          workers.release();
         });
         this.#running.add(work);
       }
@@ -157,19 +157,17 @@ export class Controller<T extends KubeObject = KubeObject> {
   }
 
   #take(): WorkItem | undefined {
-    const hasRoom = this.#running.size - this.#runningApart < this.#concurrency;
-    const hasRoomApart = this.#runningApart < (this.#reconciler.secondPool?.concurrency ?? 0);
-    if (!hasRoom && !hasRoomApart) return undefined;
-    return this.#queue.take((key) => (this.#isApart(key) ? hasRoomApart : hasRoom));
+    if (!this.#workers.hasRoom && !this.#secondPool.hasRoom) return undefined;
+    return this.#queue.take((key) => this.#poolOf(key).hasRoom);
   }
 
-  #isApart(key: string): boolean {
+  #poolOf(key: string): Workers {
     const { secondPool, for: informer } = this.#reconciler;
     const object = secondPool && informer.get(refOf(key));
-    return object !== undefined && secondPool?.takes(object) === true;
+    return object && secondPool.takes(object) ? this.#secondPool : this.#workers;
   }
 
-  async #process(item: WorkItem, signal: AbortSignal): Promise<void> {
+  async #process(item: WorkItem, workers: Workers, signal: AbortSignal): Promise<void> {
     const { key } = item;
     const ref = refOf(key);
     const log = this.#context.log.child({
@@ -181,7 +179,9 @@ export class Controller<T extends KubeObject = KubeObject> {
     this.#metrics.started(item);
     // Runs that need no I/O would otherwise follow each other without ever letting a timer or a socket in.
     await new Promise(setImmediate);
-    const outcome = await this.#reconcile(key, log, signal).catch((error: unknown) => outcomeOf(error, { signal }));
+    const outcome = await this.#reconcile(key, { log, workers }, signal).catch((error: unknown) =>
+      outcomeOf(error, { signal }),
+    );
     if (outcome.type === 'failed') {
       const { error, setback } = outcome;
       log.error({ error, reason: setback.reason, stack: programmingErrorIn(error)?.stack }, 'reconcile failed');
@@ -191,7 +191,11 @@ export class Controller<T extends KubeObject = KubeObject> {
     this.#queue.done(key);
   }
 
-  async #reconcile(key: string, log: Logger, parent: AbortSignal): Promise<Outcome> {
+  async #reconcile(
+    key: string,
+    { log, workers }: { log: Logger; workers: Workers },
+    parent: AbortSignal,
+  ): Promise<Outcome> {
     const { clock, events, clusterId, verifyLeadership } = this.#context;
     verifyLeadership?.();
     if (parent.aborted) return { type: 'aborted' };
@@ -208,6 +212,7 @@ export class Controller<T extends KubeObject = KubeObject> {
     using limit = deadline(clock, { timeoutMs: this.#reconciler.timeoutMs, subject: 'the reconcile', parent });
     const run = new ObjectRun(this.#reconciler, object, {
       ...{ clock, log, events, clusterId, signal: limit.signal },
+      withoutWorker: workers.without,
       lastSetback: this.#lastSetbacks.get(key),
       conflictLasts: (this.#conflicts.get(key) ?? 0) >= MAX_SILENT_CONFLICTS,
     });

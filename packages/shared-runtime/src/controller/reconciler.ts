@@ -30,6 +30,8 @@ export interface Run<T extends KubeObject> {
   addFinalizer(): Promise<void>;
   /** For what no condition shows. Record transitions only: a converged object must cost no write. */
   event(report: EventReport): void;
+  /** Lends the run's worker to other objects during a wait that the run cannot end and take up again. One at a time. */
+  withoutWorker<R>(wait: () => Promise<R>): Promise<R>;
   /** Only in a preview. Call it in place of each change outside Kubernetes. */
   readonly announce?: (change: PlannedChange) => void;
 }

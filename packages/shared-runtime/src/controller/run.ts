@@ -21,6 +21,7 @@ export interface RunContext {
   log: Logger;
   events: Pick<EventRecorder, 'record'>;
   announce?: Run<KubeObject>['announce'];
+  withoutWorker?: Run<KubeObject>['withoutWorker'];
   signal: AbortSignal;
   /** The setback of the run before, which an object with no conditions cannot remember itself. */
   lastSetback: Setback | undefined;
@@ -79,6 +80,10 @@ export class ObjectRun<T extends KubeObject> implements Run<T> {
   };
 
   readonly event = (report: EventReport): void => this.#context.events.record(this.object, report);
+
+  withoutWorker<R>(wait: () => Promise<R>): Promise<R> {
+    return this.#context.withoutWorker?.(wait) ?? wait();
+  }
 
   async execute(): Promise<Outcome> {
     const { signal, conflictLasts } = this.#context;
