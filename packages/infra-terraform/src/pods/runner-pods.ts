@@ -36,6 +36,8 @@ export interface RunnerPodOptions extends PodSettings {
   certificates: Certificates;
   creationTimeoutMs: number;
   setupTimeoutMs: number;
+  /** For one namespace. A Pod whose start is held up has no worker, so the workers do not limit these. */
+  maxHeldUp: number;
   /** Absent: a full quota is a failure like any other. */
   quotaRetry: { delayMs: number; jitterFactor: number } | undefined;
 }
@@ -44,10 +46,12 @@ const CONNECT_BACKOFF = { baseMs: 25, maxMs: 500 };
 const REMEMBERED_HOLDERS = 5;
 const LAST_RESULT_MS = 1000;
 const IDLE_GRACE_SECONDS = 30;
+const CROWDED_RETRY_MS = 5000;
 
 /** Each object's runner, as a Pod in its namespace. A Pod that may be working is never deleted. */
 export class RunnerPods implements Runners {
   readonly #options: RunnerPodOptions;
+  readonly #heldUp = new Set<Pod>();
 
   constructor(options: RunnerPodOptions) {
     this.#options = options;
@@ -82,6 +86,13 @@ export class RunnerPods implements Runners {
 
   forget(): void {
     // The garbage collector removes the Pod.
+  }
+
+  #requireRoom({ metadata: { namespace } }: Terraform): void {
+    const heldUp = [...this.#heldUp].filter(({ metadata }) => metadata.namespace === namespace);
+    if (heldUp.length < this.#options.maxHeldUp) return;
+    const message = `${heldUp.length} runner Pods in this namespace cannot start yet, so this one waits: see their objects`;
+    throw new Waiting(REASON.runnerFailed, message, { retryAfterMs: CROWDED_RETRY_MS });
   }
 
   /** `undefined` when it is to be replaced. */
@@ -150,9 +161,14 @@ export class RunnerPods implements Runners {
 
   async #start(run: Run<Terraform>, request: RunnerRequest): Promise<RunnerHandle> {
     const { pods, creationTimeoutMs: timeoutMs, ownImage } = this.#options;
+    this.#requireRoom(run.object);
     const pod = await this.#create(run, request);
+    const whileHeldUp = (wait: () => Promise<void>): Promise<void> => {
+      this.#heldUp.add(pod);
+      return run.withoutWorker(() => wait().finally(() => this.#heldUp.delete(pod)));
+    };
     try {
-      const latest = await awaitStart(run, pod, { ...request, pods, timeoutMs });
+      const latest = await awaitStart(run, pod, { ...request, pods, timeoutMs, whileHeldUp });
       if (!latest || !isRunning(latest)) throw this.#lost(pod.metadata);
       return await this.#open(run, latest);
     } catch (error) {
