@@ -248,7 +248,7 @@ describe('drift', () => {
   });
 
   test.concurrent('with detection disabled, a pass makes an ordinary plan', async () => {
-    await world.converge('plain', ECHO, { disableDriftDetection: true });
+    await world.converge('plain', '', { disableDriftDetection: true });
     expect(condition(await world.reconcile('plain')).reason).toBe('TerraformPlannedNoChanges');
   });
 });
@@ -278,6 +278,20 @@ test.concurrent('plans are stored in the form that tfctl and the branch planner 
   expect(JSON.parse(await planOf('form.json')).resource_changes).toHaveLength(1);
   expect(await world.client.find(ConfigMap, world.ref('tfplan-default-form'))).toBeUndefined();
 });
+
+test.concurrent(
+  'a readable plan shows neither the password that it replaces nor the base64 of the new one',
+  async () => {
+    await world.putSecret('rotated', { word: 'Former-1234' });
+    const module = `${ECHO}resource "terraform_data" "login" { input = base64encode("ann:\${var.word}") }`;
+    const from = (name) => ({ storeReadablePlan: 'human', varsFrom: [{ kind: 'Secret', name }] });
+    await world.converge('rotated', module, from('rotated'));
+    await world.putSecret('rotated-again', { word: 'Latest-5678' });
+    await world.edit('rotated', { ...manual, ...from('rotated-again') });
+    const { data } = await world.client.get(ConfigMap, world.ref('tfplan-default-rotated'));
+    expect(data.tfplan.match(/input += .*/g)).toEqual(Array(2).fill('input  = "***" -> "***"'));
+  },
+);
 
 test.concurrent('a readable plan keeps its addresses, and no error shows what a template has decoded', async () => {
   await world.putSecret('masked', { env: 'prod', enc: btoa('DECODED-222') });

@@ -71,7 +71,7 @@ describe('artifacts', () => {
 
   test.concurrent('bad ones are refused by name, and a download that fails is repeated', async () => {
     world.sources.failures.push(503, 503);
-    await world.converge('bad', ECHO, kept);
+    await world.converge('bad', 'locals {}', kept);
     const refusal = async (files, offer) => {
       const { reason, message } = condition(await world.commit('bad', files, offer));
       return `${reason}: ${message}`;
@@ -181,8 +181,9 @@ describe('the Pod', () => {
     expect(condition(await world.edit(name, { runnerPodTemplate: null })).status).toBe('True');
   });
 
-  test.concurrent('waits for quota without counting a failure', async () => {
-    const world = await World.create(sandbox, { args: ['--quota-retry-enabled', '--quota-retry-delay=200ms'] });
+  test.concurrent('waits for quota without counting a failure, and for a node without holding a worker', async () => {
+    const args = ['--quota-retry-enabled', '--quota-retry-delay=200ms', '--concurrent=1', '--concurrent-plans=1'];
+    const world = await World.create(sandbox, { args: [...args, '--runner-creation-timeout=1h'] });
     const [quota] = await sandbox.apply(
       [{ apiVersion: 'v1', kind: 'ResourceQuota', metadata: { name: 'none' }, spec: { hard: { pods: '0' } } }],
       world,
@@ -202,6 +203,16 @@ describe('the Pod', () => {
     }).toEqual({ errors: 0, failing: null });
     await sandbox.client.delete(kind, world.ref('none'));
     await world.reaches('quota', 'TerraformPlannedNoChanges');
+
+    const says = (name, words) => world.until(name, (object) => condition(object)?.message.includes(words));
+    const huge = template({ resources: { requests: { cpu: '4096' } } });
+    for (const [name, words] of Object.entries({ a: 'Unschedulable', b: 'Unschedulable', c: '2 runner Pods' })) {
+      await world.create(name, { ...huge, sourceRef: { kind: 'GitRepository', name: 'quota' } });
+      await says(name, words);
+    }
+    await world.remove('a');
+    await says('c', 'Unschedulable');
+    await Promise.all(['b', 'c'].map((name) => world.remove(name)));
   });
 
   test.concurrent('that the controller may not delete gives a Warning, and the pass still counts', async () => {
@@ -305,7 +316,7 @@ describe('trust', () => {
 
   test.concurrent("a runner refuses a client with no certificate, its own tenant's or another's", async () => {
     const world = await World.create(sandbox);
-    await world.converge('guarded', ECHO, kept);
+    await world.converge('guarded', '', kept);
     const pod = await world.pod('guarded');
     const { metadata } = await certificateOf(world);
     const own = await world.data(metadata.name);
@@ -335,7 +346,7 @@ describe('trust', () => {
     await own.startApply('a');
     const before = decodeSecretData(await certificateOf(own))['ca.crt'];
     await own.eventually(() => new X509Certificate(before).validToDate < new Date());
-    await own.converge('b', 'output "a" { value = 1 }');
+    await own.converge('b', '');
     expect(decodeSecretData(await certificateOf(own))['ca.crt']).not.toBe(before);
     own.write('a.go');
     await own.reaches('a', 'TerraformAppliedSucceed');
@@ -350,6 +361,7 @@ describe('trust', () => {
       path: `${world.world}/SECRET-state`,
     };
     await world.putSecret('hush', secrets);
+    await world.putSecret('hush-file', { file: 'SECRET-mounted' });
     // A CLI on the way to the real one, which notes its arguments.
     const tofu = findProgram('tofu', process.env);
     mkdirSync(path.join(world.world, 'spy'));
@@ -362,7 +374,7 @@ describe('trust', () => {
       variable "values" {}
       resource "terraform_data" "loud" {
         provisioner "local-exec" {
-          command = "echo '\${var.word}' '\${var.values.a}' $FROM_ENV; exit 1"
+          command = "echo '\${var.word}' '\${var.values.a}' $FROM_ENV $(cat /mounted/file); exit 1"
         }
       }`;
     const object = await world.run('hush', module, {
@@ -372,13 +384,15 @@ describe('trust', () => {
       backendConfig: { customConfiguration: 'backend "local" {}' },
       backendConfigsFrom: [{ kind: 'Secret', name: 'hush', keys: ['path'] }],
       ...template({
+        volumes: [{ name: 'file', secret: { secretName: 'hush-file' } }],
+        volumeMounts: [{ name: 'file', mountPath: '/mounted' }],
         env: [
           { name: 'FROM_ENV', valueFrom: { secretKeyRef: { name: 'hush', key: 'env' } } },
           { name: 'PATH', value: `${world.world}/spy:${path.dirname(process.execPath)}:/usr/bin:/bin` },
         ],
       }),
     });
-    expect(condition(object).message).toMatch(/Output: \*\*\* \*\*\* \*\*\*/);
+    expect(condition(object).message).toMatch(/Output: \*\*\* \*\*\* \*\*\*\s\*\*\*/);
     await world.event('hush', 'TFExecApplyFailed');
     await world.gone(Pod, 'hush-tf-runner');
     const [worker] = world.workersOf('hush');

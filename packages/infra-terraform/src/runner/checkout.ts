@@ -1,6 +1,6 @@
 import { readdir, readFile, rm, writeFile } from 'node:fs/promises';
 import path from 'node:path';
-import { beside, isDeleting, Secret, sha256, step, type Environment, type JsonObject } from '@pentad/shared-runtime';
+import { isDeleting, sha256, step, type Environment, type JsonObject } from '@pentad/shared-runtime';
 import { parseExactJson } from '../api/exact-json.ts';
 import { REASON } from '../api/names.ts';
 import { workspaceOf, type Terraform } from '../api/resources.ts';
@@ -20,6 +20,7 @@ import {
   TEMPLATE_FILE,
   VARIABLES_FILE,
 } from './inspection.ts';
+import { learnMountedSecrets, learnSecretEnvironment } from './pod-secrets.ts';
 import { restoreModule } from './module-copy.ts';
 import { confined, typeOf, writePrivately } from './paths.ts';
 import { DEBUG_LOG } from './plan-files.ts';
@@ -70,6 +71,7 @@ export async function makeCheckout(context: CheckoutContext): Promise<Checkout> 
   const cliConfig = await step({ reason: REASON.newFailed }, () => writeCliConfig(context, directory));
   const { backend, settings, mapped, env } = await step({ reason: REASON.initFailed }, async () => {
     await learnSecretEnvironment(context);
+    await learnMountedSecrets(context);
     const settings = await backendSettingsOf(context);
     const backend = backendOf(object, { local: request.localBackend, inPod: kubeconfig === undefined, settings });
     if (backend.text !== undefined) await writePrivately(path.join(directory, BACKEND_FILE), backend.text);
@@ -218,17 +220,4 @@ async function renderMain({ secrets, host }: CheckoutContext, directory: string,
     onCall: secrets.trace,
   });
   await writeFile(path.join(directory, 'main.tf'), text);
-}
-
-/** The kubelet has put these Secrets into the environment, where they look like any other value. */
-async function learnSecretEnvironment({ object, secrets, host }: CheckoutContext): Promise<void> {
-  const { env = [], envFrom = [] } = object.spec.runnerPodTemplate?.spec ?? {};
-  secrets.add(object.spec.cloud?.token);
-  for (const { name, valueFrom } of env)
-    if (valueFrom?.secretKeyRef) secrets.add(host.env[name], `${valueFrom.secretKeyRef.key} ${name}`);
-  for (const { secretRef, prefix = '' } of envFrom) {
-    if (!secretRef?.name) continue;
-    const secret = await host.client.find(Secret, beside(object, secretRef.name));
-    for (const key of Object.keys(secret?.data ?? {})) secrets.add(host.env[prefix + key], key);
-  }
 }

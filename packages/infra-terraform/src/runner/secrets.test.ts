@@ -1,3 +1,4 @@
+import { gzipSync } from 'node:zlib';
 import { expect, test } from '@jest/globals';
 import fc from 'fast-check';
 import { BRACES, renderTemplate } from '../template/render.ts';
@@ -20,9 +21,41 @@ test.each([
   [{ name: 'orders_db' }, '  + resource "a" "orders_db" {', undefined],
   [{ name: 'orders_db' }, '      + orders_db = "x-orders_db"', '      + orders_db = "x-***"'],
   [{ user: 'ann@example.com' }, '  # a.b["ann@example.com"] will be created', '  # a.b["***"] will be created'],
+  [{ password: 'Secret-1234' }, '      ~ a = "spent-5678" -> "Secret-1234"', '      ~ a = "***" -> "***"'],
   [{ file: 'x\nlogin = ann' }, '            login = ann', '            ***'],
 ])('knowing %j, a plan shows %j as %j', (values, line, shown = line) => {
   expect(knowing(values).redactPlan(line)).toBe(shown);
+});
+
+test.each([
+  btoa('ann:Secret-1234'),
+  btoa('Secret-1234 and more'),
+  btoa('#!/bin/sh\nlogin Secret-1234\n'),
+  gzipSync('login Secret-1234').toString('base64'),
+])('base64 that a module has made from a secret is hidden whole: %s', (encoded) => {
+  const line = (value) => `      + user_data = ["${value}", "${btoa('nothing secret')}"]`;
+  expect(knowing({ password: 'Secret-1234' }).redactPlan(line(encoded))).toBe(line('***'));
+});
+
+test('a secret that has base64 in it is still hidden whole', () => {
+  const token = `prefix_${btoa('Secret-1234')}_suffix`;
+  expect(knowing({ password: 'Secret-1234', token }).redact(`a ${token}`)).toBe('a ***');
+});
+
+test.each([
+  ['a string', (secret) => secret],
+  ['a URL', (secret) => `pg://ann:${secret}@db`],
+  ['a script', (secret) => `plain-value\nlogin ${secret}\n`],
+  ['JSON', (secret) => JSON.stringify({ a: 'plain-value', b: secret })],
+  ['a set', (secret) => [secret, 'plain-value'].sort().map((value) => ({ value }))],
+])('the value that a secret replaces in %s is hidden, and its neighbours are not', (_what, holding) => {
+  const secrets = knowing({ password: 'Secret-1234' });
+  const [before, after] = [holding('spent-5678'), holding('Secret-1234')];
+  secrets.addReplacedIn({
+    resource_changes: [{ change: { before: { a: before, size: 'small-1' }, after: { a: after, size: 'large-1' } } }],
+  });
+  expect(secrets.redact(JSON.stringify(before))).not.toContain('spent-5678');
+  expect(secrets.redact('plain-value small-1')).toBe('plain-value small-1');
 });
 
 test('a log hides a plain word only where it stands alone', () => {

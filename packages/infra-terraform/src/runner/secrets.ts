@@ -1,9 +1,14 @@
-import { isJsonObject, isList, Redactor } from '@pentad/shared-runtime';
+import { isUtf8 } from 'node:buffer';
+import { constants, gunzipSync } from 'node:zlib';
+import { isJsonObject, isList, MIB, Redactor, tryParseJson, valueAt } from '@pentad/shared-runtime';
 
 const MASK = '***';
 /** Such a value is also part of other words and numbers, so it is never looked for inside them. */
 const WORD = /^([A-Za-z][a-z]{3,11}|\d{4,5})$/;
 const NAMES_A_CREDENTIAL = /pass|pw|secret|token|key|cred|auth|pin$/i;
+const BASE64 = /[A-Za-z0-9+/]{8,}={0,2}/g;
+/** For the backends that give no plan to read with `addReplacedIn`. */
+const REPLACED_BY_SECRET = /(?<== )"(?:[^"\\]|\\.)*"(?= -> ".*\*\*\*)/;
 /** The start of a plan's line that names a resource or an attribute. */
 const LABEL = /^ {2}# .*|^[-+~<=/ ]+(?:resource|data) "[\w-]+" "[\w-]+"|^[-+~ ]+[\w-]+ +(?:= |\{$)/;
 /** Their results are parts of their arguments, which are already known to be secret or not. */
@@ -46,6 +51,36 @@ export class Secrets {
     }
   };
 
+  /** Takes a plan's JSON. A value that a secret replaces is the secret that is still in use, and no Secret has it now. */
+  addReplacedIn(plan: unknown): void {
+    const resources = childrenOf(valueAt(plan, ['resource_changes'])).map((each) => valueAt(each, ['change']));
+    for (const change of [...resources, ...childrenOf(valueAt(plan, ['output_changes']))]) {
+      this.#addReplaced(valueAt(change, ['before']), valueAt(change, ['after']));
+    }
+  }
+
+  #addReplaced(before: unknown, after: unknown): void {
+    if (isJsonObject(before) && isJsonObject(after)) {
+      for (const [key, value] of Object.entries(before)) this.#addReplaced(value, after[key]);
+    } else if (isList(before) && isList(after)) {
+      // The order of a set follows its values, so any item that goes may be replaced by any that comes.
+      const [gone, come] = [without(before, after), without(after, before)];
+      const withSecrets = come.filter((item) => leavesOf(item).some((text) => this.#isCredential(text)));
+      for (const item of withSecrets) for (const former of gone) this.#addReplaced(former, item);
+    } else if (typeof before === 'string' && typeof after === 'string' && before !== after) {
+      this.#addReplacedText(before, after);
+    }
+  }
+
+  /** The CLI shows JSON value by value, and other text line by line. */
+  #addReplacedText(before: string, after: string): void {
+    const [former, next] = [before, after].map((text) => (/^\s*[[{]/.test(text) ? tryParseJson(text) : undefined));
+    if (former && next) return this.#addReplaced(former, next);
+    const [formerLines, lines] = [before.split('\n'), after.split('\n')];
+    const hasSecret = without(lines, formerLines).some((line) => this.#isCredential(line));
+    if (hasSecret) this.add(without(formerLines, lines));
+  }
+
   isSecret(text: string): boolean {
     return this.#redactor.isSecret(text) || this.#passwords.has(text) || this.#plainWords.has(text);
   }
@@ -59,7 +94,8 @@ export class Secrets {
   redactPlan(text: string): string {
     return text.replace(/^ .*|^[-+]\/[-+] .*/gm, (line) => {
       const label = LABEL.exec(line)?.[0] ?? '';
-      const [hidden, hiddenLabel] = [this.#hideValues(line), this.#hideValues(label)];
+      const hidden = this.#hideValues(line).replace(REPLACED_BY_SECRET, `"${MASK}"`);
+      const hiddenLabel = this.#hideValues(label);
       // Otherwise a secret reaches across the label's end, and the label is part of it.
       return hidden.startsWith(hiddenLabel) ? this.redactKeys(label) + hidden.slice(hiddenLabel.length) : hidden;
     });
@@ -71,6 +107,14 @@ export class Secrets {
   }
 
   #hideValues(text: string): string {
+    for (const [encoded] of text.matchAll(BASE64)) {
+      const decoded = decode(encoded);
+      if (decoded !== '' && this.#hidePlain(decoded) !== decoded) this.#redactor.add(encoded);
+    }
+    return this.#hidePlain(text);
+  }
+
+  #hidePlain(text: string): string {
     return this.#redactor
       .redact(text)
       .replace(/[A-Za-z0-9]+/g, (word) => (this.#passwords.has(word) ? MASK : word))
@@ -80,6 +124,26 @@ export class Secrets {
   #isCredential(text: string): boolean {
     return text !== '' && (this.#derived.has(text) || this.#hideValues(text) !== text);
   }
+}
+
+/** The text that `base64encode` or `base64gzip` was given, or nothing. */
+function decode(encoded: string): string {
+  const bytes = Buffer.from(encoded, 'base64');
+  if (!encoded.startsWith('H4sI')) return isUtf8(bytes) ? bytes.toString() : '';
+  try {
+    return gunzipSync(bytes, { finishFlush: constants.Z_SYNC_FLUSH, maxOutputLength: 16 * MIB }).toString();
+  } catch {
+    return '';
+  }
+}
+
+function childrenOf(value: unknown): unknown[] {
+  return isList(value) || isJsonObject(value) ? Object.values(value) : [];
+}
+
+function without<T>(items: readonly T[], others: readonly T[]): T[] {
+  const known = new Set(others.map((item) => JSON.stringify(item)));
+  return items.filter((item) => !known.has(JSON.stringify(item)));
 }
 
 function leavesOf(value: unknown): string[] {

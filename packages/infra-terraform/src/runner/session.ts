@@ -221,7 +221,9 @@ export class Session {
     const { object, module, secrets } = this.#parts;
     let changes = NO_CHANGES;
     if (hasChanges) {
-      changes = module.backend.isRemote ? changesInText(this.#planText) : changesInJson(await this.planJson());
+      const plan: unknown = module.backend.isRemote ? undefined : JSON.parse(await this.planJson());
+      secrets.addReplacedIn(plan);
+      changes = plan === undefined ? changesInText(this.#planText) : changesInJson(plan);
     }
     const shown = (text: string, length: number): string => truncate(secrets.redactKeys(text), length);
     return {

@@ -36,8 +36,8 @@ const WORDS = new Map([
 const SIGNS = new Map(Object.entries({ create: '+', update: '~', delete: '-' }));
 
 /** Reads what `show -json` prints. */
-export function changesInJson(json: string): PlanChanges {
-  const plan = parseWith(planSchema, JSON.parse(json), 'the plan');
+export function changesInJson(json: unknown): PlanChanges {
+  const plan = parseWith(planSchema, json, 'the plan');
   const addresses = (action: string): string[] =>
     plan.resource_changes.filter(({ change }) => change.actions.includes(action)).map(({ address }) => address);
   const destroyed = addresses('delete');

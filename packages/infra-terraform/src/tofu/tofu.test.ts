@@ -71,7 +71,7 @@ test('a plan names all that it destroys or replaces, in JSON and as text', () =>
   const actions = { new: ['create'], gone: ['delete'], again: ['create', 'delete'], same: ['no-op'], left: ['forget'] };
   const changes = Object.entries(actions).map(([name, each]) => ({ address: `a.${name}`, change: { actions: each } }));
   const expected = { add: 2, change: 0, destroy: 2, destroyed: ['a.gone', 'a.again'] };
-  expect(changesInJson(JSON.stringify({ resource_changes: changes }))).toMatchObject(expected);
+  expect(changesInJson({ resource_changes: changes })).toMatchObject(expected);
   const text = [
     'OpenTofu will perform the following actions:',
     '  # a.gone will be destroyed',
