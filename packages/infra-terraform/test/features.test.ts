@@ -92,9 +92,10 @@ describe('variables', () => {
     expect(condition(object).reason).toBe('VarsGenerationFailed');
   });
 
-  test.concurrent('targets confine the plan', async () => {
+  test.concurrent('targets confine the plan, and an empty remediation block still runs once', async () => {
     const module = `${ECHO}\nresource "terraform_data" "other" {}`;
-    await world.converge('targets', module, { targets: ['terraform_data.word'], parallelism: 1, upgradeOnInit: false });
+    const spec = { targets: ['terraform_data.word'], parallelism: 1, upgradeOnInit: false, remediation: {} };
+    await world.converge('targets', module, spec);
     expect(await world.resources('targets')).toEqual(['word']);
   });
 });
@@ -217,24 +218,25 @@ describe('outputs', () => {
 
       await world.client.delete(Secret, world.ref('chosen'));
       await world.eventually(async () => expect(await world.data('chosen')).toEqual(data));
-      await world.client.patch(Secret, world.ref('chosen'), {
-        metadata: { ownerReferences: null },
-        stringData: { greeting: 'edited', extra: 'x' },
-      });
+      await world.client.patch(Secret, world.ref('chosen'), { metadata: { ownerReferences: null } });
+      await world.eventually(async () =>
+        expect((await world.secret('chosen')).metadata.ownerReferences).toMatchObject([
+          { uid: metadata.uid, controller: true },
+        ]),
+      );
+      await world.client.patch(Secret, world.ref('chosen'), { stringData: { greeting: 'edited', extra: 'x' } });
       await world.eventually(async () => expect(await world.data('chosen')).toEqual({ ...data, extra: 'x' }));
-      await world.edit('chosen', { writeOutputsToSecret: { labels: { team: 'a' }, annotations: { note: 'b' } } });
-      expect((await world.secret('chosen')).metadata).toMatchObject({
-        labels: { team: 'a' },
-        annotations: { note: 'b' },
-        ownerReferences: [{ uid: metadata.uid, controller: true }],
+
+      const marks = { labels: { team: 'a' }, annotations: { note: 'b' } };
+      const waiting = await world.edit('chosen', {
+        approvePlan: '',
+        vars: [{ name: 'word', value: 'new' }],
+        writeOutputsToSecret: { ...marks, outputs: ['word'] },
       });
-
-      const waiting = await world.edit('chosen', { approvePlan: '', vars: [{ name: 'word', value: 'new' }] });
+      expect((await world.secret('chosen')).metadata).toMatchObject(marks);
       expect([condition(waiting).status, condition(waiting, 'Output').status]).toEqual(['Unknown', 'True']);
-
-      await world.edit('chosen', { writeOutputsToSecret: { outputs: ['word'] } });
       expect(await world.data('chosen')).toEqual({ word: 'hello', extra: 'x' });
-      await world.remove('chosen');
+      await world.remove('chosen', { propagationPolicy: 'Foreground' });
       expect(await world.data('chosen')).toEqual({ extra: 'x' });
     },
   );
@@ -380,11 +382,6 @@ describe('retries', () => {
       undefined,
       undefined,
     ]);
-  });
-
-  test.concurrent('an empty remediation block still runs once', async () => {
-    const { status } = await world.converge('once', 'output "a" { value = 1 }', { remediation: {} });
-    expect(status.availableOutputs).toEqual(['a']);
   });
 });
 

@@ -5,6 +5,7 @@ import {
   encodeSecretData,
   Failure,
   findOwner,
+  isOwnedBy,
   jsonEqual,
   ownerReference,
   Secret,
@@ -109,7 +110,15 @@ async function writeOutputs(client: Client, object: Terraform, data: OutputData)
     },
     data: sameOutputs(stored, data) ? existing.data : { ...others, ...encodeSecretData(data) },
   };
+  if (Object.keys(others).length > 0 && isOwnedBy(updated, object)) disown(updated, object);
   return jsonEqual(existing, updated) ? existing : client.update(Secret, updated);
+}
+
+/** A foreground deletion has the garbage collector remove it first, with the keys that are someone else's. */
+function disown({ metadata }: Secret, object: Terraform): void {
+  const owners = metadata.ownerReferences?.filter(({ uid }) => uid !== object.metadata.uid);
+  metadata.ownerReferences = owners?.length ? owners : undefined;
+  metadata.annotations = { ...metadata.annotations, [OUTPUTS_OF]: object.metadata.name };
 }
 
 function controlledBy(object: Terraform): OwnerReference {
