@@ -191,6 +191,20 @@ describe('a state', () => {
     expect(await world.state('emptied')).toEqual(state);
   });
 
+  test.concurrent('that is later than its restored object loses no resource unasked', async () => {
+    const module = `variable "size" { default = 1 }\n${world.counted('later', 'var.size')}`;
+    const before = await world.converge('later', module);
+    await world.edit('later', { vars: [{ name: 'size', value: 2 }] });
+    await world.client.patch(Terraform, world.ref('later', 'status'), { status: { state: before.status.state } });
+    expect(condition(await world.edit('later', { vars: null })).message).toMatch(/waits for a person.*newer resources/);
+    const held = await world.reconcile('later');
+    expect(world.made('later')).toHaveLength(2);
+    await world.event('later', 'StateChangedElsewhere');
+    await world.followAdvice(held);
+    await world.reaches('later', 'TerraformAppliedSucceed');
+    expect(condition(await world.edit('later', { vars: [{ name: 'size', value: 0 }] })).status).toBe('True');
+  });
+
   test.concurrent('that Terraform split over several Secrets is refused by name, and left alone', async () => {
     const labels = { tfstate: 'true', tfstateSecretSuffix: 'split', tfstateWorkspace: 'default' };
     const half = { tfstate: gzipSync('{"version":4}').subarray(0, 10) };

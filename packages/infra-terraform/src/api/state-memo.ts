@@ -14,6 +14,8 @@ const memoSchema = z.object({
   unfinished: z.boolean().optional(),
   /** An earlier controller built the object, and no plan has shown yet what this one's defaults change. */
   formerDefaults: z.boolean().optional(),
+  /** The state was found later than the object knew, so the spec may be older than what it holds. */
+  ahead: z.boolean().optional(),
 });
 
 /** What an object knows of its state. It is an annotation, because a restore drops the status. */

@@ -24,6 +24,13 @@ test.each([
 });
 
 test.each([
+  [0, /^$/],
+  [1, /newer resources$/],
+])('a plan that destroys %i resource(s) of a state that is later than the object', (destroy, reason) => {
+  expect(reasonToWait(objectOf(auto, { memo: { ahead: true } }), { destroy }, []) ?? '').toMatch(reason);
+});
+
+test.each([
   [{}, {}, /approve this plan\.$/],
   [{ approvePlan: 'Auto' }, {}, /"Auto" is not an ID/],
   [{ approvePlan: 'plan-main-00' }, {}, /"plan-main-00" is not its whole ID/],

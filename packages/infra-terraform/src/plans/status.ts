@@ -16,15 +16,19 @@ export interface Readiness {
 const UNKNOWN_OUTCOME =
   'the last apply was cut short, and may have made resources that the state lacks: import or delete those first';
 
+const LATER_STATE =
+  'the state has changed with no apply that this object knows of, as after a restore, so it may destroy newer resources';
+
 /** Why automatic approval does not cover a plan with changes. */
 export function reasonToWait(
   object: Terraform,
-  { pastLimits }: PlanSummary,
+  { pastLimits, destroy }: PlanSummary,
   differences: string[],
 ): string | undefined {
-  const { unfinished, formerDefaults } = memoOf(object) ?? {};
+  const { unfinished, formerDefaults, ahead } = memoOf(object) ?? {};
   const reasons = [
     unfinished && UNKNOWN_OUTCOME,
+    ahead && destroy > 0 && LATER_STATE,
     formerDefaults &&
       differences.length > 0 &&
       `its changes may come from a new default: ${differences.join(', and ')}`,

@@ -29,7 +29,7 @@ export async function apply(
   scope.set(APPLY, 'Unknown', { reason: REASON.progressing, message: 'Applying' });
   await scope.progress('Applying');
   // After the status, so that a controller killed between the two writes finds an apply that never started.
-  updateMemo(object, { unfinished: makesResources(scope), formerDefaults: undefined });
+  updateMemo(object, { unfinished: makesResources(scope), formerDefaults: undefined, ahead: undefined });
   await run.flush();
   const destroy = status.plan?.isDestroyPlan ?? false;
   const result = await follow(scope, session, { id: applying.id, apply: { destroy } });

@@ -38,14 +38,14 @@ export async function takeStanding(scope: Scope, state: StateSummary, prepared: 
     // The state is back, so a copy of it would only go out of date.
     if (!run.conditions.isTrue(READY) && state.resources > 0) await services.backups.drop(object);
   }
-  if (owned && memo?.owned && !memo.unfinished) warnOfOtherWriter(scope, state, prepared);
+  const ahead = (owned && noticeOtherWriter(scope, state, prepared)) || memo?.ahead;
   ownership.adopted();
   const { version, resources } = state;
   const unfinished = prepared.restoredState ? undefined : memo?.unfinished;
   const formerDefaults = memo ? memo.formerDefaults : ownership.inherited || undefined;
   // With no memo, each of two contestants stays a rival of the other.
   const isSettled = standing.type !== 'contested';
-  if (isSettled) remember(scope, { version, resources, owned, secret, unfinished, formerDefaults });
+  if (isSettled) remember(scope, { version, resources, owned, secret, unfinished, formerDefaults, ahead });
   status.state = { version, resources, owned: isSettled ? owned : undefined };
   await holdState(scope);
   return standing;
@@ -82,11 +82,15 @@ async function judge(scope: Scope, state: StateSummary, claim: StoredClaim | und
   });
 }
 
-function warnOfOtherWriter(scope: Scope, state: StateSummary, { restoredState }: Prepared): void {
+/** The status counts before the memo, which a running controller brings up to date after a restore of etcd. */
+function noticeOtherWriter(scope: Scope, state: StateSummary, { restoredState, isThrowaway }: Prepared): boolean {
   const memo = memoOf(scope.object);
-  if (!memo || restoredState || lineageOf(memo) !== lineageOf(state) || serialOf(state) <= serialOf(memo)) return;
-  const change = `from serial ${serialOf(memo)} to ${serialOf(state)}`;
+  if (!memo?.owned || memo.unfinished || restoredState || isThrowaway) return false;
+  const known = scope.status.state ?? memo;
+  if (lineageOf(known) !== lineageOf(state) || serialOf(state) <= serialOf(known)) return false;
+  const change = `from serial ${serialOf(known)} to ${serialOf(state)}`;
   scope.tell('Warning', REASON.stateChanged, `The state has gone ${change} with no apply that this object knows of`);
+  return true;
 }
 
 /** After an apply, which may have given the state its lineage. */

@@ -117,7 +117,7 @@ export async function plan(scope: Scope, session: RunnerSession, context: PlanCo
   dropPendingPlan(status);
   const summary = await runPlan(scope, session, { destroy, drift });
   const { hasChanges, outline } = summary;
-  if (!hasChanges) updateMemo(object, { unfinished: undefined, formerDefaults: undefined });
+  if (!hasChanges) updateMemo(object, { unfinished: undefined, formerDefaults: undefined, ahead: undefined });
   if (drift && !hasChanges) {
     status.lastPlannedRevision = revision;
     return { reason: REASON.noDrift, message: `No drift: ${revision}` };
