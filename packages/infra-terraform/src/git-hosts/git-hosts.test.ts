@@ -37,6 +37,13 @@ test.each([
   expect({ host: address?.host, path: address?.path }).toEqual({ host, path });
 });
 
+test("on Gitea, a reader's request that has no branch counts as a fork's", async () => {
+  const { stored, ours } = await connect('github');
+  stored.push('refs/pull/1/head', {});
+  stored.open('refs/pull/1/head');
+  expect(await ours.openRequests()).toMatchObject([{ isFork: true }]);
+});
+
 describe.each(Object.keys(ADAPTERS))('%s', (type) => {
   test('lists every page of open requests and of files, and tells forks and drafts', async () => {
     const { stored, ours } = await connect(type);

@@ -21,7 +21,8 @@ const requestSchema = z
     number,
     isOpen: state === 'open',
     isDraft: draft,
-    isFork: !head.repo || head.repo.id !== base.repo?.id,
+    // On Gitea any reader can open a request with no fork, by a push to `refs/for/<branch>`. It has no branch.
+    isFork: !head.repo || head.repo.id !== base.repo?.id || head.ref.startsWith('refs/pull/'),
     baseBranch: base.ref,
     headBranch: head.ref,
     headCommit: head.sha,
