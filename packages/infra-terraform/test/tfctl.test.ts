@@ -91,6 +91,7 @@ test.concurrent('a state is exported and imported, and comes back from its copy'
   await own.loseState('kept');
   expect(await tfctl('state copies')).toMatch(new RegExp(`${own.namespace}\\tkept\\ttfstate-default-kept`));
   const file = path.join(sandbox.directory(), 'kept.tfstate');
+  expect(await attempt(`state export kept ${there} --workspace other`)).toMatchObject(refusal('no copy of it'));
   await tfctl(`state export kept ${there} -f ${file}`);
   await tfctl(`state restore kept ${there}`);
   expect(await own.state('kept')).toEqual(JSON.parse(readFileSync(file, 'utf8')));

@@ -51,6 +51,18 @@ function joined(parts: Part[]): Buffer {
 const holderOf = ({ namespace, name }: Context): { metadata: ObjectRef } => ({ metadata: { namespace, name } });
 const backupsOf = ({ client, controllerNamespace }: Context): Backups => new Backups(client, controllerNamespace);
 
+/** An object that has changed its workspace may have left several states. One that has gone may have had any suffix. */
+async function copiedParts(context: Context, location: StateLocation): Promise<Part[]> {
+  const originals = await backupsOf(context).originals(holderOf(context));
+  const copies = Map.groupBy(
+    originals.filter(({ metadata }) => metadata.name.startsWith(`tfstate-${location.workspace}-`)),
+    ({ metadata }) => metadata.name.replace(/-part-\d+$/, ''),
+  );
+  const parts = copies.get(secretName(location));
+  if (parts || copies.size <= 1) return parts ?? [...copies.values()].flat();
+  throw new Error(`there are copies of ${[...copies.keys()].join(' and ')}: put them back with state restore`);
+}
+
 async function exportState(context: Context): Promise<void> {
   const { client, values } = context;
   const { location } = await locate(context);
@@ -58,11 +70,11 @@ async function exportState(context: Context): Promise<void> {
   const first = await client.find(Secret, { namespace: location.namespace, name });
   const parts = first
     ? [first, ...(await partsAt(context, location)).filter(({ metadata }) => metadata.name !== name)]
-    : (await backupsOf(context).originals(holderOf(context))).filter(({ metadata }) =>
-        metadata.name.startsWith('tfstate-'),
-      );
+    : await copiedParts(context, location);
   if (parts.length === 0)
-    throw new Error(`there is no Secret ${name}, and no copy of it in ${context.controllerNamespace}`);
+    throw new Error(
+      `there is no Secret ${name}, and no copy of it in ${context.controllerNamespace}: check the name and --workspace`,
+    );
   if (!first) process.stderr.write(`The Secret ${name} has gone, so this is the controller's copy.\n`);
   if (values.filename === undefined) process.stdout.write(joined(parts));
   else await writeFile(values.filename, joined(parts), { mode: 0o600, flag: 'wx' });
