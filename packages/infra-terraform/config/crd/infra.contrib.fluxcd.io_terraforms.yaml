@@ -36,9 +36,6 @@ spec:
         - name: Message
           type: string
           jsonPath: .status.conditions[?(@.type=="Ready")].message
-        - name: Status
-          type: string
-          jsonPath: .status.conditions[?(@.type=="Ready")].message
         - name: Age
           type: date
           jsonPath: .metadata.creationTimestamp
@@ -1061,9 +1058,6 @@ spec:
           type: string
           jsonPath: .status.conditions[?(@.type=="Ready")].reason
         - name: Message
-          type: string
-          jsonPath: .status.conditions[?(@.type=="Ready")].message
-        - name: Status
           type: string
           jsonPath: .status.conditions[?(@.type=="Ready")].message
         - name: Age

@@ -1,17 +1,9 @@
-import {
-  AGE_COLUMN,
-  conditionColumn,
-  defineResource,
-  READY,
-  READY_COLUMNS,
-  type ObjectOf,
-  type ObjectRef,
-} from '@pentad/shared-runtime';
+import { AGE_COLUMN, defineResource, READY_COLUMNS, type ObjectOf, type ObjectRef } from '@pentad/shared-runtime';
 import { GROUP } from './names.ts';
 import { specSchema } from './spec.ts';
 import { statusSchema, type Status } from './status.ts';
 
-const columns = [...READY_COLUMNS, conditionColumn('Status', READY, 'message'), AGE_COLUMN];
+const columns = [...READY_COLUMNS, AGE_COLUMN];
 
 export const Terraform = defineResource({
   group: GROUP,
