@@ -14,6 +14,7 @@ import {
   type Kind,
 } from '@pentad/shared-runtime';
 import type { Check, SoakContext, WorkloadFactory } from '@pentad/soak';
+import { APPROVE_PLAN } from '../src/api/names.ts';
 import { Terraform } from '../src/api/resources.ts';
 import { lockOf, STATE_LABELS } from '../src/tofu/kubernetes-state.ts';
 import { parseState } from '../src/tofu/state.ts';
@@ -97,6 +98,13 @@ export const soak: WorkloadFactory<TerraformServices> = async (context) => {
 const someUnit = ({ wanted }: Units): string => [...wanted.keys()][0] ?? '';
 const difference = (a: string[], b: string[]): string[] => [...new Set(a).symmetricDifference(new Set(b))];
 
+/** An outage can hide an apply's outcome, and the next plan then waits for a person. `wholeState` judges what follows. */
+async function approveIfHeld({ sandbox }: Units, { metadata, status }: Terraform): Promise<void> {
+  const { held, pending } = status?.plan ?? {};
+  if (!held || metadata.annotations?.[APPROVE_PLAN] === pending) return;
+  await sandbox.client.patch(Terraform, metadata, { metadata: { annotations: { [APPROVE_PLAN]: pending } } });
+}
+
 function converged(units: Units): Check {
   const { sandbox, namespace, wanted } = units;
   const outputsOf = (name: string): { namespace: string; name: string } => ({ namespace, name: `${name}-outputs` });
@@ -110,7 +118,9 @@ function converged(units: Units): Check {
   return {
     name: 'every object is ready with the output last asked of it, and no other is left',
     async problems() {
-      const shown = await Promise.all((await sandbox.client.list(Terraform, { namespace })).map(describe));
+      const objects = await sandbox.client.list(Terraform, { namespace });
+      for (const object of objects) await approveIfHeld(units, object);
+      const shown = await Promise.all(objects.map(describe));
       return difference(
         shown,
         [...wanted].map(([name, word]) => `${name}: ${word}`),

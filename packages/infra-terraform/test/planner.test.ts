@@ -91,6 +91,7 @@ test.concurrent('on GitHub, a request has one comment and a status from its open
     comments: 5,
   });
   expect(planner.output + world.controller.output).not.toContain(host.token);
+  await planner.kill();
 });
 
 test.concurrent(
@@ -117,6 +118,7 @@ test.concurrent(
     await says(1, 'terraform_data.first');
     await polls();
     expect(own(1)).toHaveLength(1);
+    await (await planner).kill();
   },
 );
 
@@ -165,6 +167,7 @@ test.concurrent('on Bitbucket, a failing host, a bad token and bad settings dele
   await list('- name: other');
   await world.gone(Terraform, 'app-pr-3');
   await world.eventually(async () => expect(await world.client.list(GitRepository, world)).toHaveLength(1));
+  await planner.kill();
 });
 
 test.concurrent("tofu-controller's copies are adopted in silence, but for a placeholder", async () => {
@@ -192,7 +195,7 @@ test.concurrent("tofu-controller's copies are adopted in silence, but for a plac
   const [before] = await Promise.all(
     [1, 2].map((number) => world.reaches(`app-pr-${number}`, 'TerraformPlannedWithChanges')),
   );
-  await launchPlanner(sandbox, world.namespace);
+  const planner = await launchPlanner(sandbox, world.namespace);
   await says(2, 'terraform_data.first');
   const after = await world.settled('app-pr-1', ({ spec }) => spec.plan?.lock === false);
   await polls();
@@ -205,6 +208,7 @@ test.concurrent("tofu-controller's copies are adopted in silence, but for a plac
     plan: before.status.plan.pending,
     comments: ['tf-controller plan output:'],
   });
+  await planner.kill();
 });
 
 test.concurrent('plans that keep all of their workers busy delay no apply', async () => {

@@ -15,7 +15,7 @@ test('one controller for all namespaces: it waits for Flux, runs the examples, a
   await sandbox.client.delete(CustomResourceDefinition, buckets.metadata);
   await sandbox.eventually(async () => !(await sandbox.client.find(CustomResourceDefinition, buckets.metadata)));
   const [world, other] = [
-    await World.create(sandbox, { launch: false }),
+    await World.create(sandbox, { launch: false, local: true }),
     await World.create(sandbox, { launch: false }),
   ];
   const flags = [

@@ -17,44 +17,53 @@ const world = await World.create(sandbox, { args: ['--runner-creation-timeout=60
 // Without namespaces all runners share the host's name, which proves nothing about a lock.
 if (!world.kubelet.isolated) throw new Error('These tests need a host that allows unprivileged user namespaces');
 const soon = { retryInterval: '1s' };
+const slowRead = (url) =>
+  `data "terraform_remote_state" "slow" {\n backend = "http"\n config = { address = "${url}" }\n}`;
 
 describe('a run outlives the controller', () => {
-  test.concurrent('killed in an apply, it comes back to exactly one apply, a whole state and no lock', async () => {
-    const own = await World.create(sandbox);
-    await own.startApply('a', { writeOutputsToSecret: { name: 'out' } });
-    await own.controller.kill();
-    await own.launch();
-    await own.eventually(() => own.controller.output.includes('terraform_data.first: Creation complete'));
-    own.write('a.go');
-    const object = await own.reaches('a', 'TerraformOutputsWritten');
-    expect(object.status.lastAppliedRevision).toBe(object.status.lastAttemptedRevision);
-    expect([own.read('a.started'), await own.resources('a'), await own.lock('a')]).toEqual([
-      'started\n',
-      ['first', 'second'],
-      undefined,
-    ]);
-    expect([own.workersOf('a').length, await own.data('out')]).toEqual([1, { done: 'yes' }]);
-  });
-
-  test.concurrent('killed in a plan, it lets that plan end and free its lock, and then applies once', async () => {
+  test.concurrent('whether that is killed or stopped, and ends with one apply, a whole state and no lock', async () => {
     const own = await World.create(sandbox);
     const gate = Promise.withResolvers();
     const { url, received } = await own.serve(() => gate.promise);
-    const slowRead = `data "terraform_remote_state" "slow" {\n backend = "http"\n config = { address = "${url}" }\n}`;
-    await own.publish('a', ECHO + slowRead);
-    await own.create('a');
-    await own.eventually(() => received.length > 0);
-    await own.controller.kill();
-    const lock = await own.lock('a');
-    await own.launch();
-    await own.eventually(async () => condition(await own.get('a')).message === 'Reconciliation in progress');
-    expect([lock, await own.lock('a')]).toEqual([expect.any(String), lock]);
-    gate.resolve([200, { version: 4, serial: 1, lineage: 'slow', outputs: {}, resources: [] }]);
-    await own.reaches('a', 'TerraformAppliedSucceed');
-    expect([await own.resources('a'), await own.lock('a')]).toEqual([['slow', 'word'], undefined]);
-    expect([own.workersOf('a').length, own.workersOf('a')[0].output.match(/Creation complete/g).length]).toEqual([
-      1, 1,
+    await own.publish('planning', ECHO + slowRead(url));
+    await own.create('planning');
+    await Promise.all([
+      own.startApply('applying', { writeOutputsToSecret: { name: 'out' } }),
+      own.startApply('unwatched'),
+      own.eventually(() => received.length > 0),
     ]);
+    await own.controller.kill();
+    const lock = await own.lock('planning');
+    await own.launch();
+
+    await own.until('planning', (object) => condition(object).message === 'Reconciliation in progress');
+    expect([lock, await own.lock('planning')]).toEqual([expect.any(String), lock]);
+    gate.resolve([200, { version: 4, serial: 1, lineage: 'slow', outputs: {}, resources: [] }]);
+    await own.eventually(() =>
+      /"name":"applying".*terraform_data.first: Creation complete/.test(own.controller.output),
+    );
+    own.write('applying.go');
+    const { status } = await own.reaches('applying', 'TerraformOutputsWritten');
+    expect(status.lastAppliedRevision).toBe(status.lastAttemptedRevision);
+    expect(await own.data('out')).toEqual({ done: 'yes' });
+    await own.reaches('planning', 'TerraformAppliedSucceed');
+
+    // This apply ends while no controller runs, and the next one records it.
+    expect(await own.controller.stop()).toMatchObject({ code: 0 });
+    own.write('unwatched.go');
+    await own.eventually(async () => (await own.lock('unwatched')) === undefined);
+    await own.launch();
+    expect((await own.reaches('unwatched', 'TerraformAppliedSucceed')).status.state.resources).toBe(2);
+
+    const outcomeOf = async (name) => ({
+      resources: await own.resources(name),
+      lock: await own.lock(name),
+      creationsByPod: own.workersOf(name).map(({ output }) => output.match(/Creation complete/g).length),
+    });
+    const applied = { resources: ['first', 'second'], creationsByPod: [2] };
+    expect(await outcomeOf('planning')).toEqual({ resources: ['slow', 'word'], creationsByPod: [1] });
+    expect(await outcomeOf('applying')).toEqual(applied);
+    expect(await outcomeOf('unwatched')).toEqual(applied);
   });
 
   test.concurrent('killed in an init that hangs, it gives that init no more than the time limit', async () => {
@@ -83,8 +92,7 @@ describe('a run outlives the controller', () => {
       await own.launch({ proxy });
       const gate = Promise.withResolvers();
       const { url, received } = await own.serve(() => gate.promise);
-      const slowRead = `data "terraform_remote_state" "slow" {\n backend = "http"\n config = { address = "${url}" }\n}`;
-      await own.publish('a', ECHO + slowRead);
+      await own.publish('a', ECHO + slowRead(url));
       await own.create('a', soon);
       await own.eventually(() => received.length > 0);
 
@@ -125,17 +133,6 @@ describe('a run outlives the controller', () => {
     own.write('a.go');
     await own.gone(Terraform, 'a');
     expect([await own.resources('a'), await own.lock('a')]).toEqual([['first', 'second'], undefined]);
-  });
-
-  test.concurrent('an apply that ends while no controller runs is recorded by the next one', async () => {
-    const own = await World.create(sandbox);
-    await own.startApply('a');
-    expect(await own.controller.stop()).toMatchObject({ code: 0 });
-    own.write('a.go');
-    await own.eventually(async () => (await own.lock('a')) === undefined);
-    await own.launch();
-    expect((await own.reaches('a', 'TerraformAppliedSucceed')).status.state.resources).toBe(2);
-    expect([own.read('a.started'), own.workersOf('a').length]).toEqual(['started\n', 1]);
   });
 });
 

@@ -24,6 +24,8 @@ for (const { status, metadata, ...rest } of objects) {
   const kept = { namespace, name, labels, annotations, finalizers };
   const owners = ownerReferences?.map((owner) => ({ ...owner, uid: uids.get(owner.uid) }));
   const kind = { Terraform, Secret, ConfigMap }[rest.kind];
+  // One Pod then serves all of an object's passes.
+  if (kind === Terraform) rest.spec.alwaysCleanupRunnerPod = false;
   const created = await world.client.create(kind, { ...rest, metadata: { ...kept, ownerReferences: owners } });
   uids.set(uid, created.metadata.uid);
   const generations = { observedGeneration: 1, lastPlannedGeneration: 1 };
