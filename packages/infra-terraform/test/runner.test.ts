@@ -392,7 +392,7 @@ describe('trust', () => {
         ],
       }),
     });
-    expect(condition(object).message).toMatch(/Output: \*\*\* \*\*\* \*\*\*\s\*\*\*/);
+    expect(condition(object).message).toMatch(/Output:(\s+\*\*\*){4}/);
     await world.event('hush', 'TFExecApplyFailed');
     await world.gone(Pod, 'hush-tf-runner');
     const [worker] = world.workersOf('hush');
