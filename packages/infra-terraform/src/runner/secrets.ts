@@ -75,7 +75,10 @@ export class Secrets {
   /** The CLI shows JSON value by value, and other text line by line. */
   #addReplacedText(before: string, after: string): void {
     const [former, next] = [before, after].map((text) => (/^\s*[[{]/.test(text) ? tryParseJson(text) : undefined));
-    if (former && next) return this.#addReplaced(former, next);
+    if (former && next) {
+      this.#addReplaced(former, next);
+      return;
+    }
     const [formerLines, lines] = [before.split('\n'), after.split('\n')];
     const hasSecret = without(lines, formerLines).some((line) => this.#isCredential(line));
     if (hasSecret) this.add(without(formerLines, lines));

@@ -21,9 +21,11 @@ export class Workers {
   /** A run that has already begun goes before those in the queue. */
   release(): void {
     const next = this.#busy <= this.#size ? this.#returning.shift() : undefined;
-    if (next) return next();
-    this.#busy--;
-    this.#onRoom();
+    if (next) next();
+    else {
+      this.#busy--;
+      this.#onRoom();
+    }
   }
 
   /** After a wait that fails, the run only has its failure to report, which need not wait for a worker. */
