@@ -28,5 +28,6 @@ export async function useManagementCluster(options?: ManagementOptions): Promise
 export async function useManagementClusters(
   options?: ManagementOptions,
 ): Promise<{ source: ManagementCluster; target: ManagementCluster }> {
-  return { source: await useManagementCluster(options), target: await useManagementCluster(options) };
+  const [source, target] = await Promise.all([useManagementCluster(options), useManagementCluster(options)]);
+  return { source, target };
 }

@@ -2,7 +2,7 @@ import { expect, test } from '@jest/globals';
 import { bicepFindings, installBicep } from '@pentad/interop';
 import { useSandbox } from '@pentad/sandbox/testing';
 import { providerDirectory } from '@pentad/toolchain/providers';
-import { AzureMachine, provider } from './support/azure.ts';
+import { AzureMachine, AzureMachinePool, AzureManagedMachinePool, provider } from './support/azure.ts';
 
 const helpers = `${providerDirectory('infra-azure')}/test`;
 const { bringUp, FLAVORS, renderFlavor } = await import(`${helpers}/templates.ts`);
@@ -13,8 +13,6 @@ const { agentPool, aks, cluster, EVERYTHING, FULL_MACHINE, machine, pool, useWor
 await installBicep();
 const sandbox = await useSandbox({ providers: ['infra-azure'] });
 const createWorld = await useWorlds(sandbox);
-
-const kindOf = (name) => provider.resources.find(({ kind }) => kind === name);
 
 async function bodiesOf(build) {
   const world = await createWorld();
@@ -37,7 +35,7 @@ const builds = [
     const { dataDisks, vmExtensions } = FULL_MACHINE;
     const template = { dataDisks, vmExtensions, spotVMOptions: { maxPrice: 1 }, terminateNotificationTimeout: 5 };
     await world.apply(cluster(), pool('mp', { orchestrationMode: 'Flexible', identity: 'SystemAssigned', template }));
-    await world.ready(kindOf('AzureMachinePool'), 'mp');
+    await world.ready(AzureMachinePool, 'mp');
   },
   async (world) => {
     const spec = {
@@ -55,7 +53,7 @@ const builds = [
       },
     };
     await world.apply(aks({ ...spec, sshPublicKey: '' }), agentPool('system', { mode: 'System' }));
-    await world.ready(kindOf('AzureManagedMachinePool'), 'system');
+    await world.ready(AzureManagedMachinePool, 'system');
     const sysctls = { netIpv4TCPFinTimeout: 60, netIpv4TCPkeepaliveIntvl: 75, netIpv4IPLocalPortRange: '32768 60999' };
     const nodes = {
       linuxOSConfig: { sysctls },
@@ -64,7 +62,7 @@ const builds = [
       enableUltraSSD: true,
     };
     await world.apply(agentPool('user', { ...nodes, scaling: { minSize: 1, maxSize: 2 } }));
-    await world.ready(kindOf('AzureManagedMachinePool'), 'user');
+    await world.ready(AzureManagedMachinePool, 'user');
   },
 ];
 

@@ -46,7 +46,7 @@ test('clusterctl move carries a Talos cluster with no write to Azure, and it can
       expect(await source.sandbox.client.list(kind, { namespace })).toEqual([]);
     }
   });
-  expect(await secretsOf(target.sandbox, namespace)).toMatchObject(secrets);
+  await target.eventually(async () => expect(await secretsOf(target.sandbox, namespace)).toMatchObject(secrets));
   expect(azure.writes.slice(writes)).toEqual([]);
   expect(azure.resources()).toEqual(built);
 

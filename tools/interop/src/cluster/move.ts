@@ -1,10 +1,4 @@
-import {
-  Cluster,
-  isControlPlaneInitialized,
-  isInfrastructureProvisioned,
-  Machine,
-  valueAt,
-} from '@pentad/shared-runtime';
+import { Cluster, isConditionTrue, isInfrastructureProvisioned, Machine, valueAt } from '@pentad/shared-runtime';
 import { registerNode } from './infrastructure.ts';
 import type { ManagementCluster } from './management-cluster.ts';
 
@@ -27,7 +21,10 @@ export async function moveClusters(
     const waiting = [
       ...machines.filter((machine) => !valueAt(machine, ['status', 'nodeRef'])),
       ...(await client.list(Cluster, { namespace })).filter(
-        (cluster) => !isInfrastructureProvisioned(cluster) || !isControlPlaneInitialized(cluster),
+        // Core sets the field of that name only for a Cluster with a controlPlaneRef.
+        (cluster) =>
+          !isInfrastructureProvisioned(cluster) ||
+          !isConditionTrue(cluster.status?.conditions, 'ControlPlaneInitialized'),
       ),
     ];
     if (waiting.length > 0) {

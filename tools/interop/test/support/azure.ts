@@ -6,9 +6,14 @@ import { ConfigMap, parseYamlDocuments } from '@pentad/shared-runtime';
 import { loadProvider, providerDirectory } from '@pentad/toolchain/providers';
 
 export const provider = await loadProvider('infra-azure');
-export const [AzureCluster, AzureClusterIdentity, AzureMachine] = ['Cluster', 'ClusterIdentity', 'Machine'].map(
-  (name) => provider.resources.find(({ kind }) => kind === `Azure${name}`),
-);
+export const {
+  AzureCluster,
+  AzureClusterIdentity,
+  AzureMachine,
+  AzureMachinePool,
+  AzureManagedControlPlane,
+  AzureManagedMachinePool,
+} = Object.fromEntries(provider.resources.map((resource) => [resource.kind, resource]));
 export const deployment = { namespace: 'capz-system', name: 'capz-controller-manager' };
 
 export async function readExample() {
