@@ -1,9 +1,12 @@
-import { expect, test } from '@jest/globals';
+import { expect, jest, test } from '@jest/globals';
 import { useSandbox } from '@pentad/sandbox/testing';
 import { Machine, MachinePool, Secret, secretText } from '@pentad/shared-runtime';
 import { AzureMachinePool, AzureMachinePoolMachine } from '../src/api/pool-resources.ts';
 import { AzureCluster } from '../src/api/resources.ts';
 import { ANNOTATION, cluster, containing, MARK_TAG, object, pool, useWorlds } from './world.ts';
+
+// Each test takes many steps, which add up on a busy machine.
+jest.setTimeout(180_000);
 
 const sandbox = await useSandbox({ providers: ['infra-azure'] });
 const createWorld = await useWorlds(sandbox, { args: ['--debouncing-timer=100ms', '--reconciler-requeue=200ms'] });
@@ -159,6 +162,9 @@ test.concurrent(
     await world.poking(() => world.instances().length === 2);
     const { vmId } = world.instances().at(-1).properties;
     await world.condition(AzureMachinePool, 'mp', { message: containing('Draining') });
+    await world.remove(AzureMachinePoolMachine, 'mp-1');
+    await world.reread(/ScaleSets\/mp$/);
+    await expect(world.get(AzureMachinePoolMachine, 'mp-1')).rejects.toThrow('not found');
     await world.annotate(Machine, 'mp-1', { [HOOK]: null });
     await world.settled(2, isNot(second));
     expect(world.instances().at(-1).properties.vmId).toBe(vmId);

@@ -51,7 +51,7 @@ export async function buildPool(building: Building): Promise<void> {
 
   const view = await observer.view(building);
   run.ownership.requireConfirmed('manage the instances of its scale set');
-  await fillSeats(run, view.seats, machinePool);
+  await fillSeats(run, view.seats, { machinePool, machines: services.pools.machinesOf(machinePool.metadata) });
   services.pools.reports.publish(pool.metadata, view.seats);
   if (order.outsideReplicas && view.set) {
     await editMachinePool(run.client, machinePool, ({ spec }) => (spec.replicas = view.set?.sku?.capacity ?? 0));

@@ -178,7 +178,10 @@ function watchesOf(services: Services): Watch[] {
     ),
     watch(
       services.machines,
-      ({ metadata }) => [pools.members.get(metadata)].flatMap((member) => (member ? [poolRefOf(member)] : [])),
+      (machine) => {
+        const [member, owner] = [pools.members.get(machine.metadata), ownerOf(machine, pools.machinePools)];
+        return member ? [poolRefOf(member)] : owner ? ofMachinePool(owner) : [];
+      },
       changed((machine) => {
         const { status, reason } = findCondition(machine.status?.conditions, 'NodeReady') ?? {};
         return [status, reason, isDeleting(machine), isMarked({ machine })];

@@ -66,9 +66,11 @@ function labelValue(name: string): string {
 export async function fillSeats(
   { object: pool, client }: Run<AzureMachinePool>,
   seats: readonly Seat[],
-  { metadata, spec }: MachinePool,
+  { machinePool: { metadata, spec }, machines }: { machinePool: MachinePool; machines: readonly Machine[] },
 ): Promise<void> {
-  const taken = new Set(seats.map(({ member }) => member?.metadata.name));
+  // Azure reuses numbers, and a Machine that is being deleted would delete a new member of its name too.
+  const holders = [...seats.map(({ member }) => member), ...machines.filter(isDeleting)];
+  const taken = new Set(holders.map((each) => each?.metadata.name));
   const owner = { ...ownerReference(pool), blockOwnerDeletion: true };
   for (const seat of seats.filter((each) => !isLeaving(each))) {
     const { name, instance, member } = seat;
