@@ -9,6 +9,7 @@ import {
   AzureASOManagedMachinePool as Pool,
 } from '../src/api/operator-resources.ts';
 import { NETWORK_KINDS, OperatorCluster, OperatorPool, POLICY_ANNOTATION } from '../src/cluster/service-operator.ts';
+import { operatorLogin } from '../src/operator/login.ts';
 import { ANNOTATION, containing, machinePool, object, tenantOf, useWorlds } from './world.ts';
 
 const sandbox = await useSandbox({ providers: ['infra-azure'], crds: OPERATOR_CRDS });
@@ -153,6 +154,20 @@ test.concurrent(
     const world = await build(ENTRA, { ...object(Secret, 'aso-credential'), stringData });
     const { value } = world.azure.all.login.tokens.find(({ clientId }) => clientId === 'operator');
     expect(secretText(await world.get(Secret, 'demo-kubeconfig'), 'value')).toContain(value);
+
+    await world.apply({ ...object(Secret, 'aso-controller-settings'), stringData: { AZURE_AUTHORITY_HOST: 'theirs' } });
+    const annotations = { 'serviceoperator.azure.com/operator-namespace': world.namespace };
+    const authorityFor = async (POD_NAMESPACE) =>
+      (
+        await operatorLogin(
+          sandbox.client,
+          { metadata: { namespace: world.namespace, annotations } },
+          { POD_NAMESPACE },
+        )
+      ).authority;
+    expect({ elsewhere: await authorityFor('capz-system'), beside: await authorityFor(world.namespace) }).toEqual({
+      beside: 'theirs',
+    });
 
     const create = (client, name, spec) =>
       client.create(

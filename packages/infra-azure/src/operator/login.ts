@@ -10,12 +10,14 @@ import {
 } from '@pentad/shared-runtime';
 import { federatedTokenFile, type Login } from '../identity/credentials.ts';
 
-const ANNOTATION = 'serviceoperator.azure.com';
+const CREDENTIAL_ANNOTATION = 'serviceoperator.azure.com/credential-from';
 
 /** Signs in as Azure Service Operator does for this object: with the Secret that it names, the namespace's, or the operator's. */
 export async function operatorLogin(client: Client, resource: KubeObject, env: Environment): Promise<Login> {
   const { annotations = {} } = resource.metadata;
-  const [named, home] = ['credential-from', 'operator-namespace'].map((name) => annotations[`${ANNOTATION}/${name}`]);
+  const named = annotations[CREDENTIAL_ANNOTATION];
+  // Not the namespace in the object's annotation: whoever can edit that would choose where our token is sent.
+  const home = env.POD_NAMESPACE;
   const own = await client.find(Secret, beside(resource, named || 'aso-credential'));
   const global = home ? await client.find(Secret, { namespace: home, name: 'aso-controller-settings' }) : undefined;
   const secret = own ?? (named ? undefined : global);
