@@ -14,6 +14,8 @@ const deny = (priority, more = {}) => ({
   ...more,
 });
 const office = { source: '192.0.2.0/24' };
+const api = deny(100, { ...office, name: 'api', action: 'Allow', destinationPorts: '6443' });
+const range = { ...api, destinationPorts: '6000-7000' };
 
 function settle(securityRules, { disableSSH, ...facts } = {}) {
   const subnets = [
@@ -55,6 +57,19 @@ test.each([
   ['a Deny', [...added.rules, deny(4096)], {}, both, 2],
   ['a Deny, in a manifest that is applied again', [deny(4096)], { applied: Object.keys(both) }, both, 2],
   ['disableSSH', added.rules, { disableSSH: true }, both, 1],
+  ['no rule for SSH', [api], { built: true }, { api: 100 }, 1],
+  ['the same, on record alone', [api], { applied: ['api'] }, { api: 100 }, 1],
+  ['the same, kept so', [api], { built: true, annotations: { [SSH]: 'keep' } }, { api: 100 }, 0],
+  ['the same, opened', [api], { built: true, annotations: { [SSH]: 'default' } }, { api: 100, allow_ssh: 2200 }, 0],
+  ['the same, before anything is built', [api], {}, { api: 100, allow_ssh: 2200 }, 0],
+  ["a range around the API server's port", [range], { built: true }, { api: 100 }, 2],
+  [
+    'its own rule for the API server dropped',
+    [],
+    { applied: ['api'], live: [ruleOf(api)] },
+    { allow_apiserver: 2201 },
+    1,
+  ],
   [
     'a Deny, once a person has chosen',
     [...added.rules, deny(4096)],

@@ -24,6 +24,8 @@ export interface RuleFacts {
   annotations: Readonly<Partial<Record<string, string>>>;
   /** A controller built the cluster that did not record which rules it added to the spec. */
   inherited: boolean;
+  /** Its own network has been built. */
+  built: boolean;
 }
 
 export interface DefaultRules {
@@ -81,6 +83,11 @@ function settle(result: DefaultRules, { rule, others, disabled }: Candidate, fac
     const asBefore = isUndecided && !disabled && facts.applied.includes(rule.name);
     stored = place(rule, others, asBefore ? [] : deniesOf(rule, others));
     if (!stored || disabled) return;
+    if (isUndecided && wasLeftOut(rule, facts)) {
+      const fact = `The cluster was built without the rule ${rule.name}, which opens its port to any source`;
+      if (choice !== 'keep') result.notes.push(`${fact}: annotate it with ${key}=default to add that, or =keep`);
+      return;
+    }
     result.rules.push(stored);
     if (!asBefore) result.annotations[key] = 'default';
   }
@@ -101,6 +108,13 @@ function settle(result: DefaultRules, { rule, others, disabled }: Candidate, fac
     const moved = disabled ? undefined : place(rule, others, deniesOf(rule, others));
     result.rules = result.rules.flatMap((each) => (each === stored ? (moved ?? []) : each));
   }
+}
+
+/** Older releases of the Go provider add no default rule beside rules of the user's. */
+function wasLeftOut({ name, destinationPorts }: SecurityRuleSpec, { built, applied, live }: RuleFacts): boolean {
+  const isItsPredecessor = (rule: SecurityRule): boolean =>
+    rule.name === name || (rule.destinationPortRange === destinationPorts && applied.includes(rule.name ?? ''));
+  return (built || applied.length > 0) && !applied.includes(name) && !live.some(isItsPredecessor);
 }
 
 function isTaken(priority: number, others: readonly SecurityRule[]): boolean {

@@ -8,13 +8,18 @@ import { Group } from '../resources/group.ts';
 import { clusterNameOf } from '../services.ts';
 import { foundationsOf, type ClusterScope } from './scope.ts';
 
+/** Whether a provider has built its network, and recorded that in the spec. */
+export function hasOwnNetwork(cluster: AzureCluster): boolean {
+  return showsOwnership(cluster.spec.networkSpec?.vnet?.tags, clusterNameOf(cluster));
+}
+
 /** Whether a provider has worked on it: here, or where it was moved or restored from. */
 export function wasBuiltBefore(cluster: AzureCluster): boolean {
   const tags = cluster.spec.networkSpec?.vnet?.tags;
   return (
     hasFinalizer(cluster, names.CLUSTER_FINALIZER) ||
     hasAnnotation(cluster, names.LEDGER_ANNOTATION) ||
-    (showsOwnership(tags, clusterNameOf(cluster)) && tags?.[names.MARK_TAG] === undefined)
+    (hasOwnNetwork(cluster) && tags?.[names.MARK_TAG] === undefined)
   );
 }
 

@@ -35,7 +35,7 @@ import { BACKOFF, clusterRefOf, type Services } from '../services.ts';
 import { buildCluster } from './build.ts';
 import { RULE_ANNOTATIONS, withDefaultRules } from './default-rules.ts';
 import { failureDomainsOf, nameApiAddress } from './derived.ts';
-import { forgetOriginal, mayHaveBuilt, requireOwnFoundations, wasBuiltBefore } from './history.ts';
+import { forgetOriginal, hasOwnNetwork, mayHaveBuilt, requireOwnFoundations, wasBuiltBefore } from './history.ts';
 import { refuseNetworkChange } from './network-change.ts';
 import { ClusterPasses } from './passes.ts';
 import { CLUSTER_TYPES, clusterPlan } from './plan.ts';
@@ -129,6 +129,7 @@ async function addDefaultRules(
     applied: Object.keys(appliedRules(object)[group.name] ?? {}),
     annotations: object.metadata.annotations ?? {},
     inherited: ownership.inherited,
+    built: hasOwnNetwork(object),
   });
   if (!defaults) return [];
   group.securityRules = defaults.rules.length > 0 ? defaults.rules : undefined;
