@@ -23,7 +23,7 @@ import { AzureASOManagedControlPlane, EMBEDDING_KINDS } from './api/operator-res
 import { AzureMachinePool } from './api/pool-resources.ts';
 import { AzureCluster, AzureClusterIdentity, AzureMachine, AzureMachineTemplate } from './api/resources.ts';
 import { withDefaultRules } from './azurecluster/default-rules.ts';
-import { wasBuiltBefore } from './azurecluster/history.ts';
+import { hasOwnNetwork, wasBuiltBefore } from './azurecluster/history.ts';
 import { apiPortOf } from './azurecluster/scope.ts';
 import { atStoredVersion, OPERATOR_KINDS, policyOf } from './cluster/service-operator.ts';
 import { reasonToWithhold } from './azurejson/consent.ts';
@@ -89,6 +89,7 @@ async function* aboutDefaults(survey: Survey, cluster: AzureCluster): AsyncGener
     applied: [],
     annotations: metadata.annotations ?? {},
     inherited: isInherited(cluster) ?? wasBuiltBefore(cluster),
+    built: hasOwnNetwork(cluster),
   });
   for (const note of rules?.notes ?? []) yield finding('hazard', cluster, note);
 
@@ -136,6 +137,10 @@ async function* aboutAks(survey: Survey): AsyncGenerator<Finding> {
   for (const controlPlane of await survey.objects(AzureManagedControlPlane)) {
     if (hasAnnotation(controlPlane, BLOCK_MOVE_ANNOTATION))
       yield finding('hazard', controlPlane, 'Pause its Cluster before the swap');
+    if (controlPlane.status?.ready && !controlPlane.spec.deleteWholeResourceGroup) {
+      const message = 'Its deletion will wait while the group of its Nodes holds data, such as the disk of a volume';
+      yield finding('change', controlPlane, `${message}; set deleteWholeResourceGroup to delete that too`);
+    }
     for (const warning of patchWarnings(controlPlane.spec.asoManagedClusterPatches, 'cluster'))
       yield finding('hazard', controlPlane, warning);
   }

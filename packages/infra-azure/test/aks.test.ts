@@ -207,8 +207,42 @@ test.concurrent("someone else's cluster of the same name gives no kubeconfig unt
   });
   await expect(second.get(Secret, 'demo-kubeconfig')).rejects.toThrow('not found');
   await second.adopt(ControlPlane);
+  await second.condition(Pool, 'system', { reason: 'NameTaken' });
+  await second.adopt(Pool, 'system');
   await second.ready(Pool, 'system');
   expect(second.azure.get(first.id).tags).toHaveProperty([MARK_TAG]);
+});
+
+test.concurrent("someone's own pool is neither changed nor deleted, and a volume holds up the deletion", async () => {
+  const world = await build([aks(), system]);
+  const { azure, id } = world;
+  azure.put(`${id}/agentPools/gpu`, { properties: { ...world.poolOf('system'), mode: 'User', count: 2 } });
+  await world.apply(agentPool('gpu'));
+  await world.condition(Pool, 'gpu', { reason: 'NameTaken', message: containing('pentad/adopt=') });
+  await world.remove(MachinePool, 'gpu');
+  await world.warning('LeftBehind', 'gpu');
+  expect(world.poolOf('gpu')).toMatchObject({ count: 2 });
+
+  const disk = `${world.group('MC_demo_demo_westeurope')}/providers/Microsoft.Compute/disks/pvc-1`;
+  azure.put(disk, { location: 'westeurope' });
+  await world.delete(Cluster);
+  await world.condition(ControlPlane, 'demo', { reason: 'DataInNodeGroup', message: containing('disks/pvc-1') });
+  expect(azure.writes.filter(({ method }) => method === 'DELETE')).toEqual([]);
+  await world.patch(ControlPlane, 'demo', { spec: { deleteWholeResourceGroup: true } });
+  await world.gone(Cluster);
+  expect(world.names()).toEqual([]);
+});
+
+test.concurrent('a pool changes nothing while its control plane may be a copy', async () => {
+  const world = await build([aks(), system]);
+  const record = JSON.parse((await world.get(ControlPlane)).metadata.annotations['pentad/owner']);
+  await world.annotate(ControlPlane, 'demo', { 'pentad/owner': JSON.stringify({ ...record, cluster: 'another' }) });
+  await world.condition(Pool, 'system', { message: containing('may not own its cluster') });
+  await world.patch(MachinePool, 'system', { spec: { replicas: 2 } });
+  await world.reread(/subnets/);
+  expect(world.poolOf('system').count).toBe(1);
+  await world.adopt(ControlPlane);
+  await sandbox.eventually(() => world.poolOf('system').count === 2);
 });
 
 test("the Go provider's cluster is taken over with no write, patches included, and its operator is stopped", async () => {

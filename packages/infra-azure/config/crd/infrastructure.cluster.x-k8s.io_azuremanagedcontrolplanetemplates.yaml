@@ -106,6 +106,9 @@ spec:
                         resourceGroupName:
                           description: The resource group. The Cluster's name by default.
                           type: string
+                        deleteWholeResourceGroup:
+                          description: Deletes the group of the Nodes, and a group that was made for the cluster, with all that is in them, such as the disks of volumes.
+                          type: boolean
                         virtualNetwork:
                           description: The network. One that exists without our tag is used as it is.
                           type: object

@@ -130,6 +130,9 @@ export const controlPlaneTemplateSchema = z.object({
   ),
   version: z.string().min(2).describe('The version of Kubernetes, such as v1.34.3. It never falls.'),
   resourceGroupName: text("The resource group. The Cluster's name by default."),
+  deleteWholeResourceGroup: toggle(
+    'Deletes the group of the Nodes, and a group that was made for the cluster, with all that is in them, such as the disks of volumes.',
+  ),
   virtualNetwork: optional(virtualNetwork, 'The network. One that exists without our tag is used as it is.'),
   sku: optional(
     z.object({

@@ -20,7 +20,7 @@ import { GROUP_TAGS_ANNOTATION, OWNERSHIP_CONFIRMED } from '../api/names.ts';
 import { isNewer, newest } from '../api/versions.ts';
 import { apiVersionOf } from '../arm/api-versions.ts';
 import type { Arm } from '../arm/arm.ts';
-import { sameText } from '../arm/id.ts';
+import { idIn, sameText } from '../arm/id.ts';
 import { readWire } from '../arm/wire.ts';
 import { readJson, writeJson } from '../engine/annotations.ts';
 import type { Ledger } from '../engine/ledger.ts';
@@ -29,7 +29,7 @@ import type { Pass } from '../engine/pass.ts';
 import { listed, requireDone, showNotes, showSteps } from '../engine/report.ts';
 import { describe, type Wanted } from '../engine/resource.ts';
 import { Group } from '../resources/group.ts';
-import { AksExtension, FleetMember, textOf, type WireModel } from '../resources/managed-cluster.ts';
+import { AgentPool, AksExtension, FleetMember, textOf, type WireModel } from '../resources/managed-cluster.ts';
 import { PrivateEndpoint } from '../resources/private-endpoint.ts';
 import { VirtualNetwork } from '../resources/virtual-network.ts';
 import { clusterRefOf, type Services } from '../services.ts';
@@ -127,7 +127,8 @@ async function requireOwnCluster({ run, pass, blueprint }: Scope): Promise<WireM
 }
 
 /** AKS makes a cluster only together with its pools. */
-function firstPools({ services, run: { object }, blueprint: { layout, spec } }: Scope): JsonObject[] {
+function firstPools({ services, run: { object }, ledger, blueprint }: Scope): JsonObject[] {
+  const { layout, spec, clusterId } = blueprint;
   const pools = sortedBy(
     services.agentPoolsOf(clusterRefOf(object)).filter((each) => !isDeleting(each)),
     agentPoolName,
@@ -142,6 +143,8 @@ function firstPools({ services, run: { object }, blueprint: { layout, spec } }: 
     if (isNewer(version, spec.version))
       throw wait(`MachinePool ${owner.metadata.name} is newer than the control plane: give it ${spec.version} or less`);
     const { properties } = poolBody(pool, { layout, count: countOf(pool, owner), version: newest(version) });
+    // The proof that it is not someone's own, for the pool's object.
+    ledger.add([idIn(clusterId, AgentPool, agentPoolName(pool))]);
     return { ...(isJsonObject(properties) && properties), name: agentPoolName(pool) };
   });
 }

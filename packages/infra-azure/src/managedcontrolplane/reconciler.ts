@@ -49,6 +49,7 @@ import { VirtualNetwork } from '../resources/virtual-network.ts';
 import { BACKOFF, clusterNameOf, clusterRefOf, fullSpecOf, type Services } from '../services.ts';
 import { buildControlPlane, foundationsOf, HEALTH, type Scope } from './build.ts';
 import { Credentials } from './credentials.ts';
+import { requireNoDataInNodeGroup } from './node-group.ts';
 import { AKS_TYPES, bareCluster, extensionId, fleetMember, networkPlan } from './plan.ts';
 
 type ControlPlaneRun = Run<AzureManagedControlPlane>;
@@ -181,10 +182,13 @@ async function cleanUp(run: ControlPlaneRun, tools: Tools): Promise<void> {
 }
 
 /** AKS takes the extensions, the pools and the group of the Nodes with the cluster. */
-function deleteResources({ run, arm, pass, ledger, blueprint }: Scope): Promise<void> {
+async function deleteResources(scope: Scope): Promise<void> {
+  const { run, arm, pass, ledger, blueprint } = scope;
+  const withData = run.object.spec.deleteWholeResourceGroup ?? false;
+  if (!withData) await requireNoDataInNodeGroup(scope);
   const own = [...networkPlan(blueprint), bareCluster(blueprint), ...present(fleetMember(blueprint))];
   const plan = withLeftovers(own, ledger, AKS_TYPES).filter(({ type }) => type !== AksExtension);
-  return deleteCluster({
+  await deleteCluster({
     run,
     arm,
     pass,
@@ -192,7 +196,7 @@ function deleteResources({ run, arm, pass, ledger, blueprint }: Scope): Promise<
     owner: blueprint.site.owner,
     foundations: foundationsOf(blueprint),
     byGroup: false,
-    withData: false,
+    withData,
   });
 }
 

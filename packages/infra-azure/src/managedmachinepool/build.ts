@@ -17,9 +17,10 @@ import { isNewer, newest } from '../api/versions.ts';
 import type { Arm } from '../arm/arm.ts';
 import { idIn, sameText } from '../arm/id.ts';
 import { itemsOf, listAll } from '../arm/pages.ts';
+import { Ledger } from '../engine/ledger.ts';
 import type { Pass } from '../engine/pass.ts';
 import { markProvisioned, requireDone, showNotes, showSteps } from '../engine/report.ts';
-import type { Wanted } from '../engine/resource.ts';
+import { describe, type Wanted } from '../engine/resource.ts';
 import { tagValue } from '../engine/tags.ts';
 import { editMachinePool } from '../pools/machine-pool.ts';
 import { AgentPool, agentPoolAt, textOf, type WireModel } from '../resources/managed-cluster.ts';
@@ -46,13 +47,19 @@ export interface Scope extends AksSite {
   cluster: WireModel;
 }
 
-/** A pool of our cluster is the object's by its name. */
-export function barePool({ run, clusterId, apiVersion }: Scope): Wanted<WireModel> {
+/** One that came with the cluster is in the control plane's ledger. Any other that we did not make is someone's own. */
+export function barePool({
+  run: { object, ownership },
+  controlPlane,
+  clusterId,
+  apiVersion,
+}: Scope): Wanted<WireModel> {
+  const id = idIn(clusterId, AgentPool, agentPoolName(object));
   return {
     type: agentPoolAt(apiVersion),
-    id: idIn(clusterId, AgentPool, agentPoolName(run.object)),
+    id,
     needs: [],
-    owns: () => true,
+    owns: () => ownership.inherited || ownership.adopting || new Ledger(controlPlane).has(id),
   };
 }
 
@@ -64,6 +71,9 @@ export async function buildPool(scope: Scope, machinePool: MachinePool, listed: 
   const { object: pool } = run;
   pool.spec.subnetName ||= layout.spec.networkSpec.subnets[0]?.name;
   const bare = barePool(scope);
+  const found = await pass.live.read(bare.type, bare.id);
+  if (found && pass.ownership(bare, found) !== 'ours')
+    throw run.ownership.refusal(`The ${describe(bare)}`, 'NameTaken');
   const asked = newest(machinePool.spec.template.spec.version, controlPlane.status?.autoUpgradeVersion);
   const allowed = textOf(cluster, 'properties.currentKubernetesVersion');
   const isAhead = isNewer(asked, allowed);
@@ -72,7 +82,7 @@ export async function buildPool(scope: Scope, machinePool: MachinePool, listed: 
     `Waiting for the control plane, which runs ${allowed ?? ''}, to reach ${asked ?? ''}`,
     { retryAfterMs: RELIST_MS },
   );
-  if (isAhead && !(await pass.live.read(bare.type, bare.id))) throw early;
+  if (isAhead && !found) throw early;
 
   const running = (live?: WireModel): string | undefined => textOf(live, 'properties.currentOrchestratorVersion');
   const version = (live?: WireModel): string | undefined => newest(isAhead ? undefined : asked, running(live));

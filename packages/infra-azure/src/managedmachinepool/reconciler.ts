@@ -87,6 +87,10 @@ function controlPlaneOf(pool: AzureManagedMachinePool, services: Services): Azur
   return cluster && services.controlPlaneOf(cluster);
 }
 
+function isInDoubt(controlPlane: AzureManagedControlPlane | undefined): boolean {
+  return findCondition(controlPlane?.status?.conditions, OWNERSHIP_CONFIRMED)?.status === 'False';
+}
+
 /** Of the objects that name one agent pool, it is that of the one which has it on record, or else of the oldest. */
 function rivalOf(pool: AzureManagedMachinePool, services: Services): AzureManagedMachinePool | undefined {
   const others = services
@@ -121,6 +125,10 @@ async function reconcile(run: PoolRun, tools: Tools): Promise<Requeue | undefine
     `Waiting for the AzureManagedControlPlane of Cluster ${machinePool.spec.clusterName} to be ready`,
   );
   if (!controlPlane?.status?.initialized) throw waiting;
+  if (isInDoubt(controlPlane) && run.ownership.confirmed) {
+    const message = `Waiting for AzureManagedControlPlane ${controlPlane.metadata.name}, which may not own its cluster: see its condition ${OWNERSHIP_CONFIRMED}`;
+    throw new Waiting('WaitingForControlPlane', message, { severity: 'Warning' });
+  }
   const found = await openPass({ run, controlPlane }, tools, async (scope) => {
     const isBusy = !/^(Succeeded|Failed|Canceled)$/.test(textOf(scope.cluster, 'properties.provisioningState') ?? '');
     const isStopped = sameText(textOf(scope.cluster, 'properties.powerState.code'), 'Stopped');
@@ -183,8 +191,7 @@ async function cleanUp(run: PoolRun, tools: Tools): Promise<void> {
   const [ref] =
     cluster && !isDeleting(cluster) ? referenced(cluster, cluster.spec?.controlPlaneRef, AzureManagedControlPlane) : [];
   const controlPlane = ref && (await client.find(AzureManagedControlPlane, ref));
-  const isInDoubt = findCondition(controlPlane?.status?.conditions, OWNERSHIP_CONFIRMED)?.status === 'False';
-  if (!ownership.confirmed || isInDoubt || rivalOf(pool, services))
+  if (!ownership.confirmed || isInDoubt(controlPlane) || rivalOf(pool, services))
     run.event(ownership.leftBehind(`the agent pool ${agentPoolName(pool)}`));
   // A pool goes with its cluster, and a control plane with no records has built none.
   else if (
@@ -194,7 +201,11 @@ async function cleanUp(run: PoolRun, tools: Tools): Promise<void> {
   ) {
     await requireUnprotectedAtEnd(client, controlPlane, { endsWith: [] });
     await openPass({ run, controlPlane }, tools, async (scope) => {
-      const progress = await scope.pass.remove([barePool(scope)]);
+      const wanted = barePool(scope);
+      const live = await scope.pass.live.read(wanted.type, wanted.id);
+      if (live && scope.pass.ownership(wanted, live) !== 'ours')
+        run.event(ownership.leftBehind(`the agent pool ${agentPoolName(pool)}`));
+      const progress = await scope.pass.remove([wanted]);
       showSteps(run, progress, 'remove');
       requireDone(run, progress, 'remove');
     });
@@ -227,6 +238,7 @@ function watchesOf(services: Services): Watch[] {
         markOf(each),
         isDeleting(each),
         isProtected(each),
+        isInDoubt(each),
         findCondition(each.status?.conditions, READY)?.status,
       ]),
     ),
