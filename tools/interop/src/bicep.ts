@@ -37,7 +37,9 @@ function declaration(write: Write, index: number): string {
     : write.id.replace(/.*\/providers\//i, '').split('/');
   const types = steps.filter((_, position) => position % 2 === 0);
   // Bicep refuses two resources of one name, and an update repeats one.
-  const name = types.map(() => `${'n'.repeat(30)}${String(index).padStart(6, '0')}`).join('/');
+  // It also checks the length: a role assignment's is 36, and an agent pool's at most 12.
+  const length = types.includes('agentPools') ? 5 : 36;
+  const name = types.map(() => String(index).padStart(length, 'n')).join('/');
   return `resource r${index} '${[provider, ...types].join('/')}@${write.apiVersion}' = ${literal({ ...write.body, name })}\n`;
 }
 
