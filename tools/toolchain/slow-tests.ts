@@ -1,6 +1,6 @@
 const SLOW = {
-  'packages/bootstrap-talos': ['program', 'resilience', 'takeover', 'talosctl/bootable'],
-  'packages/controlplane-tfc': ['resilience', 'safety', 'takeover'],
+  'packages/bootstrap-talos': ['kills', 'program', 'resilience', 'takeover', 'talosctl/bootable'],
+  'packages/controlplane-tfc': ['kills', 'resilience', 'safety', 'takeover'],
   'packages/infra-azure': [
     'aks',
     'identities',
@@ -25,7 +25,7 @@ const SLOW = {
     'upgrade',
   ],
   'packages/shared-runtime': ['readme'],
-  'packages/turtles-rancher': ['import', 'providers'],
+  'packages/turtles-rancher': ['import', 'kills', 'providers', 'real-bundle'],
   'tools/accidents': ['accidents'],
   'tools/sandbox': ['faults', 'lifetime'],
 };

@@ -28,7 +28,7 @@ test.concurrent('two controllers with no election still agree on one bundle', as
   await world.expectOneBundle(await twentyMachines(world));
 });
 
-// The interop suite kills it at each later write too.
+// kills.test.ts kills it at each later write too.
 test.concurrent(
   'a controller that is killed as it writes the bundle leaves one bundle and a valid config',
   async () => {

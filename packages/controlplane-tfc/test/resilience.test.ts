@@ -6,7 +6,7 @@ import { PROVIDER, stage } from './scene.ts';
 const sandbox = await useSandbox({ providers: [PROVIDER] });
 const shared = await stage(sandbox);
 
-// The interop suite kills it at every other call and write too.
+// kills.test.ts kills it at every other call and write too.
 test.concurrent('a kill as a run is asked for gives no second run', async () => {
   const on = await stage(sandbox);
   on.simulator.inject('POST /runs', { loseReply: () => on.controller.kill() });

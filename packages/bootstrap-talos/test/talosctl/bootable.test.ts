@@ -4,8 +4,7 @@ import { baseAt, renderFor } from './configs.ts';
 import { PatchGenerator } from './patch-generator.ts';
 import { validateConfig } from './talosctl.ts';
 
-// The interop suite runs more.
-const CASES = Number(process.env.TALOS_PATCH_CASES ?? 26);
+const CASES = Number(process.env.TALOS_PATCH_CASES ?? 104);
 const document = (kind, fields) => `{apiVersion: v1alpha1, kind: ${kind}, ${fields}}`;
 
 it(

@@ -1,8 +1,7 @@
 import { expect, it } from '@jest/globals';
 import { compareCase } from './comparison.ts';
 
-// The interop suite runs more.
-const CASES = Number(process.env.TALOS_PATCH_CASES ?? 20);
+const CASES = Number(process.env.TALOS_PATCH_CASES ?? 100);
 const FIRST_SEED = Number(process.env.TALOS_PATCH_SEED ?? 0);
 
 it(

@@ -4,13 +4,11 @@ import { pushArtifact, repositoryFiles } from '@pentad/release';
 import { standInCrd, startRegistry } from '@pentad/sandbox';
 import { usePrivateSandbox } from '@pentad/sandbox/testing';
 import { CustomResourceDefinition, defineKind, formatYamlDocuments } from '@pentad/shared-runtime';
-import { loadProvider, providerDirectory } from '@pentad/toolchain/providers';
-
-const PROVIDER = 'turtles-rancher';
-const load = (file) => import(`${providerDirectory(PROVIDER)}/${file}`);
-const { Certificate, ClusterRole, Issuer } = await load('src/render/kinds.ts');
-const { LABEL, ProviderWorld, roleOf, WITH_CERT_MANAGER } = await load('test/provider-world.ts');
-const { startWebServer } = await load('test/web-server.ts');
+import { loadProvider } from '@pentad/toolchain/providers';
+import { Certificate, ClusterRole, Issuer } from '../src/render/kinds.ts';
+import { PROVIDER } from './import-world.ts';
+import { LABEL, ProviderWorld, roleOf, WITH_CERT_MANAGER } from './provider-world.ts';
+import { startWebServer } from './web-server.ts';
 
 const crds = [Certificate, Issuer].map((kind) => standInCrd(kind));
 const sandbox = await usePrivateSandbox({ core: false, providers: [PROVIDER], crds });

@@ -1,11 +1,10 @@
 import { test } from '@jest/globals';
 import { useSandbox } from '@pentad/sandbox/testing';
-import { providerDirectory } from '@pentad/toolchain/providers';
+import { PROVIDER, World } from './world.ts';
 
-const { PROVIDER, World } = await import(`${providerDirectory('bootstrap-talos')}/test/world.ts`);
 const sandbox = await useSandbox({ providers: [PROVIDER] });
 
-// The package's own tests have the first write, which is the bundle.
+// resilience.test.ts has the first write, which is the bundle.
 test.concurrent.each([
   ['the CA', 2],
   ['the data Secret', 3],

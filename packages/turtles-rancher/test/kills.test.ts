@@ -1,11 +1,8 @@
 import { expect, test } from '@jest/globals';
 import { usePrivateSandbox, useSandbox } from '@pentad/sandbox/testing';
 import { RancherStandIn } from '@pentad/simulator-rancher';
-import { providerDirectory } from '@pentad/toolchain/providers';
+import { FINALIZER, ImportWorld, PROVIDER } from './import-world.ts';
 
-const { FINALIZER, ImportWorld, PROVIDER } = await import(
-  `${providerDirectory('turtles-rancher')}/test/import-world.ts`
-);
 const [sandbox, workload] = await Promise.all([
   useSandbox({ providers: [PROVIDER] }),
   usePrivateSandbox({ core: false }),
@@ -45,4 +42,4 @@ test('a controller that is killed at each write of an import and a removal never
     expect.arrayContaining(['patch clusters', 'create clusters', 'create clusterregistrationtokens']),
   );
   expect(killed.length).toBeGreaterThanOrEqual(5);
-});
+}, 180_000);
