@@ -22,6 +22,8 @@ const { sandbox } = cluster;
 const { client } = sandbox;
 await cluster.clusterctl.init(provider);
 const azure = await runAgainstSimulator(cluster);
+// Only now, to show that it starts with no other provider. Inside a test, the webhooks would end with that test.
+await sandbox.add({ providers: ['bootstrap-talos'] });
 
 const isReady = (kind, ref) =>
   cluster.eventually(async () => isConditionTrue((await client.get(kind, ref)).status?.conditions, 'Ready'));
@@ -36,8 +38,6 @@ test('installed by clusterctl, it builds the example with VMs that boot from the
   await sandbox.apply(network, { namespace });
   await isReady(AzureCluster, { namespace, name: 'demo' });
 
-  // Only now, to show that it needs no other provider.
-  await sandbox.add({ providers: ['bootstrap-talos'] });
   await sandbox.launch('bootstrap-talos', { namespace });
   await sandbox.apply(machines, { namespace });
   for (const name of ['demo-cp-1', 'demo-worker-1']) {
