@@ -54,8 +54,8 @@ export default defineConfig(
         {
           patterns: [
             {
-              regex: '^@pentad/(?!shared-runtime$)',
-              message: 'Providers import the entry point of @pentad/shared-runtime, and never each other or a tool.',
+              regex: '^@pentad/(?!shared-runtime(/|$))',
+              message: 'Providers import the entry points of @pentad/shared-runtime, and never each other or a tool.',
             },
             {
               regex: '^(\\.\\./)+(packages/|tools/|[^./]+/src/)',

@@ -1,6 +1,8 @@
 import type { AccidentPlan, Site } from '@pentad/accidents';
 import { createHeld } from '@pentad/sandbox';
-import { Cluster, CONTROL_PLANE_LABEL, Machine, Secret, secretText, sha256 } from '@pentad/shared-runtime';
+import { Secret, secretText } from '@pentad/shared-runtime';
+import { Cluster, CONTROL_PLANE_LABEL, Machine } from '@pentad/shared-runtime/cluster-api';
+import { sha256 } from '@pentad/shared-runtime/data';
 import { ANNOTATIONS, SECRET_SUFFIXES } from '../src/api/names.ts';
 import { TalosConfig } from '../src/api/resources.ts';
 import { parseClientConfig } from '../src/talos/index.ts';

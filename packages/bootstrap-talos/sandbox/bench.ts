@@ -1,5 +1,6 @@
 import { atMost, inBatches, type BenchContext, type ProviderBench } from '@pentad/bench';
-import { CLUSTER_NAME_LABEL, controllerReference, Machine } from '@pentad/shared-runtime';
+import { controllerReference } from '@pentad/shared-runtime';
+import { CLUSTER_NAME_LABEL, Machine } from '@pentad/shared-runtime/cluster-api';
 import { TalosConfig } from '../src/api/resources.ts';
 import { createCluster, createMachine } from './fleet.ts';
 

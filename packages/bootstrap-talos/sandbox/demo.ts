@@ -1,15 +1,8 @@
 import { readFile, writeFile } from 'node:fs/promises';
 import path from 'node:path';
 import { run, type DemoContext, type DemoStory } from '@pentad/sandbox';
-import {
-  Cluster,
-  findCondition,
-  isControlPlaneMachine,
-  Machine,
-  Secret,
-  secretText,
-  type Kind,
-} from '@pentad/shared-runtime';
+import { findCondition, Secret, secretText, type Kind } from '@pentad/shared-runtime';
+import { Cluster, isControlPlaneMachine, Machine } from '@pentad/shared-runtime/cluster-api';
 import { TalosConfig } from '../src/api/resources.ts';
 import { parseClientConfig } from '../src/talos/index.ts';
 import { ExampleCluster, ExampleMachine } from './setup.ts';

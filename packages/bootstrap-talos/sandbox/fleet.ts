@@ -1,5 +1,6 @@
 import { createHeld } from '@pentad/sandbox';
-import { Cluster, CONTROL_PLANE_LABEL, Machine, type Client, type ObjectRef } from '@pentad/shared-runtime';
+import type { Client, ObjectRef } from '@pentad/shared-runtime';
+import { Cluster, CONTROL_PLANE_LABEL, Machine } from '@pentad/shared-runtime/cluster-api';
 import { TalosConfig } from '../src/api/resources.ts';
 
 /** A Cluster with no infrastructure to wait for. */

@@ -1,5 +1,6 @@
 import { createHeld, type LargestInput } from '@pentad/sandbox';
-import { encodeSecretData, findCondition, Machine, READY, Secret } from '@pentad/shared-runtime';
+import { encodeSecretData, findCondition, READY, Secret } from '@pentad/shared-runtime';
+import { Machine } from '@pentad/shared-runtime/cluster-api';
 import { ANNOTATIONS } from '../src/api/names.ts';
 import { TalosConfig } from '../src/api/resources.ts';
 import { LIMITS } from '../src/talos/limits.ts';

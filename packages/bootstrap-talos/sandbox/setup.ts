@@ -1,5 +1,6 @@
 import { standInCrd, type ProviderSetup } from '@pentad/sandbox';
-import { contractLabels, defineKind } from '@pentad/shared-runtime';
+import { defineKind } from '@pentad/shared-runtime';
+import { contractLabels } from '@pentad/shared-runtime/cluster-api';
 
 const apiVersion = 'infrastructure.cluster.x-k8s.io/v1beta2';
 

@@ -1,4 +1,5 @@
-import { Cluster, decodeSecretData, isConditionTrue, Machine, Secret, secretText } from '@pentad/shared-runtime';
+import { decodeSecretData, isConditionTrue, Secret, secretText } from '@pentad/shared-runtime';
+import { Cluster, Machine } from '@pentad/shared-runtime/cluster-api';
 import type { WorkloadFactory } from '@pentad/soak';
 import { TalosConfig } from '../src/api/resources.ts';
 import { parseBundle } from '../src/talos/index.ts';

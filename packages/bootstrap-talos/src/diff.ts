@@ -1,21 +1,17 @@
 import {
   beside,
-  Cluster,
-  CLUSTER_NAME_LABEL,
   describeError,
   describeObject,
   differenceOf,
-  Machine,
-  Redactor,
   refersTo,
   Stalled,
-  valueAt,
   type Client,
   type DiffOptions,
   type KubeObject,
-  type MachineSpec,
   type PlannedChange,
 } from '@pentad/shared-runtime';
+import { Cluster, CLUSTER_NAME_LABEL, Machine, type MachineSpec } from '@pentad/shared-runtime/cluster-api';
+import { Redactor, valueAt } from '@pentad/shared-runtime/data';
 import { TalosConfig, TalosConfigTemplate } from './api/resources.ts';
 import type { TalosConfigSpec } from './api/spec.ts';
 import { formatContract, renderMachineConfig, throwawayBundle, type SecretsBundle } from './talos/index.ts';

@@ -1,21 +1,18 @@
 import {
   beside,
-  Cluster,
-  CLUSTER_NAME_LABEL,
   decodeSecretData,
   describeError,
   finding,
   findOwner,
   keyOf,
-  Machine,
-  MachinePool,
   Secret,
   secretText,
-  sortedBy,
   type Finding,
   type KubeObject,
   type Survey,
 } from '@pentad/shared-runtime';
+import { Cluster, CLUSTER_NAME_LABEL, Machine, MachinePool } from '@pentad/shared-runtime/cluster-api';
+import { sortedBy } from '@pentad/shared-runtime/data';
 import { ANNOTATIONS, SECRET_SUFFIXES } from './api/names.ts';
 import { TalosConfig, TalosConfigTemplate } from './api/resources.ts';
 import type { TalosConfigSpec } from './api/spec.ts';

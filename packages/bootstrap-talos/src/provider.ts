@@ -1,15 +1,5 @@
-import {
-  allow,
-  allowReconciling,
-  Cluster,
-  CORE_FEATURE_GATES,
-  defineProvider,
-  flag,
-  Machine,
-  MachinePool,
-  READ,
-  Secret,
-} from '@pentad/shared-runtime';
+import { allow, allowReconciling, defineProvider, flag, READ, Secret } from '@pentad/shared-runtime';
+import { Cluster, CORE_FEATURE_GATES, Machine, MachinePool } from '@pentad/shared-runtime/cluster-api';
 import manifest from '../package.json' with { type: 'json' };
 import { TalosConfig, TalosConfigTemplate } from './api/resources.ts';
 import { webhooks } from './api/webhooks.ts';

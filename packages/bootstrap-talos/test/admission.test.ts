@@ -1,6 +1,6 @@
 import { expect, test } from '@jest/globals';
 import { useSandbox } from '@pentad/sandbox/testing';
-import { TOPOLOGY_DRY_RUN_ANNOTATION } from '@pentad/shared-runtime';
+import { TOPOLOGY_DRY_RUN_ANNOTATION } from '@pentad/shared-runtime/cluster-api';
 import { ANNOTATIONS } from '../src/api/names.ts';
 import { TalosConfig, TalosConfigTemplate } from '../src/api/resources.ts';
 import { PROVIDER, V1alpha3, World } from './world.ts';

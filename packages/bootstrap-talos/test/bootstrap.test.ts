@@ -1,7 +1,8 @@
 import { readFileSync } from 'node:fs';
 import { beforeAll, describe, expect, test } from '@jest/globals';
 import { useSandbox } from '@pentad/sandbox/testing';
-import { Cluster, Event, findCondition, Machine, MachinePool, Secret } from '@pentad/shared-runtime';
+import { Event, findCondition, Secret } from '@pentad/shared-runtime';
+import { Cluster, Machine, MachinePool } from '@pentad/shared-runtime/cluster-api';
 import { ANNOTATIONS, FINALIZER } from '../src/api/names.ts';
 import { TalosConfig } from '../src/api/resources.ts';
 import { configRef, documents, PROVIDER, V1alpha3, World } from './world.ts';

@@ -1,6 +1,7 @@
 import { expect, test } from '@jest/globals';
 import { useSandbox } from '@pentad/sandbox/testing';
-import { Cluster, Machine, Secret } from '@pentad/shared-runtime';
+import { Secret } from '@pentad/shared-runtime';
+import { Cluster, Machine } from '@pentad/shared-runtime/cluster-api';
 import { ANNOTATIONS } from '../src/api/names.ts';
 import {
   formatBundle,

@@ -1,6 +1,7 @@
 import { expect, test } from '@jest/globals';
 import { standInCrd, useSandbox } from '@pentad/sandbox/testing';
-import { CLUSTER_NAME_LABEL, Machine, MachinePool, Secret } from '@pentad/shared-runtime';
+import { Secret } from '@pentad/shared-runtime';
+import { CLUSTER_NAME_LABEL, Machine, MachinePool } from '@pentad/shared-runtime/cluster-api';
 import { ANNOTATIONS, VELERO_LABEL } from '../src/api/names.ts';
 import { TalosConfig } from '../src/api/resources.ts';
 import { TalosControlPlane } from '../src/talosconfig/status-key.ts';

@@ -1,7 +1,8 @@
 import { expect, test } from '@jest/globals';
 import { runPreflight } from '@pentad/sandbox';
 import { useSandbox } from '@pentad/sandbox/testing';
-import { controllerReference, findCondition, Machine, Secret } from '@pentad/shared-runtime';
+import { controllerReference, findCondition, Secret } from '@pentad/shared-runtime';
+import { Machine } from '@pentad/shared-runtime/cluster-api';
 import { stringify } from 'yaml';
 import { TalosConfig } from '../src/api/resources.ts';
 import { formatBundle, generateBundle, parseClientConfig, parseContract } from '../src/talos/index.ts';

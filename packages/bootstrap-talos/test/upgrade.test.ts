@@ -3,7 +3,8 @@ import path from 'node:path';
 import { expect, test } from '@jest/globals';
 import { runPreflight } from '@pentad/sandbox';
 import { useSandbox } from '@pentad/sandbox/testing';
-import { Cluster, Machine, MachinePool, Secret } from '@pentad/shared-runtime';
+import { Secret } from '@pentad/shared-runtime';
+import { Cluster, Machine, MachinePool } from '@pentad/shared-runtime/cluster-api';
 import { TalosConfig } from '../src/api/resources.ts';
 import { documents, PROVIDER, World } from './world.ts';
 

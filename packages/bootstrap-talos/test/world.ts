@@ -3,16 +3,14 @@ import path from 'node:path';
 import { expect } from '@jest/globals';
 import { run } from '@pentad/sandbox';
 import {
-  Cluster,
   controllerReference,
   decodeSecretData,
   encodeSecretData,
   Event,
   findCondition,
-  Machine,
-  MachinePool,
   Secret,
 } from '@pentad/shared-runtime';
+import { Cluster, Machine, MachinePool } from '@pentad/shared-runtime/cluster-api';
 import { parseAllDocuments } from 'yaml';
 import { TalosConfig } from '../src/api/resources.ts';
 import { parseBundle, parseClientConfig } from '../src/talos/index.ts';

@@ -1,5 +1,6 @@
 import { styleText } from 'node:util';
-import { formatYamlDocuments, printable } from '@pentad/shared-runtime';
+import { printable } from '@pentad/shared-runtime';
+import { formatYamlDocuments } from '@pentad/shared-runtime/data';
 
 export const DATA_FORMATS = ['text', 'json', 'yaml'] as const;
 export type DataFormat = (typeof DATA_FORMATS)[number];

@@ -4,18 +4,17 @@ import { describe, expect, test } from '@jest/globals';
 import { Child, CORE_CRDS, run, runPentad } from '@pentad/sandbox';
 import { usePrivateSandbox } from '@pentad/sandbox/testing';
 import {
-  Cluster,
   conditionsSchema,
   ConfigMap,
   crdOf,
   defineProvider,
   defineResource,
-  formatYamlDocuments,
-  Machine,
   ownerReference,
   READY_COLUMNS,
   Secret,
 } from '@pentad/shared-runtime';
+import { Cluster, Machine } from '@pentad/shared-runtime/cluster-api';
+import { formatYamlDocuments } from '@pentad/shared-runtime/data';
 import * as z from 'zod';
 
 // A sixth provider, of which the command knows nothing. The tests play its controller.

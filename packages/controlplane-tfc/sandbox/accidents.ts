@@ -1,7 +1,8 @@
 import path from 'node:path';
 import type { AccidentPlan, Site, Subject } from '@pentad/accidents';
 import { createHeld } from '@pentad/sandbox';
-import { Cluster, findCondition, MachinePool, READY, Secret, type Kind } from '@pentad/shared-runtime';
+import { findCondition, READY, Secret, type Kind } from '@pentad/shared-runtime';
+import { Cluster, MachinePool } from '@pentad/shared-runtime/cluster-api';
 import { TFCManagedControlPlane, TFCManagedMachinePool } from '../src/api/resources.ts';
 import type { Managed, WorkspaceSpec } from '../src/api/workspace.ts';
 import { MODULES } from './example.ts';

@@ -1,5 +1,7 @@
 import type { DemoContext, DemoStory } from '@pentad/sandbox';
-import { Cluster, joinHostPort, MachinePool, Secret, validEndpoint } from '@pentad/shared-runtime';
+import { Secret } from '@pentad/shared-runtime';
+import { Cluster, MachinePool, validEndpoint } from '@pentad/shared-runtime/cluster-api';
+import { joinHostPort } from '@pentad/shared-runtime/http';
 import { TFCManagedControlPlane } from '../src/api/resources.ts';
 import { prepareExample } from './example.ts';
 import type { TfcServices } from './setup.ts';

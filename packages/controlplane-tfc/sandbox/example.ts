@@ -1,6 +1,6 @@
 import { readFile } from 'node:fs/promises';
 import path from 'node:path';
-import { parseYamlDocuments } from '@pentad/shared-runtime';
+import { parseYamlDocuments } from '@pentad/shared-runtime/data';
 import type { TfcSimulator } from '@pentad/simulator-tfc';
 
 export const MODULES = path.join(import.meta.dirname, '../examples/modules');

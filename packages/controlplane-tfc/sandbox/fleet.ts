@@ -1,6 +1,7 @@
 import path from 'node:path';
 import { createHeld } from '@pentad/sandbox';
-import { Cluster, MachinePool, Secret, type Client, type ContractReference, type Kind } from '@pentad/shared-runtime';
+import { Secret, type Client, type Kind } from '@pentad/shared-runtime';
+import { Cluster, MachinePool, type ContractReference } from '@pentad/shared-runtime/cluster-api';
 import type { TfcSimulator } from '@pentad/simulator-tfc';
 import { GO_PROVIDER_TOKEN } from '../src/api/names.ts';
 import { TFCManagedControlPlane, TFCManagedMachinePool } from '../src/api/resources.ts';

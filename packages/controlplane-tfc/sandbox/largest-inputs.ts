@@ -1,6 +1,8 @@
 import path from 'node:path';
 import { createHeld, type LargestInput } from '@pentad/sandbox';
-import { Cluster, findCondition, MIB, READY, Secret } from '@pentad/shared-runtime';
+import { findCondition, READY, Secret } from '@pentad/shared-runtime';
+import { Cluster } from '@pentad/shared-runtime/cluster-api';
+import { MIB } from '@pentad/shared-runtime/data';
 import { TFCManagedControlPlane } from '../src/api/resources.ts';
 import type { Variable } from '../src/api/workspace.ts';
 import { MODULES } from './example.ts';

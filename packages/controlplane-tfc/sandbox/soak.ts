@@ -1,4 +1,4 @@
-import { Cluster, MachinePool } from '@pentad/shared-runtime';
+import { Cluster, MachinePool } from '@pentad/shared-runtime/cluster-api';
 import type { Fault, Run } from '@pentad/simulator-tfc';
 import type { WorkloadFactory } from '@pentad/soak';
 import { TFCManagedControlPlane, TFCManagedMachinePool } from '../src/api/resources.ts';

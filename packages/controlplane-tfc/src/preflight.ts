@@ -1,16 +1,5 @@
-import {
-  beside,
-  Cluster,
-  CLUSTER_SECRET_TYPE,
-  finding,
-  findOwner,
-  keyOf,
-  kubeconfigSecretName,
-  markOf,
-  Secret,
-  type Finding,
-  type Survey,
-} from '@pentad/shared-runtime';
+import { beside, finding, findOwner, keyOf, markOf, Secret, type Finding, type Survey } from '@pentad/shared-runtime';
+import { Cluster, CLUSTER_SECRET_TYPE, kubeconfigSecretName } from '@pentad/shared-runtime/cluster-api';
 import { GO_PROVIDER_TOKEN } from './api/names.ts';
 import { TFCManagedControlPlane, TFCManagedMachinePool } from './api/resources.ts';
 import { workspaceKey, type Managed } from './api/workspace.ts';

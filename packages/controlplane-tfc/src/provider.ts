@@ -1,14 +1,5 @@
-import {
-  allow,
-  allowReconciling,
-  Cluster,
-  defineProvider,
-  flag,
-  MachinePool,
-  Namespace,
-  READ,
-  Secret,
-} from '@pentad/shared-runtime';
+import { allow, allowReconciling, defineProvider, flag, Namespace, READ, Secret } from '@pentad/shared-runtime';
+import { Cluster, MachinePool } from '@pentad/shared-runtime/cluster-api';
 import manifest from '../package.json' with { type: 'json' };
 import { APPROVE_ANNOTATION } from './api/names.ts';
 import { RESOURCES, TFCManagedCluster, TFCManagedControlPlane, TFCManagedMachinePool } from './api/resources.ts';

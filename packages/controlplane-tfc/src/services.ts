@@ -1,11 +1,5 @@
-import {
-  Cluster,
-  SetupError,
-  MachinePool,
-  type Informer,
-  type Manager,
-  type SecretReader,
-} from '@pentad/shared-runtime';
+import { SetupError, type Informer, type Manager, type SecretReader } from '@pentad/shared-runtime';
+import { Cluster, MachinePool } from '@pentad/shared-runtime/cluster-api';
 import { TFCManagedControlPlane, TFCManagedMachinePool } from './api/resources.ts';
 import { Contenders } from './runs/contenders.ts';
 import type { Timing } from './runs/timing.ts';

@@ -1,6 +1,7 @@
 import { expect, test } from '@jest/globals';
 import { useSandbox } from '@pentad/sandbox/testing';
-import { Cluster, findCondition, MachinePool, ownerReference, Secret } from '@pentad/shared-runtime';
+import { findCondition, ownerReference, Secret } from '@pentad/shared-runtime';
+import { Cluster, MachinePool } from '@pentad/shared-runtime/cluster-api';
 import { TFCManagedCluster } from '../src/api/resources.ts';
 import { PROVIDER, stage } from './scene.ts';
 

@@ -1,6 +1,7 @@
 import { expect, test } from '@jest/globals';
 import { useSandbox } from '@pentad/sandbox/testing';
-import { Cluster, findCondition, MachinePool, Secret } from '@pentad/shared-runtime';
+import { findCondition, Secret } from '@pentad/shared-runtime';
+import { Cluster, MachinePool } from '@pentad/shared-runtime/cluster-api';
 import { PROVIDER, stage } from './scene.ts';
 
 const sandbox = await useSandbox({ providers: [PROVIDER] });

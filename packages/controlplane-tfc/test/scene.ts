@@ -3,15 +3,14 @@ import { mkdirSync, readFileSync, writeFileSync } from 'node:fs';
 import path from 'node:path';
 import { expect } from '@jest/globals';
 import {
-  Cluster,
   controllerReference,
   decodeSecretData,
   Event,
   findCondition,
-  MachinePool,
   ownerReference,
   Secret,
 } from '@pentad/shared-runtime';
+import { Cluster, MachinePool } from '@pentad/shared-runtime/cluster-api';
 import { MODULES } from '../sandbox/example.ts';
 import { setup } from '../sandbox/setup.ts';
 import { TFCManagedControlPlane, TFCManagedMachinePool } from '../src/api/resources.ts';

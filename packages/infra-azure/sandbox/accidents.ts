@@ -1,6 +1,8 @@
 import type { AccidentPlan, Site, Subject } from '@pentad/accidents';
 import { createHeld } from '@pentad/sandbox';
-import { Cluster, Machine, Secret, sha256 } from '@pentad/shared-runtime';
+import { Secret } from '@pentad/shared-runtime';
+import { Cluster, Machine } from '@pentad/shared-runtime/cluster-api';
+import { sha256 } from '@pentad/shared-runtime/data';
 import { AzureCluster, AzureClusterIdentity, AzureMachine } from '../src/api/resources.ts';
 import { Fleet, machineSpecFor, referenceTo, SHARED } from './fleet.ts';
 import type { AzureServices } from './setup.ts';

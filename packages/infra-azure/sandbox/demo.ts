@@ -1,7 +1,9 @@
 import { readFile } from 'node:fs/promises';
 import path from 'node:path';
 import type { DemoContext, DemoStory } from '@pentad/sandbox';
-import { Cluster, Secret, valueAt } from '@pentad/shared-runtime';
+import { Secret } from '@pentad/shared-runtime';
+import { Cluster } from '@pentad/shared-runtime/cluster-api';
+import { valueAt } from '@pentad/shared-runtime/data';
 import { AzureCluster, AzureMachine } from '../src/api/resources.ts';
 import type { AzureServices } from './setup.ts';
 

@@ -1,13 +1,6 @@
 import { createHeld } from '@pentad/sandbox';
-import {
-  Cluster,
-  CONTROL_PLANE_LABEL,
-  Machine,
-  Secret,
-  type Client,
-  type ContractReference,
-  type Kind,
-} from '@pentad/shared-runtime';
+import { Secret, type Client, type Kind } from '@pentad/shared-runtime';
+import { Cluster, CONTROL_PLANE_LABEL, Machine, type ContractReference } from '@pentad/shared-runtime/cluster-api';
 import { AzureCluster, AzureClusterIdentity, AzureMachine } from '../src/api/resources.ts';
 
 export const PASSWORD = 'the-password-of-the-fleet';

@@ -2,15 +2,13 @@ import { standInCrd, startManager, type Sandbox } from '@pentad/sandbox';
 import {
   beside,
   encodeSecretData,
-  isJsonObject,
   ownerReference,
   Secret,
-  valueAt,
   type CrdManifest,
-  type JsonObject,
   type KubeObject,
   type Run,
 } from '@pentad/shared-runtime';
+import { isJsonObject, valueAt, type JsonObject } from '@pentad/shared-runtime/data';
 import { EMBEDDED_KINDS, OPERATOR_FINALIZER, OperatorCluster, policyOf } from '../src/cluster/service-operator.ts';
 
 type Resource = KubeObject & { spec?: JsonObject; status?: JsonObject };

@@ -1,5 +1,6 @@
 import { isDeepStrictEqual } from 'node:util';
-import { Cluster, Machine, type KubeObject } from '@pentad/shared-runtime';
+import type { KubeObject } from '@pentad/shared-runtime';
+import { Cluster, Machine } from '@pentad/shared-runtime/cluster-api';
 import type { AzureSimulator, Fault } from '@pentad/simulator-azure';
 import type { Check, SoakContext, WorkloadFactory } from '@pentad/soak';
 import { AzureCluster, AzureMachine } from '../src/api/resources.ts';

@@ -1,8 +1,5 @@
 import {
   BLOCK_MOVE_ANNOTATION,
-  cloneJson,
-  Cluster,
-  isControlPlaneMachine,
   isInherited,
   Secret,
   finding,
@@ -10,10 +7,11 @@ import {
   hasAnnotation,
   isDeleting,
   keyOf,
-  MANAGED_BY_ANNOTATION,
   type Finding,
   type Survey,
 } from '@pentad/shared-runtime';
+import { Cluster, isControlPlaneMachine, MANAGED_BY_ANNOTATION } from '@pentad/shared-runtime/cluster-api';
+import { cloneJson } from '@pentad/shared-runtime/data';
 import { defaultCluster } from './api/cluster-defaults.ts';
 import { clusterSizeProblems } from './api/limits.ts';
 import { LEDGER_ANNOTATION } from './api/names.ts';

@@ -1,20 +1,17 @@
 import {
   allow,
   allowReconciling,
-  Cluster,
   ConfigMap,
-  CORE_FEATURE_GATES,
   CustomResourceDefinition,
   defineProvider,
   flag,
-  Machine,
-  MachinePool,
   Namespace,
   READ,
   resourceName,
   Secret,
   type Flag,
 } from '@pentad/shared-runtime';
+import { Cluster, CORE_FEATURE_GATES, Machine, MachinePool } from '@pentad/shared-runtime/cluster-api';
 import manifest from '../package.json' with { type: 'json' };
 import {
   AKS_RESOURCES,

@@ -1,18 +1,12 @@
 import {
   beside,
-  cloneJson,
-  Cluster,
-  CLUSTER_NAME_LABEL,
   findOwner,
   generationChanged,
   hasAnnotation,
-  indexByCluster,
   indexByNamespace,
   indexByReference,
   isInherited,
   labelsChanged,
-  Machine,
-  referenced,
   watch,
   type ChangeFilter,
   type Informer,
@@ -23,6 +17,8 @@ import {
   type Ownership,
   type Watch,
 } from '@pentad/shared-runtime';
+import { Cluster, CLUSTER_NAME_LABEL, indexByCluster, Machine, referenced } from '@pentad/shared-runtime/cluster-api';
+import { cloneJson } from '@pentad/shared-runtime/data';
 import { asCluster, defaultControlPlane } from './api/aks-defaults.ts';
 import { AzureManagedControlPlane, AzureManagedMachinePool } from './api/aks-resources.ts';
 import type { ControlPlaneSpec } from './api/aks-spec.ts';

@@ -1,6 +1,7 @@
 import { expect, test } from '@jest/globals';
 import { useSandbox } from '@pentad/sandbox/testing';
-import { Cluster, ConfigMap, MachinePool, ownerReference, Secret, secretText } from '@pentad/shared-runtime';
+import { ConfigMap, ownerReference, Secret, secretText } from '@pentad/shared-runtime';
+import { Cluster, MachinePool } from '@pentad/shared-runtime/cluster-api';
 import { OPERATOR_CRDS } from '../sandbox/service-operator.ts';
 import { AzureManagedControlPlane as ControlPlane, AzureManagedMachinePool as Pool } from '../src/api/aks-resources.ts';
 import { AzureMachinePool } from '../src/api/pool-resources.ts';

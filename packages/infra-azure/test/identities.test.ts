@@ -3,7 +3,9 @@ import { writeFile } from 'node:fs/promises';
 import path from 'node:path';
 import { expect, test } from '@jest/globals';
 import { useSandbox } from '@pentad/sandbox/testing';
-import { Cluster, createAuthority, privateKeyPem, Secret, secretText } from '@pentad/shared-runtime';
+import { Secret, secretText } from '@pentad/shared-runtime';
+import { Cluster } from '@pentad/shared-runtime/cluster-api';
+import { createAuthority, privateKeyPem } from '@pentad/shared-runtime/pki';
 import { AzureCluster, AzureClusterIdentity, AzureMachine } from '../src/api/resources.ts';
 import {
   cluster,

@@ -1,6 +1,7 @@
 import { expect, test } from '@jest/globals';
 import { useSandbox } from '@pentad/sandbox/testing';
-import { BLOCK_MOVE_ANNOTATION, Cluster, Machine, Secret, secretText } from '@pentad/shared-runtime';
+import { BLOCK_MOVE_ANNOTATION, Secret, secretText } from '@pentad/shared-runtime';
+import { Cluster, Machine } from '@pentad/shared-runtime/cluster-api';
 import { REGION_WITHOUT_ZONES } from '@pentad/simulator-azure';
 import { apiVersionOf } from '../src/arm/api-versions.ts';
 import { AzureCluster, AzureClusterIdentity, AzureMachine, AzureMachineTemplate } from '../src/api/resources.ts';

@@ -1,6 +1,6 @@
 import { expect, test } from '@jest/globals';
 import { useSandbox } from '@pentad/sandbox/testing';
-import { Machine } from '@pentad/shared-runtime';
+import { Machine } from '@pentad/shared-runtime/cluster-api';
 import { AzureCluster, AzureMachine } from '../src/api/resources.ts';
 import { cluster, containing, useWorlds, machine } from './world.ts';
 

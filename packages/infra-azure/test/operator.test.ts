@@ -1,7 +1,8 @@
 import { expect, test } from '@jest/globals';
 import { runPreflight } from '@pentad/sandbox';
 import { useSandbox } from '@pentad/sandbox/testing';
-import { Cluster, MachinePool, Secret, secretText } from '@pentad/shared-runtime';
+import { Secret, secretText } from '@pentad/shared-runtime';
+import { Cluster, MachinePool } from '@pentad/shared-runtime/cluster-api';
 import { OPERATOR_CRDS, startServiceOperator } from '../sandbox/service-operator.ts';
 import {
   AzureASOManagedCluster as Infrastructure,

@@ -1,7 +1,7 @@
 // What is particular to Azure. The accidents that all providers share are in tools/accidents.
 import { expect, test } from '@jest/globals';
 import { useSandbox } from '@pentad/sandbox/testing';
-import { Cluster, Machine } from '@pentad/shared-runtime';
+import { Cluster, Machine } from '@pentad/shared-runtime/cluster-api';
 import { AzureCluster, AzureMachine } from '../src/api/resources.ts';
 import { cluster, containing, FULL_MACHINE, machine, MARK_TAG, useWorlds } from './world.ts';
 

@@ -1,6 +1,7 @@
 import { expect, jest, test } from '@jest/globals';
 import { useSandbox } from '@pentad/sandbox/testing';
-import { Machine, MachinePool, Secret, secretText } from '@pentad/shared-runtime';
+import { Secret, secretText } from '@pentad/shared-runtime';
+import { Machine, MachinePool } from '@pentad/shared-runtime/cluster-api';
 import { AzureMachinePool, AzureMachinePoolMachine } from '../src/api/pool-resources.ts';
 import { AzureCluster } from '../src/api/resources.ts';
 import { ANNOTATION, cluster, containing, MARK_TAG, object, pool, useWorlds } from './world.ts';

@@ -1,6 +1,6 @@
 import { expect, test } from '@jest/globals';
 import { useSandbox } from '@pentad/sandbox/testing';
-import { Cluster, Machine, MachinePool } from '@pentad/shared-runtime';
+import { Cluster, Machine, MachinePool } from '@pentad/shared-runtime/cluster-api';
 import { kindOf, REGION_WITHOUT_ZONES } from '@pentad/simulator-azure';
 import { AzureManagedMachinePool } from '../src/api/aks-resources.ts';
 import { AzureMachinePool } from '../src/api/pool-resources.ts';

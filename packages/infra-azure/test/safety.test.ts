@@ -1,6 +1,7 @@
 import { expect, test } from '@jest/globals';
 import { useSandbox } from '@pentad/sandbox/testing';
-import { Cluster, Machine, Namespace } from '@pentad/shared-runtime';
+import { Namespace } from '@pentad/shared-runtime';
+import { Cluster, Machine } from '@pentad/shared-runtime/cluster-api';
 import { AzureCluster, AzureMachine } from '../src/api/resources.ts';
 import { cluster, containing, useWorlds, EVERYTHING, FULL_MACHINE, identity, machine, OWNER_TAG } from './world.ts';
 

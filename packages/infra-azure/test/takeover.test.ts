@@ -1,7 +1,8 @@
 import { expect, test } from '@jest/globals';
 import { runPreflight, standInCrd } from '@pentad/sandbox';
 import { useSandbox } from '@pentad/sandbox/testing';
-import { BLOCK_MOVE_ANNOTATION, CLUSTER_NAME_LABEL } from '@pentad/shared-runtime';
+import { BLOCK_MOVE_ANNOTATION } from '@pentad/shared-runtime';
+import { CLUSTER_NAME_LABEL } from '@pentad/shared-runtime/cluster-api';
 import {
   CLUSTER_FINALIZER,
   MACHINE_FINALIZER,

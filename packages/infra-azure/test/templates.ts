@@ -1,6 +1,6 @@
 import { readFile } from 'node:fs/promises';
 import { expect } from '@jest/globals';
-import { Cluster } from '@pentad/shared-runtime';
+import { Cluster } from '@pentad/shared-runtime/cluster-api';
 import { parseAllDocuments } from 'yaml';
 import { AzureManagedControlPlane, AzureManagedMachinePool } from '../src/api/aks-resources.ts';
 import { AzureMachinePool } from '../src/api/pool-resources.ts';

@@ -3,7 +3,7 @@ import { readFile } from 'node:fs/promises';
 import { expect, test } from '@jest/globals';
 import { runPreflight } from '@pentad/sandbox';
 import { useSandbox } from '@pentad/sandbox/testing';
-import { Machine } from '@pentad/shared-runtime';
+import { Machine } from '@pentad/shared-runtime/cluster-api';
 import { AzureCluster, AzureMachine } from '../src/api/resources.ts';
 import { ANNOTATION, cluster, containing, machine, SUBSCRIPTION, useWorlds } from './world.ts';
 

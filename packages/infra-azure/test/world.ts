@@ -1,15 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import { expect } from '@jest/globals';
-import {
-  Cluster,
-  CONTROL_PLANE_LABEL,
-  Event,
-  findCondition,
-  Machine,
-  MachinePool,
-  Secret,
-  WATCH_FILTER_LABEL,
-} from '@pentad/shared-runtime';
+import { Event, findCondition, Secret, WATCH_FILTER_LABEL } from '@pentad/shared-runtime';
+import { Cluster, CONTROL_PLANE_LABEL, Machine, MachinePool } from '@pentad/shared-runtime/cluster-api';
 import { setup } from '../sandbox/setup.ts';
 import { AzureManagedCluster, AzureManagedControlPlane, AzureManagedMachinePool } from '../src/api/aks-resources.ts';
 import { AzureMachinePool } from '../src/api/pool-resources.ts';

@@ -1,7 +1,8 @@
 import { mkdirSync, readdirSync, writeFileSync } from 'node:fs';
 import path from 'node:path';
 import type { AccidentPlan, Site, Subject } from '@pentad/accidents';
-import { encodeSecretData, findCondition, Namespace, READY, Secret, type JsonObject } from '@pentad/shared-runtime';
+import { encodeSecretData, findCondition, Namespace, READY, Secret } from '@pentad/shared-runtime';
+import type { JsonObject } from '@pentad/shared-runtime/data';
 import { REASON } from '../src/api/names.ts';
 import { Terraform } from '../src/api/resources.ts';
 import { SOURCE_KINDS } from '../src/flux/sources.ts';

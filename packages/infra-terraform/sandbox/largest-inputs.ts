@@ -1,6 +1,7 @@
 import { createServer } from 'node:http';
 import { listen, LOOPBACK, type LargestInput } from '@pentad/sandbox';
-import { findCondition, MIB, READY, type JsonObject } from '@pentad/shared-runtime';
+import { findCondition, READY } from '@pentad/shared-runtime';
+import { MIB, type JsonObject } from '@pentad/shared-runtime/data';
 import { Terraform } from '../src/api/resources.ts';
 import { admitTenant, type TerraformServices } from './setup.ts';
 

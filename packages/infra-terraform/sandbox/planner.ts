@@ -1,6 +1,7 @@
 import path from 'node:path';
 import { run, type ControllerProcess, type LaunchOptions, type Sandbox } from '@pentad/sandbox';
-import { ConfigMap, encodeSecretData, isJsonObject, parseYamlDocuments, Secret } from '@pentad/shared-runtime';
+import { ConfigMap, encodeSecretData, Secret } from '@pentad/shared-runtime';
+import { isJsonObject, parseYamlDocuments } from '@pentad/shared-runtime/data';
 import { PLANNER_COMMAND } from '../src/planner/provider.ts';
 import { provider } from '../src/provider.ts';
 

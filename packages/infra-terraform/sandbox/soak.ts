@@ -10,9 +10,9 @@ import {
   Secret,
   secretBytes,
   secretText,
-  valueAt,
   type Kind,
 } from '@pentad/shared-runtime';
+import { valueAt } from '@pentad/shared-runtime/data';
 import type { Check, SoakContext, WorkloadFactory } from '@pentad/soak';
 import { APPROVE_PLAN } from '../src/api/names.ts';
 import { Terraform } from '../src/api/resources.ts';

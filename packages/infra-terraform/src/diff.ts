@@ -1,4 +1,5 @@
-import { describeObject, jsonEqual, keyOf, valueAt, type DiffOptions, type Run } from '@pentad/shared-runtime';
+import { describeObject, keyOf, type DiffOptions, type Run } from '@pentad/shared-runtime';
+import { jsonEqual, valueAt } from '@pentad/shared-runtime/data';
 import { resolve, Terraform } from './api/resources.ts';
 import { approvesAutomatically, isApproved, neverApplies } from './plans/approval.ts';
 import type { Lookups } from './terraform/lookups.ts';

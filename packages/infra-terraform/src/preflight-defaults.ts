@@ -4,11 +4,11 @@ import {
   defineKind,
   finding,
   Secret,
-  valueAt,
   type Finding,
   type KubeObject,
   type Survey,
 } from '@pentad/shared-runtime';
+import { valueAt } from '@pentad/shared-runtime/data';
 import { resolve, type Terraform } from './api/resources.ts';
 import { Deployment } from './api/runner-pod.ts';
 import { isBuiltBefore } from './api/state-memo.ts';

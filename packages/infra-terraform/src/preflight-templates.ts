@@ -1,6 +1,8 @@
 import { posix } from 'node:path';
 import { Readable } from 'node:stream';
-import { describeError, finding, limitSize, MIB, type Finding, type Survey } from '@pentad/shared-runtime';
+import { describeError, finding, type Finding, type Survey } from '@pentad/shared-runtime';
+import { MIB } from '@pentad/shared-runtime/data';
+import { limitSize } from '@pentad/shared-runtime/http';
 import { entries } from 'tar';
 import { resolve, type Terraform } from './api/resources.ts';
 import { SOURCE_KINDS } from './flux/sources.ts';

@@ -1,4 +1,5 @@
-import { MIB, podNamespace, type Manager } from '@pentad/shared-runtime';
+import { podNamespace, type Manager } from '@pentad/shared-runtime';
+import { MIB } from '@pentad/shared-runtime/data';
 import type { StateMemo } from './api/state-memo.ts';
 import { ArtifactDownloader } from './flux/download.ts';
 import { Notifier } from './flux/notifier.ts';

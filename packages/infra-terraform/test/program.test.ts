@@ -3,7 +3,8 @@ import path from 'node:path';
 import { describe, expect, jest, test } from '@jest/globals';
 import { sourceCrds } from '@pentad/simulator-flux';
 import { PrivateSandbox, run } from '@pentad/sandbox';
-import { CustomResourceDefinition, parseYamlDocuments } from '@pentad/shared-runtime';
+import { CustomResourceDefinition } from '@pentad/shared-runtime';
+import { parseYamlDocuments } from '@pentad/shared-runtime/data';
 import { condition, ECHO, PROVIDER, World } from './world.ts';
 
 jest.setTimeout(240_000);

@@ -5,15 +5,8 @@ import { createPrivateKey, randomBytes, X509Certificate } from 'node:crypto';
 import { existsSync, mkdirSync, readFileSync, rmSync, statSync, writeFileSync } from 'node:fs';
 import { connect } from 'node:http2';
 import path from 'node:path';
-import {
-  createAuthority,
-  decodeSecretData,
-  issueCertificate,
-  Namespace,
-  Pod,
-  privateKeyPem,
-  Secret,
-} from '@pentad/shared-runtime';
+import { decodeSecretData, Namespace, Pod, Secret } from '@pentad/shared-runtime';
+import { createAuthority, issueCertificate, privateKeyPem } from '@pentad/shared-runtime/pki';
 import { findProgram } from '@pentad/toolchain/command';
 import { CLI_IMAGE } from '../sandbox/images.ts';
 import { condition, ECHO, PROVIDER, World } from './world.ts';

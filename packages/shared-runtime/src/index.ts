@@ -1,112 +1,181 @@
-// Objects, kinds and schemas
-export * from './api/builtin.ts';
-export * from './api/columns.ts';
-export * from './api/crd.ts';
-export * from './api/kind.ts';
-export * from './api/object.ts';
-export * from './api/owners.ts';
-export * from './api/resource.ts';
-export * from './api/schemas.ts';
-export * from './api/secret-data.ts';
-export * from './api/selector.ts';
+export type { Logger } from './../../../node_modules/pino/pino.d.ts';
 
-// Talking to an API server
-export * from './client/api-error.ts';
-export { Client, type CallOptions, type ClientOptions, type DeleteOptions, type ListOptions } from './client/client.ts';
-export { loadClusterConfig, podNamespace } from './client/config.ts';
-export type { ClusterConfig, Credentials } from './client/credentials.ts';
-export * from './client/kubeconfig.ts';
-export type { Selection } from './client/paths.ts';
+export {
+  ConfigMap,
+  CustomResourceDefinition,
+  Event,
+  Lease,
+  Namespace,
+  Pod,
+  Secret,
+  SubjectAccessReview,
+  type Stored,
+  type Wire,
+} from './api/builtin.ts';
+export {
+  AGE_COLUMN,
+  CLUSTER_COLUMN,
+  conditionColumn,
+  ownerColumn,
+  READY_COLUMNS,
+  textColumn,
+  wide,
+} from './api/columns.ts';
+export { crdOf, type CrdManifest } from './api/crd.ts';
+export { defineKind, groupOf, refersTo, resourceName, type GroupKind, type Kind, type ObjectOf } from './api/kind.ts';
+export {
+  addFinalizer,
+  annotate,
+  beside,
+  hasAnnotation,
+  hasFinalizer,
+  isDeleting,
+  keyOf,
+  refOf,
+  removeFinalizer,
+  type Draft,
+  type KubeObject,
+  type ObjectMeta,
+  type ObjectRef,
+  type OwnerReference,
+} from './api/object.ts';
+export { controllerOf, controllerReference, findOwner, isOwnedBy, ownerReference } from './api/owners.ts';
+export {
+  defineResource,
+  needsConversion,
+  withConversionWebhook,
+  type Conversion,
+  type CustomObject,
+  type Resource,
+  type ResourceOptions,
+  type WebhookVersion,
+} from './api/resource.ts';
+export {
+  anyJson,
+  conditionsSchema,
+  dateTime,
+  embedded,
+  int32,
+  int64,
+  intOrString,
+  labelSelectorSchema,
+  legacyConditionsSchema,
+  listMap,
+  stringMap,
+  templateMetadataSchema,
+  templateSchema,
+} from './api/schemas.ts';
+export { decodeSecretData, encodeSecretData, secretBytes, secretText } from './api/secret-data.ts';
+export {
+  formatSelector,
+  hasLabel,
+  matchesSelector,
+  type LabelRequirement,
+  type LabelSelector,
+} from './api/selector.ts';
 
-// Watching and reconciling
+export { causesOf, describeError, describeIssues, errorCode, parseWith, SetupError, truncate } from './base/errors.ts';
+export { createLogger } from './base/logger.ts';
+
 export { Cache, type InformerOptions } from './cache/cache.ts';
-export * from './cache/indexes.ts';
-export type { Informer } from './cache/informer.ts';
+export { indexByNamespace, indexByReference } from './cache/indexes.ts';
+export { Informer } from './cache/informer.ts';
 export { SecretReader } from './cache/secret-reader.ts';
 export type { Change } from './cache/store.ts';
-export * from './conditions/condition.ts';
-export type { Conditions } from './conditions/conditions.ts';
-export * from './conditions/lists.ts';
-export { WATCH_FILTER_LABEL, type Controller } from './controller/controller.ts';
-export * from './controller/errors.ts';
-export { isHandledByRuntime, type Setback } from './controller/outcome.ts';
-export type * from './controller/reconciler.ts';
-export * from './controller/watches.ts';
-export type { EventReport } from './events/correlator.ts';
-export type { EventRecorder } from './events/recorder.ts';
-export * from './manager/manager.ts';
-export * from './patch/merge-patch.ts';
-export { edit, ObjectGoneError } from './patch/patcher.ts';
 
-export type { Job } from './jobs/job.ts';
-export type { JobRunner } from './jobs/job-runner.ts';
-
-// Keeping outside things safe
-export * from './safety/auto-approval.ts';
-export * from './safety/holds.ts';
-export * from './safety/names.ts';
-export { isInherited, markOf } from './safety/owner-record.ts';
-export type { Ownership, OwnershipOptions } from './safety/ownership.ts';
-export * from './safety/protection.ts';
-export { ensureOwner } from './safety/restore.ts';
-
-// Webhooks
-export * from './webhook/admission.ts';
-export { CONVERSION_PATH, convert } from './webhook/conversion.ts';
-
-// Declaring and running a provider
-export * from './flags/flag.ts';
-export * from './flags/parse.ts';
-export { Metrics } from './metrics/metrics.ts';
-export { preflightCommand, type Preflight } from './preflight/command.ts';
-export { finding, type Finding } from './preflight/finding.ts';
-export type { Survey } from './preflight/survey.ts';
-export type * from './provider/install.ts';
-export * from './provider/policies.ts';
-export * from './provider/provider.ts';
-export { allow, allowReconciling, READ, type Rule } from './provider/rules.ts';
-export * from './provider/run.ts';
-
-// Cluster API
-export * from './cluster-api/conventions.ts';
-export * from './cluster-api/kinds.ts';
-export * from './cluster-api/names.ts';
-export type { WorkloadClients } from './cluster-api/workload-clients.ts';
-
-// Outside services
-export * from './http/address.ts';
-export * from './http/body.ts';
-export * from './http/http-client.ts';
-export { trustedAuthorities, type TlsSettings } from './http/pool.ts';
-export * from './http/proxy.ts';
-export * from './pki/certificates.ts';
-export { generatePrivateKey, privateKeyPem, type KeyAlgorithm } from './pki/keys.ts';
-
-// Time, errors, logs and data
-export * from './base/backoff.ts';
-export * from './base/big-ints.ts';
-export * from './base/bounded-json.ts';
-export * from './base/bytes.ts';
-export * from './base/clock.ts';
-export * from './base/deadline.ts';
-export * from './base/duration.ts';
-export * from './base/errors.ts';
-export * from './base/json.ts';
-export * from './base/keyed-lock.ts';
-export * from './base/logger.ts';
-export * from './base/lru.ts';
-export * from './base/order.ts';
-export * from './base/rate-limiter.ts';
-export * from './base/redactor.ts';
-export * from './base/suggest.ts';
-export * from './base/text.ts';
-export * from './base/yaml.ts';
-
-// The `diff` command, and what the `pentad` command reads
+export {
+  adviseOnRights,
+  apiErrorOf,
+  conflict,
+  isAlreadyExists,
+  isConflict,
+  isForbidden,
+  isKindNotServed,
+  isNotFound,
+} from './client/api-error.ts';
+export { Client, type ClientOptions } from './client/client.ts';
+export { loadClusterConfig, podNamespace } from './client/config.ts';
 export { connectCommand } from './client/connect-command.ts';
+export type { ClusterConfig, Credentials } from './client/credentials.ts';
+export { loadKubeconfig, parseInlineKubeconfig } from './client/kubeconfig.ts';
+
+export { immutableFields, pauseReason } from './cluster-api/conventions.ts';
+
+export {
+  DELETING,
+  findCondition,
+  isConditionTrue,
+  PAUSED,
+  READY,
+  type Condition,
+  type ConditionReport,
+  type ConditionStatus,
+} from './conditions/condition.ts';
+export { legacyConditions, standardConditions, type ConditionList, type Translation } from './conditions/lists.ts';
+
+export { Controller, WATCH_FILTER_LABEL } from './controller/controller.ts';
+export { Failure, ReconcileError, Stalled, step, Waiting } from './controller/errors.ts';
+export { isHandledByRuntime, type Setback } from './controller/outcome.ts';
+export type { ObjectGauge, Reconciler, Requeue, Run, StatusOptions } from './controller/reconciler.ts';
+export {
+  annotationsChanged,
+  anyOf,
+  changed,
+  generationChanged,
+  labelsChanged,
+  toController,
+  watch,
+  type ChangeFilter,
+  type Mapper,
+  type Watch,
+} from './controller/watches.ts';
+
 export { describeObject, differenceOf, plannedChangeSchema, type PlannedChange } from './diff/change.ts';
 export { DIFF_EXIT, diffCommand, flagsVariable, withPreview, type DiffOptions } from './diff/command.ts';
 export { DIFF_FORMATS, formatChanges, printable } from './diff/format.ts';
 export { readManifests } from './diff/manifests.ts';
 export { propose, type Proposal } from './diff/proposals.ts';
+
+export type { EventReport } from './events/correlator.ts';
+
+export { flag, parseBoolean, type Flag } from './flags/flag.ts';
+export { describeFlags, parseFlags } from './flags/parse.ts';
+
+export { JobRunner } from './jobs/job-runner.ts';
+export type { Job } from './jobs/job.ts';
+
+export { Manager, type Task } from './manager/manager.ts';
+
+export { Metrics } from './metrics/metrics.ts';
+
+export { edit } from './patch/patcher.ts';
+
+export { preflightCommand } from './preflight/command.ts';
+export { finding, type Finding } from './preflight/finding.ts';
+export { Survey } from './preflight/survey.ts';
+
+export type { CompanionImage, ImageProgram, Installation, ReleaseSeries } from './provider/install.ts';
 export { CATEGORY, GUIDE_ANNOTATION, kindGuideSchema, type KindGuide } from './provider/kind-guide.ts';
+export { policySpec, type AdmissionPolicy } from './provider/policies.ts';
+export { defineProvider, type FlagsOf, type Provider } from './provider/provider.ts';
+export { allow, allowReconciling, READ } from './provider/rules.ts';
+export { runProvider, type Command } from './provider/run.ts';
+
+export { autoApproveSchema, listAddresses, reasonToHold, type AutoApprove } from './safety/auto-approval.ts';
+export { holdWhileNeeded, isNamespaceTerminating, neededBy, type Need } from './safety/holds.ts';
+export { ADOPT_ANNOTATION, BLOCK_MOVE_ANNOTATION, OWNER_ANNOTATION, PROTECT_ANNOTATION } from './safety/names.ts';
+export { isInherited, markOf } from './safety/owner-record.ts';
+export { Ownership } from './safety/ownership.ts';
+export { isProtected, requireUnprotected } from './safety/protection.ts';
+export { ensureOwner } from './safety/restore.ts';
+
+export {
+  mutating,
+  validating,
+  type AdmissionRequest,
+  type AdmissionWebhook,
+  type FieldError,
+  type ValidatingWebhook,
+  type Verdict,
+} from './webhook/admission.ts';
+export { convert } from './webhook/conversion.ts';

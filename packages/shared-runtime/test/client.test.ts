@@ -5,7 +5,12 @@ import { connect } from 'node:net';
 import path from 'node:path';
 import { describe, expect, test } from '@jest/globals';
 import { listen, servingCertificate } from '@pentad/sandbox/testing';
-import { Client, defineKind, describeError, loadKubeconfig, parseYamlDocuments, Secret } from '../src/index.ts';
+import { Secret } from '../src/api/builtin.ts';
+import { defineKind } from '../src/api/kind.ts';
+import { describeError } from '../src/base/errors.ts';
+import { parseYamlDocuments } from '../src/base/yaml.ts';
+import { Client } from '../src/client/client.ts';
+import { loadKubeconfig } from '../src/client/kubeconfig.ts';
 import { eventually, sandbox, scene, Widget } from './harness.ts';
 
 const GET = { verb: 'get' };

@@ -1,22 +1,20 @@
 import { describe, expect, test } from '@jest/globals';
+import { Secret } from '../src/api/builtin.ts';
+import { controllerReference } from '../src/api/owners.ts';
+import { whenAborted } from '../src/base/deadline.ts';
+import { Cluster } from '../src/cluster-api/kinds.ts';
+import { findCondition } from '../src/conditions/condition.ts';
+import { WATCH_FILTER_LABEL } from '../src/controller/controller.ts';
+import { Failure, Stalled, Waiting } from '../src/controller/errors.ts';
 import {
   annotationsChanged,
   anyOf,
-  Cluster,
-  controllerReference,
-  Failure,
-  findCondition,
   generationChanged,
   labelsChanged,
   ownersChanged,
-  Secret,
-  Stalled,
   toController,
-  Waiting,
   watch,
-  WATCH_FILTER_LABEL,
-  whenAborted,
-} from '../src/index.ts';
+} from '../src/controller/watches.ts';
 import { admin, control, eventually, gate, metric, scene, startCache, Widget } from './harness.ts';
 
 const status = { owned: ['Ready'] };

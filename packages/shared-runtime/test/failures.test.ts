@@ -1,5 +1,7 @@
 import { expect, test } from '@jest/globals';
-import { conflict, Failure, findCondition, Stalled, Waiting } from '../src/index.ts';
+import { conflict } from '../src/client/api-error.ts';
+import { findCondition } from '../src/conditions/condition.ts';
+import { Failure, Stalled, Waiting } from '../src/controller/errors.ts';
 import { control, eventually, metric, scene } from './harness.ts';
 
 const status = { owned: ['Ready'] };

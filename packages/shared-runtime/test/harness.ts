@@ -1,21 +1,17 @@
 import { expect } from '@jest/globals';
 import * as z from 'zod';
 import { ManualClock, standInCrd, useSandbox } from '@pentad/sandbox/testing';
-import {
-  anyJson,
-  Cache,
-  conditionsSchema,
-  crdOf,
-  createLogger,
-  defineKind,
-  defineResource,
-  Event,
-  legacyConditionsSchema,
-  Manager,
-  Metrics,
-  parseInlineKubeconfig,
-  systemClock,
-} from '../src/index.ts';
+import { Event } from '../src/api/builtin.ts';
+import { crdOf } from '../src/api/crd.ts';
+import { defineKind } from '../src/api/kind.ts';
+import { defineResource } from '../src/api/resource.ts';
+import { anyJson, conditionsSchema, legacyConditionsSchema } from '../src/api/schemas.ts';
+import { systemClock } from '../src/base/clock.ts';
+import { createLogger } from '../src/base/logger.ts';
+import { Cache } from '../src/cache/cache.ts';
+import { parseInlineKubeconfig } from '../src/client/kubeconfig.ts';
+import { Manager } from '../src/manager/manager.ts';
+import { Metrics } from '../src/metrics/metrics.ts';
 import { Controller } from '../src/controller/controller.ts';
 import { EventRecorder } from '../src/events/recorder.ts';
 

@@ -1,6 +1,8 @@
 import { describe, expect, test } from '@jest/globals';
 import { standInCrd } from '@pentad/sandbox/testing';
-import { CustomResourceDefinition, defineKind, resourceName, Secret, encodeSecretData } from '../src/index.ts';
+import { CustomResourceDefinition, Secret } from '../src/api/builtin.ts';
+import { defineKind, resourceName } from '../src/api/kind.ts';
+import { encodeSecretData } from '../src/api/secret-data.ts';
 import { admin, eventually, gate, metric, sandbox, scene, startCache, Widget } from './harness.ts';
 
 const LIST = { verb: 'list', resource: 'widgets' };

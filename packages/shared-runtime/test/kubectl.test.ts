@@ -5,7 +5,11 @@ import path from 'node:path';
 import * as tls from 'node:tls';
 import { expect, test } from '@jest/globals';
 import { listen, LOOPBACK, run, useSandbox } from '@pentad/sandbox/testing';
-import { Client, createLogger, formatYamlDocuments, loadClusterConfig, systemClock } from '../src/index.ts';
+import { systemClock } from '../src/base/clock.ts';
+import { createLogger } from '../src/base/logger.ts';
+import { formatYamlDocuments } from '../src/base/yaml.ts';
+import { Client } from '../src/client/client.ts';
+import { loadClusterConfig } from '../src/client/config.ts';
 
 const sandbox = await useSandbox();
 const { server, token, tls: real } = sandbox.access;

@@ -1,6 +1,7 @@
 import { describe, expect, test } from '@jest/globals';
 import { ManualClock } from '@pentad/sandbox/testing';
-import { Lease, Secret, whenAborted } from '../src/index.ts';
+import { Lease, Secret } from '../src/api/builtin.ts';
+import { whenAborted } from '../src/base/deadline.ts';
 import { Elector } from '../src/leader/elector.ts';
 import { admin, eventually, gate, manage, sandbox, scene, Widget } from './harness.ts';
 

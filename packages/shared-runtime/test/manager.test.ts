@@ -1,16 +1,13 @@
 import path from 'node:path';
 import { describe, expect, test } from '@jest/globals';
 import { freePort } from '@pentad/sandbox/testing';
-import {
-  crdOf,
-  defineResource,
-  encodeSecretData,
-  Event,
-  HttpClient,
-  Secret,
-  systemClock,
-  whenAborted,
-} from '../src/index.ts';
+import { Event, Secret } from '../src/api/builtin.ts';
+import { crdOf } from '../src/api/crd.ts';
+import { defineResource } from '../src/api/resource.ts';
+import { encodeSecretData } from '../src/api/secret-data.ts';
+import { systemClock } from '../src/base/clock.ts';
+import { whenAborted } from '../src/base/deadline.ts';
+import { HttpClient } from '../src/http/http-client.ts';
 import { EventRecorder } from '../src/events/recorder.ts';
 import { Gadget } from './gadgets/src/provider.ts';
 import { admin, eventually, gate, Global, manage, sandbox, scene, Widget } from './harness.ts';

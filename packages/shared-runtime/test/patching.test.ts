@@ -1,17 +1,13 @@
 import { describe, expect, test } from '@jest/globals';
-import {
-  controllerReference,
-  edit,
-  findCondition,
-  isAlreadyExists,
-  isOwnedBy,
-  legacyConditions,
-  PAUSED_ANNOTATION,
-  pauseReason,
-  Secret,
-  standardConditions,
-  Waiting,
-} from '../src/index.ts';
+import { Secret } from '../src/api/builtin.ts';
+import { controllerReference, isOwnedBy } from '../src/api/owners.ts';
+import { isAlreadyExists } from '../src/client/api-error.ts';
+import { pauseReason } from '../src/cluster-api/conventions.ts';
+import { PAUSED_ANNOTATION } from '../src/cluster-api/names.ts';
+import { findCondition } from '../src/conditions/condition.ts';
+import { legacyConditions, standardConditions } from '../src/conditions/lists.ts';
+import { Waiting } from '../src/controller/errors.ts';
+import { edit } from '../src/patch/patcher.ts';
 import { admin, control, eventually, scene, Widget } from './harness.ts';
 
 const OURS = 'test.example/ours';

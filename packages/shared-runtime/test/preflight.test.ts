@@ -1,7 +1,9 @@
 import { expect, test } from '@jest/globals';
 import { useSandbox } from '@pentad/sandbox/testing';
 import * as z from 'zod';
-import { crdOf, CustomResourceDefinition, defineResource } from '../src/index.ts';
+import { CustomResourceDefinition } from '../src/api/builtin.ts';
+import { crdOf } from '../src/api/crd.ts';
+import { defineResource } from '../src/api/resource.ts';
 import { commonFindings } from '../src/preflight/common-findings.ts';
 import { formatFindings, sortFindings } from '../src/preflight/finding.ts';
 import { Survey } from '../src/preflight/survey.ts';

@@ -1,7 +1,11 @@
 import { fileURLToPath } from 'node:url';
 import { describe, expect, test } from '@jest/globals';
 import { run, useSandbox } from '@pentad/sandbox/testing';
-import { apiErrorOf, defineKind, findCondition, Lease, TOPOLOGY_DRY_RUN_ANNOTATION } from '../src/index.ts';
+import { Lease } from '../src/api/builtin.ts';
+import { defineKind } from '../src/api/kind.ts';
+import { apiErrorOf } from '../src/client/api-error.ts';
+import { TOPOLOGY_DRY_RUN_ANNOTATION } from '../src/cluster-api/names.ts';
+import { findCondition } from '../src/conditions/condition.ts';
 import { Gadget } from './gadgets/src/provider.ts';
 
 const sandbox = await useSandbox({ providers: [fileURLToPath(new URL('gadgets', import.meta.url))] });

@@ -3,7 +3,10 @@ import path from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { afterAll, expect, test } from '@jest/globals';
 import { run, scratchDirectory, useSandbox } from '@pentad/sandbox/testing';
-import { defineKind, findCondition, Secret, secretText } from '../src/index.ts';
+import { Secret } from '../src/api/builtin.ts';
+import { defineKind } from '../src/api/kind.ts';
+import { secretText } from '../src/api/secret-data.ts';
+import { findCondition } from '../src/conditions/condition.ts';
 
 const root = fileURLToPath(new URL('../../..', import.meta.url));
 const readme = readFileSync(new URL('../README.md', import.meta.url), 'utf8');

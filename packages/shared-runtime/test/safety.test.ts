@@ -1,16 +1,10 @@
 import { expect, test } from '@jest/globals';
-import {
-  beside,
-  ConfigMap,
-  ensureOwner,
-  findCondition,
-  holdWhileNeeded,
-  isNamespaceTerminating,
-  Namespace,
-  neededBy,
-  ownerReference,
-  Secret,
-} from '../src/index.ts';
+import { ConfigMap, Namespace, Secret } from '../src/api/builtin.ts';
+import { beside } from '../src/api/object.ts';
+import { ownerReference } from '../src/api/owners.ts';
+import { findCondition } from '../src/conditions/condition.ts';
+import { holdWhileNeeded, isNamespaceTerminating, neededBy } from '../src/safety/holds.ts';
+import { ensureOwner } from '../src/safety/restore.ts';
 import { admin, control, eventually, manage, scene, Widget } from './harness.ts';
 
 const FINALIZER = 'test.example/outside';

@@ -1,16 +1,8 @@
 import type { AccidentPlan, Site, Subject } from '@pentad/accidents';
 import { createHeld } from '@pentad/sandbox';
-import {
-  Cluster,
-  ConfigMap,
-  defineKind,
-  findCondition,
-  formatYamlDocuments,
-  kubeconfigSecretName,
-  Secret,
-  valueAt,
-  type ObjectRef,
-} from '@pentad/shared-runtime';
+import { ConfigMap, defineKind, findCondition, Secret, type ObjectRef } from '@pentad/shared-runtime';
+import { Cluster, kubeconfigSecretName } from '@pentad/shared-runtime/cluster-api';
+import { formatYamlDocuments, valueAt } from '@pentad/shared-runtime/data';
 import { CAPIProvider } from '../src/api/capi-provider.ts';
 import { AUTO_IMPORT_LABEL, DESCRIPTION_ANNOTATION, PROVIDER_LABEL, REGISTERED } from '../src/api/names.ts';
 import { ClusterRole } from '../src/render/kinds.ts';

@@ -1,5 +1,5 @@
 import { atMost, inBatches, median, timed, type BenchContext, type ProviderBench } from '@pentad/bench';
-import { Cluster } from '@pentad/shared-runtime';
+import { Cluster } from '@pentad/shared-runtime/cluster-api';
 import { AUTO_IMPORT_LABEL } from '../src/api/names.ts';
 import { isControlPlaneUp } from '../src/import/wanted.ts';
 import { createCluster } from './fleet.ts';

@@ -1,14 +1,8 @@
 import { readFile } from 'node:fs/promises';
 import path from 'node:path';
 import { PrivateSandbox, type DemoContext, type DemoStory } from '@pentad/sandbox';
-import {
-  Cluster,
-  encodeSecretData,
-  isConditionTrue,
-  kubeconfigSecretName,
-  ownerReference,
-  Secret,
-} from '@pentad/shared-runtime';
+import { encodeSecretData, isConditionTrue, ownerReference, Secret } from '@pentad/shared-runtime';
+import { Cluster, kubeconfigSecretName } from '@pentad/shared-runtime/cluster-api';
 import { CAPIProvider } from '../src/api/capi-provider.ts';
 import { ClusterRole, Deployment } from '../src/render/kinds.ts';
 import { HostedControlPlane, type RancherServices } from './setup.ts';

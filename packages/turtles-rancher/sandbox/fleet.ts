@@ -1,12 +1,6 @@
 import { createHeld, type Sandbox } from '@pentad/sandbox';
-import {
-  Cluster,
-  encodeSecretData,
-  kubeconfigSecretName,
-  ownerReference,
-  Secret,
-  type ObjectRef,
-} from '@pentad/shared-runtime';
+import { encodeSecretData, ownerReference, Secret, type ObjectRef } from '@pentad/shared-runtime';
+import { Cluster, kubeconfigSecretName } from '@pentad/shared-runtime/cluster-api';
 import { HostedControlPlane } from './setup.ts';
 
 /** A Cluster whose control plane is up. Its kubeconfig leads back to the sandbox, which saves an API server for each. */

@@ -1,5 +1,7 @@
 import type { LargestInput } from '@pentad/sandbox';
-import { Cluster, findCondition, kubeconfigSecretName, MIB, READY, Secret } from '@pentad/shared-runtime';
+import { findCondition, READY, Secret } from '@pentad/shared-runtime';
+import { Cluster, kubeconfigSecretName } from '@pentad/shared-runtime/cluster-api';
+import { MIB } from '@pentad/shared-runtime/data';
 import { CAPIProvider } from '../src/api/capi-provider.ts';
 import { AGENT_READY, AUTO_IMPORT_LABEL } from '../src/api/names.ts';
 import { createCluster } from './fleet.ts';

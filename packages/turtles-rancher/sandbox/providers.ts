@@ -1,5 +1,6 @@
 import { gzipSync } from 'node:zlib';
-import { ConfigMap, formatYamlDocuments, Namespace, type Client, type ObjectRef } from '@pentad/shared-runtime';
+import { ConfigMap, Namespace, type Client, type ObjectRef } from '@pentad/shared-runtime';
+import { formatYamlDocuments } from '@pentad/shared-runtime/data';
 import { CAPIProvider } from '../src/api/capi-provider.ts';
 import { COMPRESSED_ANNOTATION, RELEASE_VERSION_LABEL } from '../src/api/names.ts';
 import { CORE_NAME } from '../src/api/provider-types.ts';

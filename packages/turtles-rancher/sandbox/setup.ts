@@ -1,5 +1,6 @@
 import { standInCrd, type ProviderSetup, type Services } from '@pentad/sandbox';
-import { contractLabels, defineKind } from '@pentad/shared-runtime';
+import { defineKind } from '@pentad/shared-runtime';
+import { contractLabels } from '@pentad/shared-runtime/cluster-api';
 import { RancherStandIn } from '@pentad/simulator-rancher';
 
 /** The example's control plane, which nothing reconciles: the demo sets its status. */

@@ -1,4 +1,5 @@
-import { Cluster, hasAnnotation, type ObjectRef } from '@pentad/shared-runtime';
+import { hasAnnotation, type ObjectRef } from '@pentad/shared-runtime';
+import { Cluster } from '@pentad/shared-runtime/cluster-api';
 import { ManagementCluster } from '@pentad/simulator-rancher';
 import type { SoakContext, Workload } from '@pentad/soak';
 import { AUTO_IMPORT_LABEL, IMPORTED_ANNOTATION, OWNER_NAMESPACE_LABEL } from '../src/api/names.ts';

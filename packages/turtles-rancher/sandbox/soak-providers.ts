@@ -1,5 +1,6 @@
 import { randomUUID } from 'node:crypto';
-import { ConfigMap, formatYamlDocuments, isConditionTrue, READY, Secret, type ObjectRef } from '@pentad/shared-runtime';
+import { ConfigMap, isConditionTrue, READY, Secret, type ObjectRef } from '@pentad/shared-runtime';
+import { formatYamlDocuments } from '@pentad/shared-runtime/data';
 import type { SoakContext, Workload } from '@pentad/soak';
 import { CAPIProvider } from '../src/api/capi-provider.ts';
 import { PROVIDER_LABEL, RELEASE_VERSION_LABEL } from '../src/api/names.ts';

@@ -1,5 +1,4 @@
 import {
-  Cluster,
   ConfigMap,
   defineKind,
   finding,
@@ -12,6 +11,7 @@ import {
   type KubeObject,
   type Survey,
 } from '@pentad/shared-runtime';
+import { Cluster } from '@pentad/shared-runtime/cluster-api';
 import { ClusterctlConfig } from './api/clusterctl-config.ts';
 import { CLUSTERCTL_CONFIG_NAME, DISABLE_FLEET_LABEL, FLEET_MIGRATED_ANNOTATION, OWNED_LABEL } from './api/names.ts';
 import { aboutProviders } from './capiprovider/findings.ts';

@@ -1,4 +1,5 @@
-import { Cluster, defineProvider, flag } from '@pentad/shared-runtime';
+import { defineProvider, flag } from '@pentad/shared-runtime';
+import { Cluster } from '@pentad/shared-runtime/cluster-api';
 import manifest from '../package.json' with { type: 'json' };
 import { CAPIProvider } from './api/capi-provider.ts';
 import { ClusterctlConfig } from './api/clusterctl-config.ts';

@@ -1,4 +1,5 @@
-import { ConfigMap, isList, type KubeObject, type Survey } from '@pentad/shared-runtime';
+import { ConfigMap, type KubeObject, type Survey } from '@pentad/shared-runtime';
+import { isList } from '@pentad/shared-runtime/data';
 import { ClusterctlConfig, type ImageEntry } from './api/clusterctl-config.ts';
 import { CLUSTERCTL_CONFIG_NAME, DEFAULT_NAMESPACE } from './api/names.ts';
 import { buildOf, type Build } from './clusterctl/builds.ts';

@@ -1,6 +1,7 @@
 import { randomBytes } from 'node:crypto';
 import { expect } from '@jest/globals';
-import { Cluster, encodeSecretData, Event, Secret } from '@pentad/shared-runtime';
+import { encodeSecretData, Event, Secret } from '@pentad/shared-runtime';
+import { Cluster } from '@pentad/shared-runtime/cluster-api';
 import { ManagementCluster } from '@pentad/simulator-rancher';
 
 export const PROVIDER = 'turtles-rancher';

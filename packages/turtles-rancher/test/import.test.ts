@@ -1,7 +1,8 @@
 import { afterAll, afterEach, beforeAll, describe, expect, test } from '@jest/globals';
 import { servingCertificate } from '@pentad/sandbox';
 import { usePrivateSandbox, useSandbox } from '@pentad/sandbox/testing';
-import { Cluster, Namespace, ownerReference, Secret } from '@pentad/shared-runtime';
+import { Namespace, ownerReference, Secret } from '@pentad/shared-runtime';
+import { Cluster } from '@pentad/shared-runtime/cluster-api';
 import { ManagementCluster, ProvisioningCluster, RANCHER_CRDS, RancherStandIn } from '@pentad/simulator-rancher';
 import { AUTO_IMPORT, C, FINALIZER, ImportWorld, moreRuns, PROVIDER } from './import-world.ts';
 import { formatOne } from './format-1.ts';

@@ -1,7 +1,8 @@
 import { expect, test } from '@jest/globals';
 import { runPreflight, standInCrd } from '@pentad/sandbox';
 import { useSandbox } from '@pentad/sandbox/testing';
-import { Cluster, ConfigMap, defineKind, Namespace, ownerReference, Secret } from '@pentad/shared-runtime';
+import { ConfigMap, defineKind, Namespace, ownerReference, Secret } from '@pentad/shared-runtime';
+import { Cluster } from '@pentad/shared-runtime/cluster-api';
 import { ProvisioningCluster, RANCHER_CRDS } from '@pentad/simulator-rancher';
 import { CAPIProvider } from '../src/api/capi-provider.ts';
 import { ClusterctlConfig } from '../src/api/clusterctl-config.ts';

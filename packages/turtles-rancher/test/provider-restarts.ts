@@ -1,13 +1,7 @@
 import { beforeAll, expect, test } from '@jest/globals';
 import { standInCrd } from '@pentad/sandbox';
-import {
-  ConfigMap,
-  defineKind,
-  encodeSecretData,
-  formatYamlDocuments,
-  ownerReference,
-  Secret,
-} from '@pentad/shared-runtime';
+import { ConfigMap, defineKind, encodeSecretData, ownerReference, Secret } from '@pentad/shared-runtime';
+import { formatYamlDocuments } from '@pentad/shared-runtime/data';
 import { RANCHER_CRDS, RancherStandIn } from '@pentad/simulator-rancher';
 import { CAPIProvider } from '../src/api/capi-provider.ts';
 import { Certificate, ClusterRole, Deployment, Service, WEBHOOK_CONFIGURATIONS } from '../src/render/kinds.ts';

@@ -1,5 +1,7 @@
 import { expect, test } from '@jest/globals';
-import { Cluster, ConfigMap, decodeSecretData, formatYamlDocuments, Namespace, Secret } from '@pentad/shared-runtime';
+import { ConfigMap, decodeSecretData, Namespace, Secret } from '@pentad/shared-runtime';
+import { Cluster } from '@pentad/shared-runtime/cluster-api';
+import { formatYamlDocuments } from '@pentad/shared-runtime/data';
 import { CAPIProvider } from '../src/api/capi-provider.ts';
 import { ClusterctlConfig } from '../src/api/clusterctl-config.ts';
 import { ClusterRole } from '../src/render/kinds.ts';

@@ -1,5 +1,6 @@
 import { expect } from '@jest/globals';
-import { ConfigMap, decodeSecretData, Event, findCondition, formatYamlDocuments, Secret } from '@pentad/shared-runtime';
+import { ConfigMap, decodeSecretData, Event, findCondition, Secret } from '@pentad/shared-runtime';
+import { formatYamlDocuments } from '@pentad/shared-runtime/data';
 import { CAPIProvider } from '../src/api/capi-provider.ts';
 import { USUAL_KINDS } from '../src/apply/installed.ts';
 import { Deployment } from '../src/render/kinds.ts';

@@ -1,15 +1,9 @@
 import { describe, expect, test } from '@jest/globals';
 import { standInCrd } from '@pentad/sandbox';
 import { usePrivateSandbox } from '@pentad/sandbox/testing';
-import {
-  Cluster,
-  ConfigMap,
-  encodeSecretData,
-  Event,
-  Namespace,
-  parseYamlDocuments,
-  Secret,
-} from '@pentad/shared-runtime';
+import { ConfigMap, encodeSecretData, Event, Namespace, Secret } from '@pentad/shared-runtime';
+import { Cluster } from '@pentad/shared-runtime/cluster-api';
+import { parseYamlDocuments } from '@pentad/shared-runtime/data';
 import { ClusterctlConfig } from '../src/api/clusterctl-config.ts';
 import { Certificate, ClusterRole, Deployment, Issuer } from '../src/render/kinds.ts';
 import { AwsIdentity } from '../src/translation/aws-identity.ts';

@@ -1,4 +1,5 @@
-import { findCondition, Namespace, READY, valueAt, type Condition, type KubeObject } from '@pentad/shared-runtime';
+import { findCondition, Namespace, READY, type Condition, type KubeObject } from '@pentad/shared-runtime';
+import { valueAt } from '@pentad/shared-runtime/data';
 import { backUp, type Saved } from './backup.ts';
 import type { Site, Subject } from './plan.ts';
 import type { Cluster, Stage } from './stage.ts';

@@ -1,5 +1,7 @@
 import { CORE_CRDS, PrivateSandbox, runPentad } from '@pentad/sandbox';
-import { Machine, resourceName, timestamp } from '@pentad/shared-runtime';
+import { resourceName } from '@pentad/shared-runtime';
+import { Machine } from '@pentad/shared-runtime/cluster-api';
+import { timestamp } from '@pentad/shared-runtime/time';
 import { loadProvider } from '@pentad/toolchain/providers';
 import { inBatches, median, timed } from './measure.ts';
 import { atMost, spread, type Row } from './rows.ts';

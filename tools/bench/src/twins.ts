@@ -1,7 +1,8 @@
 import { readFile } from 'node:fs/promises';
 import path from 'node:path';
 import { Child, footprintOf, freePort, LOOPBACK, PrivateSandbox } from '@pentad/sandbox';
-import { Cache, createLogger, systemClock } from '@pentad/shared-runtime';
+import { Cache, createLogger } from '@pentad/shared-runtime';
+import { systemClock } from '@pentad/shared-runtime/time';
 import { runInForeground } from '@pentad/toolchain/command';
 import { ROOT, UserError } from '@pentad/toolchain/workspace';
 import { provider, Widget } from '../twin/src/provider.ts';

@@ -1,7 +1,7 @@
 import { writeFile } from 'node:fs/promises';
 import path from 'node:path';
 import { run } from '@pentad/sandbox';
-import { isJsonObject, isList, type JsonObject } from '@pentad/shared-runtime';
+import { isJsonObject, isList, type JsonObject } from '@pentad/shared-runtime/data';
 import { condaProgram } from './conda-program.ts';
 
 /** With .NET it takes 750 MB, so only its own test asks for it. */

@@ -3,7 +3,7 @@ import { readFile, writeFile } from 'node:fs/promises';
 import path from 'node:path';
 import { expect, test } from '@jest/globals';
 import { run, scratchDirectory } from '@pentad/sandbox';
-import { formatYamlDocuments, parseYamlDocuments } from '@pentad/shared-runtime';
+import { formatYamlDocuments, parseYamlDocuments } from '@pentad/shared-runtime/data';
 import { ROOT } from '@pentad/toolchain/workspace';
 import { findPromtool } from '../src/promtool.ts';
 

@@ -9,7 +9,8 @@ import {
   StandInMachine,
   useManagementCluster,
 } from '@pentad/interop';
-import { Cluster, CONTROL_PLANE_LABEL, isConditionTrue, Machine } from '@pentad/shared-runtime';
+import { isConditionTrue } from '@pentad/shared-runtime';
+import { Cluster, CONTROL_PLANE_LABEL, Machine } from '@pentad/shared-runtime/cluster-api';
 import {
   createCluster,
   expectMachines,

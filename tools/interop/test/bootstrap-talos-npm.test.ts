@@ -4,7 +4,7 @@ import path from 'node:path';
 import { expect, test } from '@jest/globals';
 import { packProvider, run, writeFiles } from '@pentad/release';
 import { Child, usePrivateSandbox } from '@pentad/sandbox/testing';
-import { formatYamlDocuments } from '@pentad/shared-runtime';
+import { formatYamlDocuments } from '@pentad/shared-runtime/data';
 import { loadProvider } from '@pentad/toolchain/providers';
 import { providerNames } from '@pentad/toolchain/workspace';
 import { copyCheckout, installInto } from './support/checkout.ts';

@@ -4,7 +4,7 @@ import { expect, test } from '@jest/globals';
 import { Deployment, useManagementCluster } from '@pentad/interop';
 import { crane, pushImage, readFiles, run } from '@pentad/release';
 import { startRegistry } from '@pentad/sandbox';
-import { parseYamlDocuments } from '@pentad/shared-runtime';
+import { parseYamlDocuments } from '@pentad/shared-runtime/data';
 import { copyCheckout, lendPackages } from './support/checkout.ts';
 import { OWN_PLATFORM, PLATFORMS, pushBase, pushIndex, unpack } from './support/registry.ts';
 import { expectToServeMachine, talos } from './support/talos.ts';

@@ -1,13 +1,9 @@
 import { expect, test } from '@jest/globals';
 import { Deployment, InventoryEntry, openGuide, useManagementCluster } from '@pentad/interop';
 import { standInCrd } from '@pentad/sandbox';
-import {
-  contractLabels,
-  CustomResourceDefinition,
-  defineKind,
-  formatYamlDocuments,
-  resourceName,
-} from '@pentad/shared-runtime';
+import { CustomResourceDefinition, defineKind, resourceName } from '@pentad/shared-runtime';
+import { contractLabels } from '@pentad/shared-runtime/cluster-api';
+import { formatYamlDocuments } from '@pentad/shared-runtime/data';
 import { BOOTSTRAP, object, talos, TalosConfig, worker } from './support/talos.ts';
 
 const cluster = await useManagementCluster();

@@ -2,7 +2,7 @@ import path from 'node:path';
 import { expect, test } from '@jest/globals';
 import { packProvider, run } from '@pentad/release';
 import { usePrivateSandbox } from '@pentad/sandbox/testing';
-import { Cluster } from '@pentad/shared-runtime';
+import { Cluster } from '@pentad/shared-runtime/cluster-api';
 import { installInto } from './support/checkout.ts';
 
 const sandbox = await usePrivateSandbox();

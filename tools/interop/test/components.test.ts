@@ -1,7 +1,7 @@
 import { describe, expect, test } from '@jest/globals';
 import { chosenProviders, foreignCrds, InventoryEntry, useManagementCluster } from '@pentad/interop';
 import { componentsNamespace, providerLabel, providerType } from '@pentad/release';
-import { parseYamlDocuments } from '@pentad/shared-runtime';
+import { parseYamlDocuments } from '@pentad/shared-runtime/data';
 import { expectSoundPod } from './support/pods.ts';
 
 const providers = await chosenProviders();

@@ -1,7 +1,8 @@
 import { expect, test } from '@jest/globals';
 import { Deployment, openGuide, useManagementCluster } from '@pentad/interop';
 import { loadSetup, standInCrd } from '@pentad/sandbox';
-import { contractLabels, Namespace } from '@pentad/shared-runtime';
+import { Namespace } from '@pentad/shared-runtime';
+import { contractLabels } from '@pentad/shared-runtime/cluster-api';
 import { loadProvider, providerDirectory } from '@pentad/toolchain/providers';
 
 const provider = await loadProvider('controlplane-tfc');

@@ -1,7 +1,8 @@
 import { expect, test } from '@jest/globals';
 import { ManagementCluster, moveClusters, useManagementCluster } from '@pentad/interop';
 import { loadSetup } from '@pentad/sandbox';
-import { Cluster, isConditionTrue, MachinePool, Secret, secretText } from '@pentad/shared-runtime';
+import { isConditionTrue, Secret, secretText } from '@pentad/shared-runtime';
+import { Cluster, MachinePool } from '@pentad/shared-runtime/cluster-api';
 import { loadProvider, providerDirectory } from '@pentad/toolchain/providers';
 
 const PROVIDER = 'controlplane-tfc';

@@ -1,7 +1,8 @@
 import path from 'node:path';
 import { expect, test } from '@jest/globals';
 import { useManagementCluster } from '@pentad/interop';
-import { Cluster, isConditionTrue, Namespace } from '@pentad/shared-runtime';
+import { isConditionTrue, Namespace } from '@pentad/shared-runtime';
+import { Cluster } from '@pentad/shared-runtime/cluster-api';
 import { ROOT } from '@pentad/toolchain/workspace';
 import {
   AzureCluster,

@@ -6,14 +6,8 @@ import {
   StandInControlPlane,
   useManagementCluster,
 } from '@pentad/interop';
-import {
-  Cluster,
-  CustomResourceDefinition,
-  isConditionTrue,
-  Machine,
-  resourceName,
-  Secret,
-} from '@pentad/shared-runtime';
+import { CustomResourceDefinition, isConditionTrue, resourceName, Secret } from '@pentad/shared-runtime';
+import { Cluster, Machine } from '@pentad/shared-runtime/cluster-api';
 import { AzureCluster, AzureMachine, provider, readExample, runAgainstSimulator } from './support/azure.ts';
 import { object, TalosConfig, template, worker } from './support/talos.ts';
 

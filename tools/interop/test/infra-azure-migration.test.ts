@@ -2,15 +2,9 @@ import { readFile } from 'node:fs/promises';
 import { expect, test } from '@jest/globals';
 import { createKubeconfig, InventoryEntry, openGuide, useManagementCluster } from '@pentad/interop';
 import { standInCrd } from '@pentad/sandbox';
-import {
-  Cluster,
-  contractLabels,
-  CustomResourceDefinition,
-  formatYamlDocuments,
-  Machine,
-  resourceName,
-  Secret,
-} from '@pentad/shared-runtime';
+import { CustomResourceDefinition, resourceName, Secret } from '@pentad/shared-runtime';
+import { Cluster, contractLabels, Machine } from '@pentad/shared-runtime/cluster-api';
+import { formatYamlDocuments } from '@pentad/shared-runtime/data';
 import { providerDirectory } from '@pentad/toolchain/providers';
 import { AzureCluster, AzureMachine, deployment, provider, runAgainstSimulator } from './support/azure.ts';
 

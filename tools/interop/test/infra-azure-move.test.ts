@@ -1,7 +1,8 @@
 import { expect, test } from '@jest/globals';
 import { createKubeconfig, moveClusters, useManagementClusters } from '@pentad/interop';
 import { loadSetup } from '@pentad/sandbox';
-import { Cluster, findCondition, Machine, Secret } from '@pentad/shared-runtime';
+import { findCondition, Secret } from '@pentad/shared-runtime';
+import { Cluster, Machine } from '@pentad/shared-runtime/cluster-api';
 import { AzureCluster, AzureClusterIdentity, AzureMachine, readExample } from './support/azure.ts';
 import { secretsOf } from './support/talos.ts';
 

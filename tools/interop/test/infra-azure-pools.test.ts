@@ -1,6 +1,7 @@
 import { expect, test } from '@jest/globals';
 import { useManagementCluster } from '@pentad/interop';
-import { Cluster, isConditionTrue, MachinePool } from '@pentad/shared-runtime';
+import { isConditionTrue } from '@pentad/shared-runtime';
+import { Cluster, MachinePool } from '@pentad/shared-runtime/cluster-api';
 import { providerDirectory } from '@pentad/toolchain/providers';
 import { provider } from './support/azure.ts';
 

@@ -4,13 +4,8 @@ import { expect, test } from '@jest/globals';
 import { Deployment, foreignCrds, openGuide, useManagementCluster } from '@pentad/interop';
 import { writeFiles } from '@pentad/release';
 import { run, standInCrd } from '@pentad/sandbox';
-import {
-  CustomResourceDefinition,
-  defineKind,
-  formatYamlDocuments,
-  resourceName,
-  Secret,
-} from '@pentad/shared-runtime';
+import { CustomResourceDefinition, defineKind, resourceName, Secret } from '@pentad/shared-runtime';
+import { formatYamlDocuments } from '@pentad/shared-runtime/data';
 import { bundle } from '@pentad/toolchain/bundle';
 import { providerDirectory } from '@pentad/toolchain/providers';
 import { ROOT } from '@pentad/toolchain/workspace';

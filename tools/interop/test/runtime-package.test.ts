@@ -3,7 +3,6 @@ import path from 'node:path';
 import { afterAll, expect, test } from '@jest/globals';
 import { formatJson, packRuntime, run, writeFiles } from '@pentad/release';
 import { scratchDirectory } from '@pentad/sandbox';
-import * as runtime from '@pentad/shared-runtime';
 import { ROOT } from '@pentad/toolchain/workspace';
 import { installInto } from './support/checkout.ts';
 
@@ -27,11 +26,15 @@ async function compile(source) {
   return run(process.execPath, [path.join(ROOT, 'node_modules/typescript/bin/tsc')], { cwd });
 }
 
-test('the packed runtime loads under node_modules, with every export', async () => {
-  const script = "console.log(JSON.stringify(Object.keys(await import('@pentad/shared-runtime'))))";
-  const exported = JSON.parse(await run(process.execPath, ['--input-type=module', '--eval', script], { cwd }));
-  expect(exported.toSorted()).toEqual(Object.keys(runtime).toSorted());
-});
+test.each(['', '/cluster-api', '/data', '/http', '/pki', '/time'])(
+  'the entry point "%s" loads under node_modules, with every export',
+  async (subpath) => {
+    const name = `@pentad/shared-runtime${subpath}`;
+    const script = `console.log(JSON.stringify(Object.keys(await import('${name}'))))`;
+    const exported = JSON.parse(await run(process.execPath, ['--input-type=module', '--eval', script], { cwd }));
+    expect(exported.toSorted()).toEqual(Object.keys(await import(name)).toSorted());
+  },
+);
 
 test("the example in the runtime's README compiles against its packed types", async () => {
   const readme = await readFile(path.join(cwd, 'node_modules/@pentad/shared-runtime/README.md'), 'utf8');

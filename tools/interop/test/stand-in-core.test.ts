@@ -1,7 +1,8 @@
 import { describe, expect, test } from '@jest/globals';
 import { createKubeconfig, useManagementCluster } from '@pentad/interop';
 import { standInCrd } from '@pentad/sandbox';
-import { Cluster, contractLabels, defineKind, Machine, MachinePool } from '@pentad/shared-runtime';
+import { defineKind } from '@pentad/shared-runtime';
+import { Cluster, contractLabels, Machine, MachinePool } from '@pentad/shared-runtime/cluster-api';
 
 const apiGroup = 'infrastructure.cluster.x-k8s.io';
 const kindOf = (kind) => defineKind({ apiVersion: `${apiGroup}/v1`, kind, plural: `${kind.toLowerCase()}s` });

@@ -1,7 +1,7 @@
 import { expect, test } from '@jest/globals';
 import { useManagementCluster } from '@pentad/interop';
 import { loadSetup, Narrator } from '@pentad/sandbox';
-import { Cluster } from '@pentad/shared-runtime';
+import { Cluster } from '@pentad/shared-runtime/cluster-api';
 import { endStory, PROVIDERS, tellStory } from '@pentad/story';
 
 const { sandbox } = await useManagementCluster({ providers: PROVIDERS });

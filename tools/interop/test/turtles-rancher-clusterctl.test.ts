@@ -4,7 +4,7 @@ import { expect, test } from '@jest/globals';
 import { CLUSTER_API } from '@pentad/interop';
 import { scratchFolder, writeFiles } from '@pentad/release';
 import { run } from '@pentad/sandbox';
-import { formatYamlDocuments, parseYamlDocuments } from '@pentad/shared-runtime';
+import { formatYamlDocuments, parseYamlDocuments } from '@pentad/shared-runtime/data';
 import { providerDirectory } from '@pentad/toolchain/providers';
 import fc from 'fast-check';
 

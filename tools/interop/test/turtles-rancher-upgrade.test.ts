@@ -2,15 +2,8 @@ import path from 'node:path';
 import { expect, test } from '@jest/globals';
 import { Deployment, openGuide, useManagementCluster } from '@pentad/interop';
 import { writeFiles } from '@pentad/release';
-import {
-  ConfigMap,
-  crdOf,
-  CustomResourceDefinition,
-  formatYamlDocuments,
-  Namespace,
-  resourceName,
-  Secret,
-} from '@pentad/shared-runtime';
+import { ConfigMap, crdOf, CustomResourceDefinition, Namespace, resourceName, Secret } from '@pentad/shared-runtime';
+import { formatYamlDocuments } from '@pentad/shared-runtime/data';
 import { loadProvider } from '@pentad/toolchain/providers';
 import { ROOT } from '@pentad/toolchain/workspace';
 import { expectSoundPod } from './support/pods.ts';

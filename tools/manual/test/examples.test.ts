@@ -1,6 +1,6 @@
 import { expect, test } from '@jest/globals';
 import { useSandbox } from '@pentad/sandbox/testing';
-import { formatYamlDocuments, parseYamlDocuments } from '@pentad/shared-runtime';
+import { formatYamlDocuments, parseYamlDocuments } from '@pentad/shared-runtime/data';
 import { providerNames } from '@pentad/toolchain/workspace';
 import { filesLike, PAGES, read } from './files.ts';
 

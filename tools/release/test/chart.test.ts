@@ -2,7 +2,8 @@ import { symlink } from 'node:fs/promises';
 import path from 'node:path';
 import { afterAll, expect, test } from '@jest/globals';
 import { componentsOf, run, scratchFolder, stageChart, writeFiles } from '@pentad/release';
-import { defineProvider, flag, parseYamlDocuments } from '@pentad/shared-runtime';
+import { defineProvider, flag } from '@pentad/shared-runtime';
+import { parseYamlDocuments } from '@pentad/shared-runtime/data';
 import { ROOT } from '@pentad/toolchain/workspace';
 
 const token = {

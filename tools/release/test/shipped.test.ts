@@ -2,7 +2,7 @@ import { readdir, readFile } from 'node:fs/promises';
 import path from 'node:path';
 import { describe, expect, test } from '@jest/globals';
 import { componentsFile, providerLabel, repositoryFiles, run, withDefaults } from '@pentad/release';
-import { parseYamlDocuments } from '@pentad/shared-runtime';
+import { parseYamlDocuments } from '@pentad/shared-runtime/data';
 import { loadProvider } from '@pentad/toolchain/providers';
 import { providerNames, ROOT } from '@pentad/toolchain/workspace';
 

@@ -1,4 +1,5 @@
-import { describeError, formatDuration, pause, systemClock } from '@pentad/shared-runtime';
+import { describeError } from '@pentad/shared-runtime';
+import { formatDuration, pause, systemClock } from '@pentad/shared-runtime/time';
 
 export interface EventuallyOptions {
   /** Generous by default: it bounds a failure, and a loaded machine must never reach it. */

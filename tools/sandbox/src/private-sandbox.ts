@@ -1,4 +1,5 @@
-import { jsonEqual, Lease, Namespace, type CrdManifest } from '@pentad/shared-runtime';
+import { Lease, Namespace, type CrdManifest } from '@pentad/shared-runtime';
+import { jsonEqual } from '@pentad/shared-runtime/data';
 import { ControlPlane, type ControlPlaneOptions } from './cluster/control-plane.ts';
 import { CORE_CRDS } from './core/crds.ts';
 import { startCore } from './core/stand-in.ts';

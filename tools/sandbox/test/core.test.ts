@@ -1,5 +1,6 @@
 import { expect, test } from '@jest/globals';
-import { Cluster, contractLabels, defineKind, findCondition, Machine, MachinePool } from '@pentad/shared-runtime';
+import { defineKind, findCondition } from '@pentad/shared-runtime';
+import { Cluster, contractLabels, Machine, MachinePool } from '@pentad/shared-runtime/cluster-api';
 import { CORE_USER, standInCrd, useSandbox } from '@pentad/sandbox/testing';
 
 const apiGroup = 'core.test.example';

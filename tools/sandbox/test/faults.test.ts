@@ -1,5 +1,6 @@
 import { expect, test } from '@jest/globals';
-import { Cache, ConfigMap, createLogger, Event, systemClock } from '@pentad/shared-runtime';
+import { Cache, ConfigMap, createLogger, Event } from '@pentad/shared-runtime';
+import { systemClock } from '@pentad/shared-runtime/time';
 import { usePrivateSandbox } from '@pentad/sandbox/testing';
 
 const sandbox = await usePrivateSandbox({ core: false });

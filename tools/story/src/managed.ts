@@ -1,6 +1,6 @@
 import path from 'node:path';
 import type { Sandbox } from '@pentad/sandbox';
-import { Cluster } from '@pentad/shared-runtime';
+import { Cluster } from '@pentad/shared-runtime/cluster-api';
 import { providerDirectory } from '@pentad/toolchain/providers';
 import { applyManifest, type Cast } from './cast.ts';
 

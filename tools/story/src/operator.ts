@@ -1,7 +1,8 @@
 import { writeFile } from 'node:fs/promises';
 import path from 'node:path';
 import { runPentad } from '@pentad/sandbox';
-import { applyMergePatch, formatYamlDocuments, Machine, valueAt, type JsonObject } from '@pentad/shared-runtime';
+import { Machine } from '@pentad/shared-runtime/cluster-api';
+import { applyMergePatch, formatYamlDocuments, valueAt, type JsonObject } from '@pentad/shared-runtime/data';
 import { applyManifest, type Cast } from './cast.ts';
 import { MANAGED } from './managed.ts';
 import { TALOS } from './talos.ts';

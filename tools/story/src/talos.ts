@@ -1,19 +1,17 @@
 import { writeFile } from 'node:fs/promises';
 import path from 'node:path';
 import { run, type Sandbox } from '@pentad/sandbox';
+import { defineKind, ownerReference, Secret } from '@pentad/shared-runtime';
 import {
   Cluster,
   CLUSTER_NAME_LABEL,
   CLUSTER_SECRET_TYPE,
   CONTROL_PLANE_LABEL,
-  defineKind,
   kubeconfigSecretName,
   Machine,
-  ownerReference,
-  Secret,
-  timestamp,
-  valueAt,
-} from '@pentad/shared-runtime';
+} from '@pentad/shared-runtime/cluster-api';
+import { valueAt } from '@pentad/shared-runtime/data';
+import { timestamp } from '@pentad/shared-runtime/time';
 import { applyManifest, type Cast } from './cast.ts';
 
 export const TALOS = 'talos';

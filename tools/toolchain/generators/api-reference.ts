@@ -1,14 +1,7 @@
 import path from 'node:path';
 import { formatted } from '@pentad/release';
-import {
-  crdOf,
-  isJsonObject,
-  isList,
-  valueAt,
-  type JsonObject,
-  type Provider,
-  type Resource,
-} from '@pentad/shared-runtime';
+import { crdOf, type Provider, type Resource } from '@pentad/shared-runtime';
+import { isJsonObject, isList, valueAt, type JsonObject } from '@pentad/shared-runtime/data';
 import type { Generated } from '../generated.ts';
 import { ROOT } from '../workspace.js';
 

@@ -1,4 +1,5 @@
-import { crdOf, formatYamlDocuments, type Provider } from '@pentad/shared-runtime';
+import { crdOf, type Provider } from '@pentad/shared-runtime';
+import { formatYamlDocuments } from '@pentad/shared-runtime/data';
 import type { Generated } from '../generated.ts';
 
 const HEADER = '# Generated from src/api by `npm run generate`. Do not edit.\n';

@@ -1,7 +1,6 @@
 import {
   AGE_COLUMN,
   CLUSTER_COLUMN,
-  contractLabels,
   defineResource,
   ownerColumn,
   READY_COLUMNS,
@@ -9,6 +8,7 @@ import {
   textColumn,
   type ObjectOf,
 } from '@pentad/shared-runtime';
+import { contractLabels } from '@pentad/shared-runtime/cluster-api';
 import * as z from 'zod';
 import { v1alpha3Conversion } from './conversion.ts';
 import { GROUP } from './names.ts';

@@ -1,7 +1,4 @@
 import {
-  Cluster,
-  isTopologyDryRun,
-  jsonEqual,
   validating,
   type AdmissionRequest,
   type AdmissionWebhook,
@@ -9,6 +6,8 @@ import {
   type KubeObject,
   type Verdict,
 } from '@pentad/shared-runtime';
+import { Cluster, isTopologyDryRun } from '@pentad/shared-runtime/cluster-api';
+import { jsonEqual } from '@pentad/shared-runtime/data';
 import { renderJob } from '../talos/index.ts';
 import type { RecipeInputs } from '../talosconfig/recipe.ts';
 import { certainRefusal, type Unowned } from '../talosconfig/trial.ts';

@@ -1,15 +1,7 @@
 import { createReadStream } from 'node:fs';
-import {
-  decodeText,
-  describeError,
-  flag,
-  MIB,
-  parseFlags,
-  parseYamlDocuments,
-  readLimited,
-  SetupError,
-  type Command,
-} from '@pentad/shared-runtime';
+import { describeError, flag, parseFlags, SetupError, type Command } from '@pentad/shared-runtime';
+import { decodeText, MIB, parseYamlDocuments } from '@pentad/shared-runtime/data';
+import { readLimited } from '@pentad/shared-runtime/http';
 import { generateBundle, parseBundle, renderJob, type SecretsBundle } from '../talos/index.ts';
 import { readSecretPatches } from '../talosconfig/patch-secrets.ts';
 import { recipeFor, type MachineConfig } from '../talosconfig/recipe.ts';

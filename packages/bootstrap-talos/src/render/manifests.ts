@@ -1,19 +1,6 @@
-import {
-  closestName,
-  Cluster,
-  CONTROL_PLANE_LABEL,
-  encodeSecretData,
-  isJsonObject,
-  isList,
-  Machine,
-  parseWith,
-  Secret,
-  SetupError,
-  stringMap,
-  validEndpoint,
-  valueAt,
-  type ObjectRef,
-} from '@pentad/shared-runtime';
+import { encodeSecretData, parseWith, Secret, SetupError, stringMap, type ObjectRef } from '@pentad/shared-runtime';
+import { Cluster, CONTROL_PLANE_LABEL, Machine, validEndpoint } from '@pentad/shared-runtime/cluster-api';
+import { closestName, isJsonObject, isList, valueAt } from '@pentad/shared-runtime/data';
 import * as z from 'zod';
 import { TalosConfig } from '../api/resources.ts';
 import { specSchema } from '../api/spec.ts';

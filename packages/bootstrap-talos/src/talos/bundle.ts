@@ -1,5 +1,5 @@
 import { randomBytes, randomInt } from 'node:crypto';
-import { createAuthority, generatePrivateKey, type KeyAlgorithm } from '@pentad/shared-runtime';
+import { createAuthority, generatePrivateKey, type KeyAlgorithm } from '@pentad/shared-runtime/pki';
 import * as z from 'zod';
 import { isAtLeast, parseContract, type Contract } from './contract.ts';
 import { refuse, TalosError, within } from './error.ts';

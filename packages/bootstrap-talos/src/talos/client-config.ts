@@ -1,5 +1,6 @@
 import { X509Certificate } from 'node:crypto';
-import { issueCertificate, ownValue, type CertifiedKey } from '@pentad/shared-runtime';
+import { ownValue } from '@pentad/shared-runtime/data';
+import { issueCertificate, type CertifiedKey } from '@pentad/shared-runtime/pki';
 import * as z from 'zod';
 import { TalosError } from './error.ts';
 import { encodePair, formatPair, fromBase64, parseKey, toBase64, type CertificateAndKey } from './pem.ts';

@@ -1,4 +1,4 @@
-import { cloneJson, isJsonObject, isList, setValueAt, valueAt } from '@pentad/shared-runtime';
+import { cloneJson, isJsonObject, isList, setValueAt, valueAt } from '@pentad/shared-runtime/data';
 import { isMain, type ConfigDocument, type Report } from './documents.ts';
 
 /** Makes what we generate give way, where it and a user's patch together would keep a node from coming up. */

@@ -1,4 +1,4 @@
-import { closestName, type JsonObject } from '@pentad/shared-runtime';
+import { closestName, type JsonObject } from '@pentad/shared-runtime/data';
 import { describeAt, shorten, TalosError, within } from './error.ts';
 import { decodeObject, type Warn } from './schema/decode.ts';
 import { API_VERSION, KINDS, MAIN_DOCUMENT, UNKNOWN_KIND } from './schema/kinds.ts';

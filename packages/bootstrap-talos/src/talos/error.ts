@@ -1,4 +1,4 @@
-import { formatPath } from '@pentad/shared-runtime';
+import { formatPath } from '@pentad/shared-runtime/data';
 
 /** A refusal of user input. The message names places and never values, so it is safe to show in a condition. */
 export class TalosError extends Error {

@@ -1,5 +1,5 @@
 import { isIP, SocketAddress } from 'node:net';
-import { isJsonObject, isList, valueAt } from '@pentad/shared-runtime';
+import { isJsonObject, isList, valueAt } from '@pentad/shared-runtime/data';
 import { unlessRefused } from './error.ts';
 import { fromBase64, type CertificateAndKey } from './pem.ts';
 import { readTextYaml } from './yaml/read.ts';

@@ -1,4 +1,4 @@
-import { valueAt } from '@pentad/shared-runtime';
+import { valueAt } from '@pentad/shared-runtime/data';
 import { isMain, type ConfigDocument, type Report } from './documents.ts';
 import { TalosError } from './error.ts';
 import type { PatchText } from './patch/patch-text.ts';

@@ -1,4 +1,5 @@
-import { Stalled, stringifyWithBigInts, type Job } from '@pentad/shared-runtime';
+import { Stalled, type Job } from '@pentad/shared-runtime';
+import { stringifyWithBigInts } from '@pentad/shared-runtime/data';
 import { TalosError } from './error.ts';
 import { inspectMachineConfig, type ConfigFacts } from './facts.ts';
 import { renderMachineConfig, type RenderedConfig, type RenderRequest } from './render.ts';

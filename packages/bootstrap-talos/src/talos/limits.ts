@@ -1,4 +1,4 @@
-import { MIB } from '@pentad/shared-runtime';
+import { MIB } from '@pentad/shared-runtime/data';
 
 /** Bounds on what users hand in. `docs/patches.md` states them. */
 export const LIMITS = {

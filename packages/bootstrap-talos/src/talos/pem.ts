@@ -1,5 +1,5 @@
 import { createPrivateKey, type KeyObject } from 'node:crypto';
-import { privateKeyPem, type CertifiedKey } from '@pentad/shared-runtime';
+import { privateKeyPem, type CertifiedKey } from '@pentad/shared-runtime/pki';
 
 /** PEM text, labelled as Talos labels it. */
 export interface CertificateAndKey {

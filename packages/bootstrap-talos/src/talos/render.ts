@@ -1,4 +1,4 @@
-import { isJsonObject, MIB, valueAt, type JsonObject } from '@pentad/shared-runtime';
+import { isJsonObject, MIB, valueAt, type JsonObject } from '@pentad/shared-runtime/data';
 import { formatContract, isAtLeast } from './contract.ts';
 import { correctDefaults } from './corrections.ts';
 import { adoptConfig, isMain, readConfig, type ConfigDocument, type Report } from './documents.ts';

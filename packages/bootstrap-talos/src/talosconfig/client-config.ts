@@ -1,15 +1,7 @@
 import { X509Certificate } from 'node:crypto';
-import {
-  beside,
-  encodeSecretData,
-  jsonEqual,
-  keyOf,
-  Secret,
-  secretText,
-  Stalled,
-  type Machine,
-  type ObjectRef,
-} from '@pentad/shared-runtime';
+import { beside, encodeSecretData, keyOf, Secret, secretText, Stalled, type ObjectRef } from '@pentad/shared-runtime';
+import type { Machine } from '@pentad/shared-runtime/cluster-api';
+import { jsonEqual } from '@pentad/shared-runtime/data';
 import { ANNOTATIONS } from '../api/names.ts';
 import { machineTypeOf } from '../api/spec.ts';
 import {

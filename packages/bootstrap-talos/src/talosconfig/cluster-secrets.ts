@@ -4,14 +4,13 @@ import {
   Failure,
   isAlreadyExists,
   keyOf,
-  machineSpecOf,
-  referenced,
   Secret,
   secretText,
-  sortedBy,
   Stalled,
   type Draft,
 } from '@pentad/shared-runtime';
+import { machineSpecOf, referenced } from '@pentad/shared-runtime/cluster-api';
+import { sortedBy } from '@pentad/shared-runtime/data';
 import { TalosConfig } from '../api/resources.ts';
 import {
   formatBundle,

@@ -3,18 +3,16 @@ import {
   controllerOf,
   findOwner,
   isAlreadyExists,
-  Machine,
-  machineSpecOf,
   refersTo,
   Secret,
   secretText,
-  sha256,
   Stalled,
   Waiting,
   type Draft,
   type KubeObject,
-  type MachinePool,
 } from '@pentad/shared-runtime';
+import { Machine, machineSpecOf, type MachinePool } from '@pentad/shared-runtime/cluster-api';
+import { sha256 } from '@pentad/shared-runtime/data';
 import { ANNOTATIONS } from '../api/names.ts';
 import { TalosConfig } from '../api/resources.ts';
 import { formatContract } from '../talos/index.ts';

@@ -1,4 +1,5 @@
-import { isDeleting, type Cluster, type Machine } from '@pentad/shared-runtime';
+import { isDeleting } from '@pentad/shared-runtime';
+import type { Cluster, Machine } from '@pentad/shared-runtime/cluster-api';
 import { ANNOTATIONS } from '../api/names.ts';
 import { splitList } from './patch-secrets.ts';
 

@@ -1,23 +1,25 @@
 import {
   beside,
-  Cluster,
   findOwner,
-  indexByCluster,
   indexByReference,
-  isControlPlaneMachine,
-  labelledCluster,
-  Machine,
-  MachinePool,
-  ownerOf,
-  sortedBy,
   Waiting,
-  waitingForOwner,
   type Informer,
   type KubeObject,
   type Manager,
   type ObjectRef,
   type SecretReader,
 } from '@pentad/shared-runtime';
+import {
+  Cluster,
+  indexByCluster,
+  isControlPlaneMachine,
+  labelledCluster,
+  Machine,
+  MachinePool,
+  ownerOf,
+  waitingForOwner,
+} from '@pentad/shared-runtime/cluster-api';
+import { sortedBy } from '@pentad/shared-runtime/data';
 import { TalosConfig } from '../api/resources.ts';
 import type { ConfigFacts } from '../talos/index.ts';
 import { DATA_SECRET_CONDITIONS } from './conditions.ts';

@@ -1,4 +1,5 @@
-import { hasUnsafeInteger, parseWithBigInts, Secret } from '@pentad/shared-runtime';
+import { Secret } from '@pentad/shared-runtime';
+import { hasUnsafeInteger, parseWithBigInts } from '@pentad/shared-runtime/data';
 import { ANNOTATIONS } from '../api/names.ts';
 import { TalosConfig } from '../api/resources.ts';
 import { formatContract, renderJob, throwawayBundle, type Contract } from '../talos/index.ts';

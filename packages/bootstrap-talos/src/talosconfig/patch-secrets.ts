@@ -1,7 +1,5 @@
 import {
   beside,
-  isControlPlaneMachine,
-  MIB,
   secretText,
   Stalled,
   Waiting,
@@ -9,6 +7,8 @@ import {
   type ObjectRef,
   type Secret,
 } from '@pentad/shared-runtime';
+import { isControlPlaneMachine } from '@pentad/shared-runtime/cluster-api';
+import { MIB } from '@pentad/shared-runtime/data';
 import { ANNOTATIONS } from '../api/names.ts';
 import { machineTypeOf } from '../api/spec.ts';
 import { LIMITS } from '../talos/index.ts';

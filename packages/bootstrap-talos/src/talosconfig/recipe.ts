@@ -1,11 +1,6 @@
-import {
-  describeError,
-  machineSpecOf,
-  Stalled,
-  stringifyWithBigInts,
-  validEndpoint,
-  Waiting,
-} from '@pentad/shared-runtime';
+import { describeError, Stalled, Waiting } from '@pentad/shared-runtime';
+import { machineSpecOf, validEndpoint } from '@pentad/shared-runtime/cluster-api';
+import { stringifyWithBigInts } from '@pentad/shared-runtime/data';
 import { ANNOTATIONS } from '../api/names.ts';
 import { HOSTNAME_SOURCES, machineTypeOf } from '../api/spec.ts';
 import {

@@ -1,7 +1,5 @@
 import {
   isDeleting,
-  isInfrastructureProvisioned,
-  KeyedLock,
   keyOf,
   pauseReason,
   READY,
@@ -11,6 +9,8 @@ import {
   type Reconciler,
   type Run,
 } from '@pentad/shared-runtime';
+import { isInfrastructureProvisioned } from '@pentad/shared-runtime/cluster-api';
+import { KeyedLock } from '@pentad/shared-runtime/time';
 import { CLIENT_CONFIG_AVAILABLE, DATA_SECRET_AVAILABLE, FINALIZER } from '../api/names.ts';
 import type { TalosConfig } from '../api/resources.ts';
 import { machineTypeOf } from '../api/spec.ts';

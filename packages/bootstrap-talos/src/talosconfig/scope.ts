@@ -1,4 +1,5 @@
-import type { JobRunner, KeyedLock, Run } from '@pentad/shared-runtime';
+import type { JobRunner, Run } from '@pentad/shared-runtime';
+import type { KeyedLock } from '@pentad/shared-runtime/time';
 import type { TalosConfig } from '../api/resources.ts';
 import type { Lookups } from './lookups.ts';
 import type { Subject } from './subject.ts';

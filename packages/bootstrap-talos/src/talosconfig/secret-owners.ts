@@ -1,7 +1,6 @@
 import {
   annotate,
   beside,
-  CLUSTER_NAME_LABEL,
   controllerOf,
   controllerReference,
   edit,
@@ -10,15 +9,14 @@ import {
   holdWhileNeeded,
   isDeleting,
   neededBy,
-  referenced,
   Secret,
-  type Cluster,
   type Draft,
   type KubeObject,
   type ObjectRef,
   type OwnerReference,
   type Reconciler,
 } from '@pentad/shared-runtime';
+import { CLUSTER_NAME_LABEL, referenced, type Cluster } from '@pentad/shared-runtime/cluster-api';
 import { ANNOTATIONS, GROUP, KEYS_FINALIZER, SECRET_SUFFIXES, VELERO_LABEL } from '../api/names.ts';
 import { TalosConfig } from '../api/resources.ts';
 import type { Lookups } from './lookups.ts';

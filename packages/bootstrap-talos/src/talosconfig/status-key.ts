@@ -1,4 +1,5 @@
-import { beside, defineKind, isKindNotServed, refersTo, valueAt } from '@pentad/shared-runtime';
+import { beside, defineKind, isKindNotServed, refersTo } from '@pentad/shared-runtime';
+import { valueAt } from '@pentad/shared-runtime/data';
 import type { Scope } from './scope.ts';
 
 export const TalosControlPlane = defineKind({

@@ -1,11 +1,5 @@
-import {
-  beside,
-  type Cluster,
-  type KubeObject,
-  type Machine,
-  type MachinePool,
-  type ObjectRef,
-} from '@pentad/shared-runtime';
+import { beside, type KubeObject, type ObjectRef } from '@pentad/shared-runtime';
+import type { Cluster, Machine, MachinePool } from '@pentad/shared-runtime/cluster-api';
 import { SECRET_SUFFIXES } from '../api/names.ts';
 import type { TalosConfig } from '../api/resources.ts';
 

@@ -1,4 +1,5 @@
-import { closestName, isJsonObject, isList, machineSpecOf } from '@pentad/shared-runtime';
+import { machineSpecOf } from '@pentad/shared-runtime/cluster-api';
+import { closestName, isJsonObject, isList } from '@pentad/shared-runtime/data';
 import { TalosError } from '../talos/index.ts';
 import { isPool, type Subject } from './subject.ts';
 

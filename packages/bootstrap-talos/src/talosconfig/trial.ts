@@ -1,12 +1,6 @@
-import {
-  Cluster,
-  Machine,
-  Stalled,
-  stringifyWithBigInts,
-  validEndpoint,
-  type KubeObject,
-  type ObjectMeta,
-} from '@pentad/shared-runtime';
+import { Stalled, type KubeObject, type ObjectMeta } from '@pentad/shared-runtime';
+import { Cluster, Machine, validEndpoint } from '@pentad/shared-runtime/cluster-api';
+import { stringifyWithBigInts } from '@pentad/shared-runtime/data';
 import { ANNOTATIONS } from '../api/names.ts';
 import { TalosConfig } from '../api/resources.ts';
 import type { TalosConfigSpec } from '../api/spec.ts';

@@ -1,4 +1,5 @@
-import { closestName, type KubeObject } from '@pentad/shared-runtime';
+import type { KubeObject } from '@pentad/shared-runtime';
+import { closestName } from '@pentad/shared-runtime/data';
 import { ANNOTATION_PREFIX, ANNOTATIONS } from '../api/names.ts';
 import { TalosError } from '../talos/index.ts';
 

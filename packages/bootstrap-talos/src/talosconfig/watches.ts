@@ -2,19 +2,21 @@ import {
   beside,
   changed,
   indexByReference,
-  isControlPlaneMachine,
   isDeleting,
-  isInfrastructureProvisioned,
-  machineSpecOf,
-  referenced,
   watch,
-  type Cluster,
   type KubeObject,
-  type Machine,
   type Mapper,
   type ObjectRef,
   type Watch,
 } from '@pentad/shared-runtime';
+import {
+  isControlPlaneMachine,
+  isInfrastructureProvisioned,
+  machineSpecOf,
+  referenced,
+  type Cluster,
+  type Machine,
+} from '@pentad/shared-runtime/cluster-api';
 import { SECRET_SUFFIXES } from '../api/names.ts';
 import { TalosConfig } from '../api/resources.ts';
 import type { Lookups } from './lookups.ts';

@@ -1,6 +1,5 @@
 import {
   CATEGORY,
-  Cluster,
   CustomResourceDefinition,
   defineKind,
   GUIDE_ANNOTATION,
@@ -9,11 +8,12 @@ import {
   parseWith,
   resourceName,
   SetupError,
-  tryParseJson,
   type Client,
   type Kind,
   type KindGuide,
 } from '@pentad/shared-runtime';
+import { Cluster } from '@pentad/shared-runtime/cluster-api';
+import { tryParseJson } from '@pentad/shared-runtime/data';
 import * as z from 'zod';
 
 const AGGREGATED = 'application/json;g=apidiscovery.k8s.io;v=v2;as=APIGroupDiscoveryList';

@@ -1,14 +1,13 @@
 import {
   describeObject,
   findCondition,
-  formatYamlDocuments,
   printable,
   READY,
   resourceName,
   SetupError,
-  valueAt,
   type KindGuide,
 } from '@pentad/shared-runtime';
+import { formatYamlDocuments, valueAt } from '@pentad/shared-runtime/data';
 import { targetOf, type Found, type Session } from '../cluster/session.ts';
 import { conditionsOf, waitingPlanOf } from '../health/verdict.ts';
 import { print, type DataFormat } from '../output.ts';

@@ -7,16 +7,14 @@ import {
   describeObject,
   DIFF_EXIT,
   formatChanges,
-  jsonEqual,
   plannedChangeSchema,
   propose,
   readManifests,
-  tryParseJson,
-  valueAt,
   type DIFF_FORMATS,
   type PlannedChange,
   type Proposal,
 } from '@pentad/shared-runtime';
+import { jsonEqual, tryParseJson, valueAt } from '@pentad/shared-runtime/data';
 import * as z from 'zod';
 import type { Catalog } from '../cluster/catalog.ts';
 import type { ClusterFlags, Session } from '../cluster/session.ts';

@@ -1,4 +1,6 @@
-import { Cache, createLogger, jsonEqual, keyOf, sortedBy, systemClock } from '@pentad/shared-runtime';
+import { Cache, createLogger, keyOf } from '@pentad/shared-runtime';
+import { jsonEqual, sortedBy } from '@pentad/shared-runtime/data';
+import { systemClock } from '@pentad/shared-runtime/time';
 import { guideGaps, listReported } from '../cluster/listing.ts';
 import type { Found, Session } from '../cluster/session.ts';
 import { verdictOn, type Verdict } from '../health/verdict.ts';

@@ -1,4 +1,5 @@
-import { groupOf, isJsonObject, isList, valueAt, type JsonObject } from '@pentad/shared-runtime';
+import { groupOf } from '@pentad/shared-runtime';
+import { isJsonObject, isList, valueAt, type JsonObject } from '@pentad/shared-runtime/data';
 import type { Found } from '../cluster/session.ts';
 
 export interface Reference {

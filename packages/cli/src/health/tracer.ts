@@ -1,13 +1,6 @@
-import {
-  Cluster,
-  CLUSTER_NAME_LABEL,
-  groupOf,
-  isDeleting,
-  isForbidden,
-  keyOf,
-  refersTo,
-  valueAt,
-} from '@pentad/shared-runtime';
+import { groupOf, isDeleting, isForbidden, keyOf, refersTo } from '@pentad/shared-runtime';
+import { Cluster, CLUSTER_NAME_LABEL } from '@pentad/shared-runtime/cluster-api';
+import { valueAt } from '@pentad/shared-runtime/data';
 import { listReported } from '../cluster/listing.ts';
 import type { Found, Session } from '../cluster/session.ts';
 import { referencesOf, type Reference } from './references.ts';

@@ -3,12 +3,12 @@ import {
   findCondition,
   isDeleting,
   PAUSED,
-  PAUSED_ANNOTATION,
   READY,
-  valueAt,
   type Condition,
   type KubeObject,
 } from '@pentad/shared-runtime';
+import { PAUSED_ANNOTATION } from '@pentad/shared-runtime/cluster-api';
+import { valueAt } from '@pentad/shared-runtime/data';
 import * as z from 'zod';
 import type { Found } from '../cluster/session.ts';
 

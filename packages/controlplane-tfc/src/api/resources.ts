@@ -1,7 +1,6 @@
 import {
   AGE_COLUMN,
   conditionsSchema,
-  contractLabels,
   dateTime,
   defineResource,
   int32,
@@ -12,6 +11,7 @@ import {
   type ObjectOf,
   type Resource,
 } from '@pentad/shared-runtime';
+import { contractLabels } from '@pentad/shared-runtime/cluster-api';
 import * as z from 'zod';
 import { GROUP } from './names.ts';
 import { WORKSPACE_RULE, workspaceSpec, workspaceStatus } from './workspace.ts';

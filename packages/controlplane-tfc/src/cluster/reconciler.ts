@@ -1,18 +1,20 @@
 import {
   changed,
-  Cluster,
   hasAnnotation,
-  MANAGED_BY_ANNOTATION,
-  ownerOf,
   PAUSED,
   pauseReason,
   READY,
-  referenced,
-  waitingForOwner,
   watch,
   type Manager,
   type Reconciler,
 } from '@pentad/shared-runtime';
+import {
+  Cluster,
+  MANAGED_BY_ANNOTATION,
+  ownerOf,
+  referenced,
+  waitingForOwner,
+} from '@pentad/shared-runtime/cluster-api';
 import { TFCManagedCluster } from '../api/resources.ts';
 
 export function clusterReconciler(manager: Manager): Reconciler<TFCManagedCluster> {

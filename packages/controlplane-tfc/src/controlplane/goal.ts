@@ -1,4 +1,6 @@
-import { isDeleting, validEndpoint, type Cluster, type JsonObject, type Run } from '@pentad/shared-runtime';
+import { isDeleting, type Run } from '@pentad/shared-runtime';
+import { validEndpoint, type Cluster } from '@pentad/shared-runtime/cluster-api';
+import type { JsonObject } from '@pentad/shared-runtime/data';
 import * as z from 'zod';
 import type { TFCManagedControlPlane } from '../api/resources.ts';
 import type { Goal } from '../runs/goal.ts';

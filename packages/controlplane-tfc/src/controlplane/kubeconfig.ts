@@ -1,8 +1,6 @@
 import { X509Certificate } from 'node:crypto';
 import {
   beside,
-  CLUSTER_NAME_LABEL,
-  CLUSTER_SECRET_TYPE,
   annotate,
   controllerOf,
   controllerReference,
@@ -10,19 +8,21 @@ import {
   encodeSecretData,
   hasAnnotation,
   Failure,
-  isList,
   isOwnedBy,
-  kubeconfigSecretName,
   Secret,
   secretText,
-  sha256,
-  timestamp,
-  valueAt,
-  type Cluster,
   type KubeObject,
   type Run,
   type SecretReader,
 } from '@pentad/shared-runtime';
+import {
+  CLUSTER_NAME_LABEL,
+  CLUSTER_SECRET_TYPE,
+  kubeconfigSecretName,
+  type Cluster,
+} from '@pentad/shared-runtime/cluster-api';
+import { isList, sha256, valueAt } from '@pentad/shared-runtime/data';
+import { timestamp } from '@pentad/shared-runtime/time';
 import { CHECKSUM_ANNOTATION } from '../api/names.ts';
 import type { TFCManagedControlPlane } from '../api/resources.ts';
 

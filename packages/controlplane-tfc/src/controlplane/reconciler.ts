@@ -1,22 +1,18 @@
 import {
   changed,
-  Cluster,
   DELETING,
-  indexByCluster,
-  ownerOf,
   PAUSED,
   pauseReason,
   READY,
-  referenced,
   toController,
   Waiting,
-  waitingForOwner,
   watch,
   type ObjectGauge,
   type ObjectRef,
   type Reconciler,
   type Run,
 } from '@pentad/shared-runtime';
+import { Cluster, indexByCluster, ownerOf, referenced, waitingForOwner } from '@pentad/shared-runtime/cluster-api';
 import { CONTROL_PLANE_FINALIZER } from '../api/names.ts';
 import { TFCManagedControlPlane } from '../api/resources.ts';
 import { converge } from '../runs/converge.ts';

@@ -1,4 +1,6 @@
-import { MachinePool, REPLICAS_MANAGED_BY_ANNOTATION, sha256, type Run } from '@pentad/shared-runtime';
+import type { Run } from '@pentad/shared-runtime';
+import { MachinePool, REPLICAS_MANAGED_BY_ANNOTATION } from '@pentad/shared-runtime/cluster-api';
+import { sha256 } from '@pentad/shared-runtime/data';
 import * as z from 'zod';
 import type { TFCManagedMachinePool } from '../api/resources.ts';
 import type { Goal } from '../runs/goal.ts';

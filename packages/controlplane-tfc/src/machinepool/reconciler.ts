@@ -1,25 +1,27 @@
 import {
   changed,
   DELETING,
-  indexByCluster,
-  isControlPlaneInitialized,
   isDeleting,
   isNamespaceTerminating,
   isProtected,
-  labelledCluster,
-  MachinePool,
-  ownerOf,
   PAUSED,
   pauseReason,
   READY,
-  referenced,
   requireUnprotected,
   Waiting,
-  waitingForOwner,
   watch,
   type Reconciler,
   type Run,
 } from '@pentad/shared-runtime';
+import {
+  indexByCluster,
+  isControlPlaneInitialized,
+  labelledCluster,
+  MachinePool,
+  ownerOf,
+  referenced,
+  waitingForOwner,
+} from '@pentad/shared-runtime/cluster-api';
 import { MACHINE_POOL_FINALIZER } from '../api/names.ts';
 import { TFCManagedMachinePool } from '../api/resources.ts';
 import { converge } from '../runs/converge.ts';

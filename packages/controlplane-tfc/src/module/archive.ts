@@ -1,6 +1,6 @@
 import path from 'node:path';
 import { gunzipSync, gzipSync } from 'node:zlib';
-import { MIB } from '@pentad/shared-runtime';
+import { MIB } from '@pentad/shared-runtime/data';
 import { entries, Header, Pax } from 'tar';
 
 const BLOCK = 512;

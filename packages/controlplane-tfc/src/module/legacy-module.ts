@@ -1,4 +1,4 @@
-import { cloneJson, isJsonObject, jsonEqual, type JsonObject } from '@pentad/shared-runtime';
+import { cloneJson, isJsonObject, jsonEqual, type JsonObject } from '@pentad/shared-runtime/data';
 import type { WorkspaceSpec } from '../api/workspace.ts';
 import { moduleArguments, type ModuleCall } from './root-module.ts';
 

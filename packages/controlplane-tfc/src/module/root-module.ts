@@ -1,4 +1,5 @@
-import { isJsonObject, isList, sortedEntries, Stalled, type JsonObject } from '@pentad/shared-runtime';
+import { Stalled } from '@pentad/shared-runtime';
+import { isJsonObject, isList, sortedEntries, type JsonObject } from '@pentad/shared-runtime/data';
 import type { Variable, WorkspaceSpec } from '../api/workspace.ts';
 
 export const ROOT_FILE = 'main.tf.json';

@@ -1,4 +1,6 @@
-import { Failure, sha256, timestamp, Waiting } from '@pentad/shared-runtime';
+import { Failure, Waiting } from '@pentad/shared-runtime';
+import { sha256 } from '@pentad/shared-runtime/data';
+import { timestamp } from '@pentad/shared-runtime/time';
 import { pack } from '../module/archive.ts';
 import { ROOT_FILE } from '../module/root-module.ts';
 import { hasStatus, unlessNotFound } from '../tfe/transport.ts';

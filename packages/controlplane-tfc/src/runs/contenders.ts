@@ -1,4 +1,5 @@
-import { KeyedLock, type Informer } from '@pentad/shared-runtime';
+import type { Informer } from '@pentad/shared-runtime';
+import { KeyedLock } from '@pentad/shared-runtime/time';
 import type { TFCManagedControlPlane, TFCManagedMachinePool } from '../api/resources.ts';
 import { workspaceKey, type Managed } from '../api/workspace.ts';
 

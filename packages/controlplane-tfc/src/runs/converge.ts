@@ -1,13 +1,13 @@
 import {
   describeError,
   isProtected,
-  parseDuration,
   ReconcileError,
   Stalled,
   Failure,
   type Requeue,
   type Waiting,
 } from '@pentad/shared-runtime';
+import { parseDuration } from '@pentad/shared-runtime/time';
 import { approvedRunOf, workspaceKey } from '../api/workspace.ts';
 import { moduleArguments } from '../module/root-module.ts';
 import { tend, withdraw } from './act.ts';

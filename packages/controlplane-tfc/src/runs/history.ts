@@ -1,4 +1,4 @@
-import { sha256 } from '@pentad/shared-runtime';
+import { sha256 } from '@pentad/shared-runtime/data';
 import { workspaceKey, type RunRecord } from '../api/workspace.ts';
 import { terraformTextIn } from '../module/archive.ts';
 import { passesSameInputs } from '../module/legacy-module.ts';

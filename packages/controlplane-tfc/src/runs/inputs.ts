@@ -1,4 +1,4 @@
-import { sha256 } from '@pentad/shared-runtime';
+import { sha256 } from '@pentad/shared-runtime/data';
 import { renderRootModule, watchedText, type ModuleCall } from '../module/root-module.ts';
 import type { Session } from './session.ts';
 import { observeVariables, type VariablePlan } from './variables.ts';

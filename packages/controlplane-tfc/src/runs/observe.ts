@@ -1,4 +1,5 @@
-import { isHandledByRuntime, timestamp, Waiting } from '@pentad/shared-runtime';
+import { isHandledByRuntime, Waiting } from '@pentad/shared-runtime';
+import { timestamp } from '@pentad/shared-runtime/time';
 import { errorIn } from '../tfe/log.ts';
 import type { TfeRun } from '../tfe/models.ts';
 import { summarizePlan } from './guard.ts';

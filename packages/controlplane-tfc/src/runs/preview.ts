@@ -1,4 +1,5 @@
-import { differenceOf, tryParseJson, valueAt } from '@pentad/shared-runtime';
+import { differenceOf } from '@pentad/shared-runtime';
+import { tryParseJson, valueAt } from '@pentad/shared-runtime/data';
 import { workspaceKey } from '../api/workspace.ts';
 import { terraformTextIn } from '../module/archive.ts';
 import { ROOT_FILE } from '../module/root-module.ts';

@@ -1,4 +1,5 @@
-import { Failure, timestamp } from '@pentad/shared-runtime';
+import { Failure } from '@pentad/shared-runtime';
+import { timestamp } from '@pentad/shared-runtime/time';
 import { workspaceKey, type Operation } from '../api/workspace.ts';
 import type { TfeRun } from '../tfe/models.ts';
 import { hasStatus } from '../tfe/transport.ts';

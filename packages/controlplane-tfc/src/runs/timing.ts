@@ -1,4 +1,4 @@
-import { timestamp } from '@pentad/shared-runtime';
+import { timestamp } from '@pentad/shared-runtime/time';
 import type { RunRecord } from '../api/workspace.ts';
 
 export interface Timing {

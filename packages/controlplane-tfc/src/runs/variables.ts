@@ -1,5 +1,6 @@
 import { createHmac } from 'node:crypto';
-import { beside, formatBytes, MIB, secretText, Stalled, Waiting } from '@pentad/shared-runtime';
+import { beside, secretText, Stalled, Waiting } from '@pentad/shared-runtime';
+import { formatBytes, MIB } from '@pentad/shared-runtime/data';
 import { workspaceKey, type Variable } from '../api/workspace.ts';
 import type { SecretVariable } from '../tfe/client.ts';
 import type { WorkspaceVariable } from '../tfe/models.ts';

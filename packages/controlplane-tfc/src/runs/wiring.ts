@@ -1,8 +1,6 @@
 import {
   annotate,
   beside,
-  Cluster,
-  CLUSTER_NAME_LABEL,
   findOwner,
   holdWhileNeeded,
   indexByReference,
@@ -15,6 +13,7 @@ import {
   type Reconciler,
   type Watch,
 } from '@pentad/shared-runtime';
+import { Cluster, CLUSTER_NAME_LABEL } from '@pentad/shared-runtime/cluster-api';
 import { APPROVE_ANNOTATION, TOKEN_FINALIZER, WORKSPACE_ANNOTATION } from '../api/names.ts';
 import type { Managed } from '../api/workspace.ts';
 import type { Services } from '../services.ts';

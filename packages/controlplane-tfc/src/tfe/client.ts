@@ -1,4 +1,6 @@
-import { MIB, parseWith, readLimited } from '@pentad/shared-runtime';
+import { parseWith } from '@pentad/shared-runtime';
+import { MIB } from '@pentad/shared-runtime/data';
+import { readLimited } from '@pentad/shared-runtime/http';
 import {
   configurationSchema,
   destroyedSchema,

@@ -1,5 +1,6 @@
 import { stripVTControlCharacters } from 'node:util';
-import { Redactor, truncate, tryParseJson, valueAt } from '@pentad/shared-runtime';
+import { truncate } from '@pentad/shared-runtime';
+import { Redactor, tryParseJson, valueAt } from '@pentad/shared-runtime/data';
 
 const MAX_LENGTH = 1000;
 /** Terraform quotes source lines and the values in them here. */

@@ -1,12 +1,7 @@
-import {
-  LruMap,
-  RateLimiter,
-  SetupError,
-  sha256,
-  type Clock,
-  type Environment,
-  type HttpClient,
-} from '@pentad/shared-runtime';
+import { SetupError } from '@pentad/shared-runtime';
+import { LruMap, sha256 } from '@pentad/shared-runtime/data';
+import type { Environment, HttpClient } from '@pentad/shared-runtime/http';
+import { RateLimiter, type Clock } from '@pentad/shared-runtime/time';
 import { TfeClient } from './client.ts';
 import { Transport, type Limiters } from './transport.ts';
 

@@ -1,16 +1,7 @@
-import {
-  isList,
-  MIB,
-  parseBoundedJson,
-  parseWith,
-  truncate,
-  tryParseJson,
-  valueAt,
-  type HttpClient,
-  type HttpRequest,
-  type HttpResponse,
-  type RateLimiter,
-} from '@pentad/shared-runtime';
+import { parseWith, truncate } from '@pentad/shared-runtime';
+import { isList, MIB, parseBoundedJson, tryParseJson, valueAt } from '@pentad/shared-runtime/data';
+import type { HttpClient, HttpRequest, HttpResponse } from '@pentad/shared-runtime/http';
+import type { RateLimiter } from '@pentad/shared-runtime/time';
 import * as z from 'zod';
 
 const MEDIA_TYPE = 'application/vnd.api+json';

@@ -1,20 +1,18 @@
 import type { TokenCredential } from '@azure/core-auth';
 import {
-  CLUSTER_NAME_LABEL,
-  CLUSTER_SECRET_TYPE,
   controllerOf,
   controllerReference,
   edit,
   encodeSecretData,
-  formatYamlDocuments,
   parseWith,
-  parseYamlDocuments,
   Secret,
   Stalled,
   type KubeObject,
   type Manager,
   type Run,
 } from '@pentad/shared-runtime';
+import { CLUSTER_NAME_LABEL, CLUSTER_SECRET_TYPE } from '@pentad/shared-runtime/cluster-api';
+import { formatYamlDocuments, parseYamlDocuments } from '@pentad/shared-runtime/data';
 import * as z from 'zod';
 
 /** The application that stands for every AKS API server. */

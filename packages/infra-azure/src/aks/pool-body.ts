@@ -1,4 +1,5 @@
-import { cloneJson, isJsonObject, isList, valueAt, type JsonObject, type MachinePool } from '@pentad/shared-runtime';
+import type { MachinePool } from '@pentad/shared-runtime/cluster-api';
+import { cloneJson, isJsonObject, isList, valueAt, type JsonObject } from '@pentad/shared-runtime/data';
 import { patcherOf } from '../api/aks-patches.ts';
 import type { AzureManagedMachinePool } from '../api/aks-resources.ts';
 import { quantityValue } from '../api/fields.ts';

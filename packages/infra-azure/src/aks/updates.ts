@@ -1,4 +1,5 @@
-import { isJsonObject, isList, sha256, valueAt, type JsonObject, type KubeObject } from '@pentad/shared-runtime';
+import type { KubeObject } from '@pentad/shared-runtime';
+import { isJsonObject, isList, sha256, valueAt, type JsonObject } from '@pentad/shared-runtime/data';
 import * as z from 'zod';
 import { MODEL_ANNOTATION } from '../api/names.ts';
 import { sameText } from '../arm/id.ts';

@@ -1,13 +1,12 @@
+import { describeError, Stalled } from '@pentad/shared-runtime';
 import {
   applyMergePatch,
-  describeError,
   isJsonObject,
   isList,
   parseYamlDocuments,
-  Stalled,
   valueAt,
   type JsonObject,
-} from '@pentad/shared-runtime';
+} from '@pentad/shared-runtime/data';
 
 // Users write these patches for Azure Service Operator's objects. Each is translated into a patch of Azure's own body.
 

@@ -51,7 +51,7 @@ export const AzureManagedCluster = defineResource({
 });
 export type AzureManagedCluster = ObjectOf<typeof AzureManagedCluster>;
 
-export const AzureManagedClusterTemplate = defineResource({
+const AzureManagedClusterTemplate = defineResource({
   ...COMMON,
   kind: 'AzureManagedClusterTemplate',
   plural: 'azuremanagedclustertemplates',

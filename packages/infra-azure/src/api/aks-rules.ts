@@ -1,4 +1,5 @@
-import { valueAt, type Cluster } from '@pentad/shared-runtime';
+import type { Cluster } from '@pentad/shared-runtime/cluster-api';
+import { valueAt } from '@pentad/shared-runtime/data';
 import { isResourceId } from '../arm/id.ts';
 import { asCluster } from './aks-defaults.ts';
 import type { AksExtensionSpec, ControlPlaneSpec } from './aks-spec.ts';

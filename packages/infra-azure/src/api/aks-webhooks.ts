@@ -1,19 +1,17 @@
 import {
   beside,
-  cloneJson,
-  Cluster,
-  CLUSTER_NAME_LABEL,
   hasAnnotation,
   hasFinalizer,
   isDeleting,
   isNamespaceTerminating,
-  isTopologyDryRun,
   validating,
   type AdmissionRequest,
   type AdmissionWebhook,
   type Client,
   type KubeObject,
 } from '@pentad/shared-runtime';
+import { Cluster, CLUSTER_NAME_LABEL, isTopologyDryRun } from '@pentad/shared-runtime/cluster-api';
+import { cloneJson } from '@pentad/shared-runtime/data';
 import { defaults, rules, TEMPLATE } from './admission.ts';
 import { defaultControlPlane, defaultControlPlaneTemplate } from './aks-defaults.ts';
 import { patchWarnings } from './aks-patches.ts';

@@ -1,4 +1,5 @@
-import { contractLabels, type Conversion, type KubeObject, type WebhookVersion } from '@pentad/shared-runtime';
+import type { Conversion, KubeObject, WebhookVersion } from '@pentad/shared-runtime';
+import { contractLabels } from '@pentad/shared-runtime/cluster-api';
 import type * as z from 'zod';
 import { listedStatusSchema, type clusterStatusSchema } from './cluster-spec.ts';
 

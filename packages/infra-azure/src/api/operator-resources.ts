@@ -5,12 +5,12 @@ import {
   embedded,
   READY_COLUMNS,
   templateMetadataSchema,
-  type JsonObject,
   type ObjectOf,
   type Resource,
   type ResourceOptions,
   type CustomObject,
 } from '@pentad/shared-runtime';
+import type { JsonObject } from '@pentad/shared-runtime/data';
 import * as z from 'zod';
 import { controlPlaneProgress, endpointField } from './aks-spec.ts';
 import { count, optional, progressFields, required, text, texts } from './fields.ts';

@@ -1,4 +1,4 @@
-import { cloneJson, valueAt } from '@pentad/shared-runtime';
+import { cloneJson, valueAt } from '@pentad/shared-runtime/data';
 import { defaultMachine } from './machine-defaults.ts';
 import type { MachineSpec } from './machine-spec.ts';
 import { machineProblems } from './machine-validation.ts';

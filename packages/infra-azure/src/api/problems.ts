@@ -1,4 +1,5 @@
-import { isJsonObject, isList, jsonEqual, valueAt, type FieldError } from '@pentad/shared-runtime';
+import type { FieldError } from '@pentad/shared-runtime';
+import { isJsonObject, isList, jsonEqual, valueAt } from '@pentad/shared-runtime/data';
 import { quantityValue } from './fields.ts';
 
 export type Problems = Generator<FieldError, void>;

@@ -2,7 +2,6 @@ import {
   AGE_COLUMN,
   CLUSTER_COLUMN,
   conditionColumn,
-  contractLabels,
   defineResource,
   legacyConditionsSchema,
   ownerColumn,
@@ -13,6 +12,7 @@ import {
   wide,
   type ObjectOf,
 } from '@pentad/shared-runtime';
+import { contractLabels } from '@pentad/shared-runtime/cluster-api';
 import * as z from 'zod';
 import { LIST_VERSION } from './cluster-conversion.ts';
 import { clusterSchema, clusterStatusSchema, clusterTemplateSchema } from './cluster-spec.ts';

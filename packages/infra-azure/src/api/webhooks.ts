@@ -1,14 +1,6 @@
-import {
-  beside,
-  cloneJson,
-  Cluster,
-  CLUSTER_NAME_LABEL,
-  isTopologyDryRun,
-  referenced,
-  type AdmissionRequest,
-  type AdmissionWebhook,
-  type Client,
-} from '@pentad/shared-runtime';
+import { beside, type AdmissionRequest, type AdmissionWebhook, type Client } from '@pentad/shared-runtime';
+import { Cluster, CLUSTER_NAME_LABEL, isTopologyDryRun, referenced } from '@pentad/shared-runtime/cluster-api';
+import { cloneJson } from '@pentad/shared-runtime/data';
 import { defaults, rules, TEMPLATE } from './admission.ts';
 import { clashes } from './cluster-clashes.ts';
 import { defaultCluster, defaultClusterTemplate } from './cluster-defaults.ts';

@@ -1,4 +1,4 @@
-import { isJsonObject, isList } from '@pentad/shared-runtime';
+import { isJsonObject, isList } from '@pentad/shared-runtime/data';
 import * as z from 'zod';
 
 /**

@@ -1,5 +1,6 @@
 import type { HttpClient as Transport, PipelineResponse } from '@azure/core-rest-pipeline';
-import { LruMap, RateLimiter, type Clock } from '@pentad/shared-runtime';
+import { LruMap } from '@pentad/shared-runtime/data';
+import { RateLimiter, type Clock } from '@pentad/shared-runtime/time';
 import { ArmError, errorOf } from './error.ts';
 import { providerOf } from './id.ts';
 

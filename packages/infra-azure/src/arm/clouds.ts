@@ -1,5 +1,7 @@
 import { createReadStream } from 'node:fs';
-import { decodeText, MIB, parseWith, readLimited, tryParseJson, type Environment } from '@pentad/shared-runtime';
+import { parseWith } from '@pentad/shared-runtime';
+import { decodeText, MIB, tryParseJson } from '@pentad/shared-runtime/data';
+import { readLimited, type Environment } from '@pentad/shared-runtime/http';
 import * as z from 'zod';
 
 export interface Cloud {

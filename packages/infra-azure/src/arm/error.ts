@@ -1,5 +1,6 @@
 import type { HttpHeaders, PipelineResponse } from '@azure/core-rest-pipeline';
-import { truncate, tryParseJson } from '@pentad/shared-runtime';
+import { truncate } from '@pentad/shared-runtime';
+import { tryParseJson } from '@pentad/shared-runtime/data';
 import * as z from 'zod';
 
 const detail = z.object({ code: z.string().optional(), message: z.string().optional() });

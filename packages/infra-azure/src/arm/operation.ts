@@ -1,5 +1,7 @@
 import type { PipelineResponse } from '@azure/core-rest-pipeline';
-import { backoffDelay, parseWith, tryParseJson, valueAt } from '@pentad/shared-runtime';
+import { parseWith } from '@pentad/shared-runtime';
+import { tryParseJson, valueAt } from '@pentad/shared-runtime/data';
+import { backoffDelay } from '@pentad/shared-runtime/time';
 import * as z from 'zod';
 import type { Arm } from './arm.ts';
 import { ArmError, errorSchema, retryAfterMs } from './error.ts';

@@ -1,4 +1,4 @@
-import { formatBytes, MIB } from '@pentad/shared-runtime';
+import { formatBytes, MIB } from '@pentad/shared-runtime/data';
 import { unlessAbsent } from './error.ts';
 
 const MAX_PAGES = 1000;

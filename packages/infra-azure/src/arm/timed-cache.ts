@@ -1,4 +1,4 @@
-import type { Clock } from '@pentad/shared-runtime';
+import type { Clock } from '@pentad/shared-runtime/time';
 import type { Arm } from './arm.ts';
 
 /** Shares one answer from Azure among all who ask as the same principal within its lifetime. Errors are not kept. */

@@ -1,5 +1,6 @@
 import { createHttpHeaders, type HttpClient as Transport } from '@azure/core-rest-pipeline';
-import { MIB, requireBoundedJson, type HttpClient, type HttpRequest } from '@pentad/shared-runtime';
+import { MIB, requireBoundedJson } from '@pentad/shared-runtime/data';
+import type { HttpClient, HttpRequest } from '@pentad/shared-runtime/http';
 
 // A region's SKUs come as one page, which for eastus2 had 2.2 MB in 2023.
 const MAX_SKU_BYTES = 16 * MIB;

@@ -1,4 +1,4 @@
-import { isJsonObject, type JsonObject } from '@pentad/shared-runtime';
+import { isJsonObject, type JsonObject } from '@pentad/shared-runtime/data';
 import type { Arm } from './arm.ts';
 import { pathOf } from './id.ts';
 import type { CallOptions, Submission } from './operation.ts';

@@ -1,4 +1,5 @@
-import { READY, requireUnprotected, stringMap, validEndpoint, Waiting, type Run } from '@pentad/shared-runtime';
+import { READY, requireUnprotected, stringMap, Waiting, type Run } from '@pentad/shared-runtime';
+import { validEndpoint } from '@pentad/shared-runtime/cluster-api';
 import { hostsNodes } from '../api/cluster-defaults.ts';
 import { showsOwnership } from '../api/cluster-validation.ts';
 import { GROUP_TAGS_ANNOTATION, NETWORK_READY, SECURITY_RULES_ANNOTATION } from '../api/names.ts';

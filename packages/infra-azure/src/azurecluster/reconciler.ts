@@ -1,20 +1,17 @@
 import {
   annotate,
-  Cluster,
   hasAnnotation,
   hasFinalizer,
   isDeleting,
   isHandledByRuntime,
-  MANAGED_BY_ANNOTATION,
-  ownerOf,
   PAUSED,
   pauseReason,
   READY,
   Waiting,
-  waitingForOwner,
   type Reconciler,
   type Run,
 } from '@pentad/shared-runtime';
+import { Cluster, MANAGED_BY_ANNOTATION, ownerOf, waitingForOwner } from '@pentad/shared-runtime/cluster-api';
 import { subnetsFor } from '../api/cluster-defaults.ts';
 import { clusterSizeProblems, requireNone } from '../api/limits.ts';
 import {

@@ -1,4 +1,4 @@
-import type { Cluster } from '@pentad/shared-runtime';
+import type { Cluster } from '@pentad/shared-runtime/cluster-api';
 import * as z from 'zod';
 import { SECURITY_RULES_ANNOTATION } from '../api/names.ts';
 import type { AzureCluster } from '../api/resources.ts';

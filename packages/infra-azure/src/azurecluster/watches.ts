@@ -1,13 +1,5 @@
-import {
-  beside,
-  changed,
-  CLUSTER_NAME_LABEL,
-  isDeleting,
-  referenced,
-  watch,
-  type Informer,
-  type Watch,
-} from '@pentad/shared-runtime';
+import { beside, changed, isDeleting, watch, type Informer, type Watch } from '@pentad/shared-runtime';
+import { CLUSTER_NAME_LABEL, referenced } from '@pentad/shared-runtime/cluster-api';
 import { AzureCluster } from '../api/resources.ts';
 import { needsAttention } from '../engine/report.ts';
 import type { Services } from '../services.ts';

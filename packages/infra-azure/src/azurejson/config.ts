@@ -1,4 +1,4 @@
-import type { JsonObject } from '@pentad/shared-runtime';
+import type { JsonObject } from '@pentad/shared-runtime/data';
 import { hostsNodes, type FullClusterSpec } from '../api/cluster-defaults.ts';
 import { quantityValue } from '../api/fields.ts';
 import type { Gates } from '../api/names.ts';

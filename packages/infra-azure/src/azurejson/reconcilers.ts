@@ -1,13 +1,9 @@
 import {
   beside,
   changed,
-  CLONED_FROM_GROUP_KIND_ANNOTATION,
-  Cluster,
   findOwner,
   generationChanged,
   indexByReference,
-  labelledCluster,
-  ownerOf,
   pauseReason,
   Stalled,
   step,
@@ -18,6 +14,12 @@ import {
   type Run,
   type Watch,
 } from '@pentad/shared-runtime';
+import {
+  CLONED_FROM_GROUP_KIND_ANNOTATION,
+  Cluster,
+  labelledCluster,
+  ownerOf,
+} from '@pentad/shared-runtime/cluster-api';
 import { GROUP } from '../api/names.ts';
 import type { AzureMachinePool } from '../api/pool-resources.ts';
 import { asMachine } from '../api/pool-rules.ts';

@@ -1,7 +1,6 @@
 import { getById } from '@azure/arm-resources/api/resources';
 import {
   beside,
-  CLUSTER_NAME_LABEL,
   controllerOf,
   controllerReference,
   edit,
@@ -10,13 +9,12 @@ import {
   Secret,
   secretText,
   Stalled,
-  tryParseJson,
   step,
-  valueAt,
-  type Cluster,
   type KubeObject,
   type Run,
 } from '@pentad/shared-runtime';
+import { CLUSTER_NAME_LABEL, type Cluster } from '@pentad/shared-runtime/cluster-api';
+import { tryParseJson, valueAt } from '@pentad/shared-runtime/data';
 import type { MachineSpec } from '../api/machine-spec.ts';
 import { OWNED } from '../api/names.ts';
 import { apiVersionOf } from '../arm/api-versions.ts';

@@ -1,4 +1,4 @@
-import type { MachineAddress } from '@pentad/shared-runtime';
+import type { MachineAddress } from '@pentad/shared-runtime/cluster-api';
 import { addressOf } from '../arm/id.ts';
 import type { LiveResources } from '../engine/live-resources.ts';
 import { NetworkInterface } from '../resources/network-interface.ts';

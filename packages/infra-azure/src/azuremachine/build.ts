@@ -9,9 +9,9 @@ import {
   Stalled,
   stringMap,
   Waiting,
-  type Machine,
   type Run,
 } from '@pentad/shared-runtime';
+import type { Machine } from '@pentad/shared-runtime/cluster-api';
 import { drawRandomDefaults } from '../api/machine-defaults.ts';
 import {
   MACHINE_ANNOTATION,

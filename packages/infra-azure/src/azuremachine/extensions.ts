@@ -1,4 +1,5 @@
-import { sha256, stringMap } from '@pentad/shared-runtime';
+import { stringMap } from '@pentad/shared-runtime';
+import { sha256 } from '@pentad/shared-runtime/data';
 import type { ExtensionSpec } from '../api/machine-spec.ts';
 import { EXTENSIONS_ANNOTATION } from '../api/names.ts';
 import type { AzureMachine } from '../api/resources.ts';

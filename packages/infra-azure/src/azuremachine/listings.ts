@@ -1,6 +1,6 @@
 import { list as listVms } from '@azure/arm-compute/api/virtualMachines';
 import { list as listNics } from '@azure/arm-network/api/networkInterfaces';
-import type { Clock } from '@pentad/shared-runtime';
+import type { Clock } from '@pentad/shared-runtime/time';
 import type { Arm } from '../arm/arm.ts';
 import { listAll } from '../arm/pages.ts';
 import { TimedCache } from '../arm/timed-cache.ts';

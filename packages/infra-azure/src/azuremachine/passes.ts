@@ -1,4 +1,5 @@
-import { cloneJson, isDeleting, type KubeObject, type Run } from '@pentad/shared-runtime';
+import { isDeleting, type KubeObject, type Run } from '@pentad/shared-runtime';
+import { cloneJson } from '@pentad/shared-runtime/data';
 import { defaultMachine, defaultRole } from '../api/machine-defaults.ts';
 import { CLOUD_PROVIDER_TAG_PREFIX, OWNED } from '../api/names.ts';
 import type { AzureCluster, AzureMachine } from '../api/resources.ts';

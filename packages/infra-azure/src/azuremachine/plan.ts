@@ -1,4 +1,5 @@
-import { hasAnnotation, isControlPlaneMachine, Stalled, type KubeObject } from '@pentad/shared-runtime';
+import { hasAnnotation, Stalled, type KubeObject } from '@pentad/shared-runtime';
+import { isControlPlaneMachine } from '@pentad/shared-runtime/cluster-api';
 import { hasIpv6 } from '../api/cidr.ts';
 import { subnetsFor } from '../api/cluster-defaults.ts';
 import { NETWORK_ROLE_ANNOTATION } from '../api/names.ts';

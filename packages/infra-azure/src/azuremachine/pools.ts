@@ -1,4 +1,5 @@
-import { isControlPlaneMachine, type KubeObject } from '@pentad/shared-runtime';
+import type { KubeObject } from '@pentad/shared-runtime';
+import { isControlPlaneMachine } from '@pentad/shared-runtime/cluster-api';
 import type { MachineSpec } from '../api/machine-spec.ts';
 import { parentOf, sameText } from '../arm/id.ts';
 import type { Layout } from '../cluster/layout.ts';

@@ -1,15 +1,12 @@
+import { beside, findCondition, Stalled, Waiting } from '@pentad/shared-runtime';
 import {
-  beside,
   CLUSTER_NAME_LABEL,
-  findCondition,
   isInfrastructureProvisioned,
   labelledCluster,
   ownerOf,
-  Stalled,
-  Waiting,
   type Cluster,
   type Machine,
-} from '@pentad/shared-runtime';
+} from '@pentad/shared-runtime/cluster-api';
 import { OWNERSHIP_CONFIRMED } from '../api/names.ts';
 import type { AzureCluster, AzureMachine } from '../api/resources.ts';
 import type { Services } from '../services.ts';

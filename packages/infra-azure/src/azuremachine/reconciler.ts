@@ -1,15 +1,13 @@
 import {
   isHandledByRuntime,
-  Machine,
-  ownerOf,
   PAUSED,
   pauseReason,
   READY,
   Waiting,
-  waitingForOwner,
   type Reconciler,
   type Run,
 } from '@pentad/shared-runtime';
+import { Machine, ownerOf, waitingForOwner } from '@pentad/shared-runtime/cluster-api';
 import { machineSizeProblems, requireNone } from '../api/limits.ts';
 import { MACHINE_FINALIZER, VM_IDENTITIES_READY, VM_RUNNING } from '../api/names.ts';
 import type { AzureMachine } from '../api/resources.ts';

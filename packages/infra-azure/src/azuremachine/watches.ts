@@ -1,16 +1,18 @@
 import {
   changed,
-  indexByCluster,
   isDeleting,
-  isInfrastructureProvisioned,
   isProtected,
   findCondition,
-  referenced,
   watch,
-  type Machine,
   type ObjectRef,
   type Watch,
 } from '@pentad/shared-runtime';
+import {
+  indexByCluster,
+  isInfrastructureProvisioned,
+  referenced,
+  type Machine,
+} from '@pentad/shared-runtime/cluster-api';
 import { OWNERSHIP_CONFIRMED } from '../api/names.ts';
 import { AzureMachine, type AzureCluster } from '../api/resources.ts';
 import { clusterRefOf, type Services } from '../services.ts';

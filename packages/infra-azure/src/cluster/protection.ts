@@ -1,7 +1,5 @@
 import {
   beside,
-  Cluster,
-  CLUSTER_NAME_LABEL,
   findOwner,
   isDeleting,
   isNamespaceTerminating,
@@ -10,6 +8,7 @@ import {
   type Client,
   type KubeObject,
 } from '@pentad/shared-runtime';
+import { Cluster, CLUSTER_NAME_LABEL } from '@pentad/shared-runtime/cluster-api';
 
 /** A protected cluster or pool may still replace and remove machines, but does not lose them to its own deletion. */
 export async function requireUnprotectedAtEnd(

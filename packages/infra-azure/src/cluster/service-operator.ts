@@ -7,11 +7,11 @@ import {
   removeFinalizer,
   resourceName,
   stringMap,
-  valueAt,
   type Kind,
   type KubeObject,
   type Run,
 } from '@pentad/shared-runtime';
+import { valueAt } from '@pentad/shared-runtime/data';
 import {
   GROUP_TAGS_ANNOTATION,
   LEDGER_ANNOTATION,
@@ -28,7 +28,7 @@ import type { Layout } from './layout.ts';
 export const POLICY_ANNOTATION = 'serviceoperator.azure.com/reconcile-policy';
 export const OPERATOR_FINALIZER = 'serviceoperator.azure.com/finalizer';
 
-export const kindOf = (apiVersion: string, kind: string): Kind =>
+const kindOf = (apiVersion: string, kind: string): Kind =>
   defineKind({ apiVersion, kind, plural: `${kind.toLowerCase()}s` });
 
 export const NETWORK_KINDS = [

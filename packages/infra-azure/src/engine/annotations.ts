@@ -1,4 +1,5 @@
-import { annotate, jsonEqual, Stalled, type KubeObject } from '@pentad/shared-runtime';
+import { annotate, Stalled, type KubeObject } from '@pentad/shared-runtime';
+import { jsonEqual } from '@pentad/shared-runtime/data';
 import type * as z from 'zod';
 
 export function readJson<T>(object: KubeObject, name: string, schema: z.ZodType<T>): T | undefined {

@@ -1,4 +1,4 @@
-import { sha256 } from '@pentad/shared-runtime';
+import { sha256 } from '@pentad/shared-runtime/data';
 import { MARK_TAG } from '../api/names.ts';
 import { addressOf, isInside, sameText } from '../arm/id.ts';
 import type { Ledger } from './ledger.ts';

@@ -5,11 +5,11 @@ import {
   READY,
   ReconcileError,
   Waiting,
-  type Clock,
   type ObjectRef,
   type Run,
   type Watch,
 } from '@pentad/shared-runtime';
+import type { Clock } from '@pentad/shared-runtime/time';
 import type { Arm } from '../arm/arm.ts';
 import { ArmError, isBusy } from '../arm/error.ts';
 import type { Lanes } from './lanes.ts';

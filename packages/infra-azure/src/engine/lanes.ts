@@ -1,4 +1,4 @@
-import { KeyedLock, type Clock } from '@pentad/shared-runtime';
+import { KeyedLock, type Clock } from '@pentad/shared-runtime/time';
 
 interface Lane {
   holder: string;

@@ -1,5 +1,6 @@
 import { updateAtScope } from '@azure/arm-resources/api/tagsOperations';
-import { KeyedLock, type Run } from '@pentad/shared-runtime';
+import type { Run } from '@pentad/shared-runtime';
+import { KeyedLock } from '@pentad/shared-runtime/time';
 import type { Arm } from '../arm/arm.ts';
 import { ArmError, isAbsent, isRefusal, unlessAbsent } from '../arm/error.ts';
 import { addressOf, pathOf } from '../arm/id.ts';

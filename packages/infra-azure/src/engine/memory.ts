@@ -1,4 +1,5 @@
-import { isDeleting, keyOf, type Clock, type KubeObject, type Run, type Timer } from '@pentad/shared-runtime';
+import { isDeleting, keyOf, type KubeObject, type Run } from '@pentad/shared-runtime';
+import type { Clock, Timer } from '@pentad/shared-runtime/time';
 import type { Arm } from '../arm/arm.ts';
 import type { Model } from './resource.ts';
 

@@ -1,4 +1,5 @@
-import { tryParseJson, type KubeObject } from '@pentad/shared-runtime';
+import type { KubeObject } from '@pentad/shared-runtime';
+import { tryParseJson } from '@pentad/shared-runtime/data';
 import * as z from 'zod';
 import type { StoredOperation } from '../api/fields.ts';
 import { addressOf, sameText } from '../arm/id.ts';

@@ -1,5 +1,5 @@
 import { expect, test } from '@jest/globals';
-import { systemClock } from '@pentad/shared-runtime';
+import { systemClock } from '@pentad/shared-runtime/time';
 import { Lanes } from './lanes.ts';
 import { Ledger } from './ledger.ts';
 import { Memory } from './memory.ts';

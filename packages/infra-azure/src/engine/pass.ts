@@ -1,4 +1,5 @@
-import { backoffDelay, describeError, isHandledByRuntime, stringMap, type Stalled } from '@pentad/shared-runtime';
+import { describeError, isHandledByRuntime, stringMap, type Stalled } from '@pentad/shared-runtime';
+import { backoffDelay } from '@pentad/shared-runtime/time';
 import { NAMESPACE_TAG, TOLERATED_ANNOTATION } from '../api/names.ts';
 import { ArmError, isBusy } from '../arm/error.ts';
 import { isInside, sameText } from '../arm/id.ts';

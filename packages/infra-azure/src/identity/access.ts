@@ -2,13 +2,10 @@ import { X509Certificate } from 'node:crypto';
 import type { TokenCredential } from '@azure/core-auth';
 import {
   Failure,
-  HttpClient,
   isDeleting,
   keyOf,
-  LruMap,
   Namespace,
   Secret,
-  sha256,
   Stalled,
   step,
   type Informer,
@@ -16,6 +13,8 @@ import {
   type Manager,
   type ObjectRef,
 } from '@pentad/shared-runtime';
+import { LruMap, sha256 } from '@pentad/shared-runtime/data';
+import { HttpClient } from '@pentad/shared-runtime/http';
 import { AzureClusterIdentity, type AzureCluster } from '../api/resources.ts';
 import { Allowance } from '../arm/allowance.ts';
 import { createArm, type Arm } from '../arm/arm.ts';

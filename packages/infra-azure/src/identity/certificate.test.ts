@@ -3,7 +3,7 @@ import { mkdtempSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import path from 'node:path';
 import { afterAll, expect, test } from '@jest/globals';
-import { createAuthority, privateKeyPem } from '@pentad/shared-runtime';
+import { createAuthority, privateKeyPem } from '@pentad/shared-runtime/pki';
 import { plainPem } from './certificate.ts';
 
 const validity = { notBefore: new Date(), notAfter: new Date(Date.now() + 86_400_000) };

@@ -1,16 +1,9 @@
 import { createReadStream } from 'node:fs';
 import type { TokenCredential } from '@azure/core-auth';
 import type { HttpClient as Transport } from '@azure/core-rest-pipeline';
-import {
-  MIB,
-  parseWith,
-  readLimited,
-  secretBytes,
-  secretText,
-  tryParseJson,
-  type Environment,
-  type Secret,
-} from '@pentad/shared-runtime';
+import { parseWith, secretBytes, secretText, type Secret } from '@pentad/shared-runtime';
+import { MIB, tryParseJson } from '@pentad/shared-runtime/data';
+import { readLimited, type Environment } from '@pentad/shared-runtime/http';
 import * as z from 'zod';
 import type { IdentitySpec } from '../api/identity-spec.ts';
 import { TOKEN_DIRECTORY, TOKEN_FILE } from './token-file.ts';

@@ -1,4 +1,5 @@
-import { beside, isDeleting, secretBytes, Stalled, stringMap, type MachinePool } from '@pentad/shared-runtime';
+import { beside, isDeleting, secretBytes, Stalled, stringMap } from '@pentad/shared-runtime';
+import type { MachinePool } from '@pentad/shared-runtime/cluster-api';
 import { MODEL_ANNOTATION, SET_TAGS_ANNOTATION } from '../api/names.ts';
 import { sameText } from '../arm/id.ts';
 import { requireUnprotectedAtEnd } from '../cluster/protection.ts';

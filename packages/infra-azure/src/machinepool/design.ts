@@ -1,4 +1,5 @@
-import { Stalled, type MachinePool, type Run } from '@pentad/shared-runtime';
+import { Stalled, type Run } from '@pentad/shared-runtime';
+import type { MachinePool } from '@pentad/shared-runtime/cluster-api';
 import { subnetsFor } from '../api/cluster-defaults.ts';
 import { defaultMachine, defaultRole, drawRandomDefaults } from '../api/machine-defaults.ts';
 import type { AzureMachinePool } from '../api/pool-resources.ts';

@@ -1,5 +1,6 @@
 import type { VirtualMachineScaleSetVMProfile } from '@azure/arm-compute';
-import { isJsonObject, sha256, stringMap } from '@pentad/shared-runtime';
+import { stringMap } from '@pentad/shared-runtime';
+import { isJsonObject, sha256 } from '@pentad/shared-runtime/data';
 import * as z from 'zod';
 import { DATA_HASH_TAG } from '../api/names.ts';
 import { sameText } from '../arm/id.ts';

@@ -3,7 +3,7 @@ import type {
   VirtualMachineScaleSetNetworkConfiguration,
   VirtualMachineScaleSetVMProfile,
 } from '@azure/arm-compute';
-import { sha256 } from '@pentad/shared-runtime';
+import { sha256 } from '@pentad/shared-runtime/data';
 import { hasIpv6 } from '../api/cidr.ts';
 import type { MachineSpec } from '../api/machine-spec.ts';
 import { DATA_HASH_TAG } from '../api/names.ts';

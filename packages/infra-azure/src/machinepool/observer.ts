@@ -1,4 +1,6 @@
-import { backoffDelay, keyOf, Machine, type Run } from '@pentad/shared-runtime';
+import { keyOf, type Run } from '@pentad/shared-runtime';
+import { Machine } from '@pentad/shared-runtime/cluster-api';
+import { backoffDelay } from '@pentad/shared-runtime/time';
 import { MACHINE_POOL_LABEL } from '../api/names.ts';
 import type { AzureMachinePool } from '../api/pool-resources.ts';
 import type { Arm } from '../arm/arm.ts';

@@ -2,24 +2,18 @@ import {
   annotate,
   beside,
   changed,
-  CLUSTER_NAME_LABEL,
   findCondition,
   hasAnnotation,
   hasFinalizer,
   indexByReference,
   isDeleting,
   isHandledByRuntime,
-  isInfrastructureProvisioned,
   isProtected,
-  MachinePool,
-  ownerOf,
   PAUSED,
   pauseReason,
   READY,
-  referenced,
   Stalled,
   Waiting,
-  waitingForOwner,
   watch,
   type KubeObject,
   type ObjectRef,
@@ -28,6 +22,14 @@ import {
   type Run,
   type Watch,
 } from '@pentad/shared-runtime';
+import {
+  CLUSTER_NAME_LABEL,
+  isInfrastructureProvisioned,
+  MachinePool,
+  ownerOf,
+  referenced,
+  waitingForOwner,
+} from '@pentad/shared-runtime/cluster-api';
 import { machineSizeProblems, requireNone } from '../api/limits.ts';
 import * as names from '../api/names.ts';
 import { AzureMachinePool, AzureMachinePoolMachine } from '../api/pool-resources.ts';

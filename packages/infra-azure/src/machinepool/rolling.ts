@@ -1,4 +1,4 @@
-import { sha256, sortedBy } from '@pentad/shared-runtime';
+import { sha256, sortedBy } from '@pentad/shared-runtime/data';
 import { DEFAULT_STRATEGY, type PoolSpec } from '../api/pool-spec.ts';
 
 /** An instance that is not on its way out. */

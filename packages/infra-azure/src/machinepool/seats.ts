@@ -1,17 +1,15 @@
 import {
   annotate,
-  CLUSTER_NAME_LABEL,
   edit,
   isDeleting,
   isOwnedBy,
-  Machine,
   ownerReference,
   refersTo,
   removeFinalizer,
-  sortedBy,
-  type MachinePool,
   type Run,
 } from '@pentad/shared-runtime';
+import { CLUSTER_NAME_LABEL, Machine, type MachinePool } from '@pentad/shared-runtime/cluster-api';
+import { sortedBy } from '@pentad/shared-runtime/data';
 import { MACHINE_POOL_LABEL, MEMBER_FINALIZER, OWNED, POOL_LABEL, VM_ID_ANNOTATION } from '../api/names.ts';
 import { AzureMachinePool, AzureMachinePoolMachine } from '../api/pool-resources.ts';
 import { fnv1a } from '../arm/id.ts';

@@ -1,4 +1,5 @@
-import { Failure, Waiting, type ConditionReport, type MachinePool } from '@pentad/shared-runtime';
+import { Failure, Waiting, type ConditionReport } from '@pentad/shared-runtime';
+import type { MachinePool } from '@pentad/shared-runtime/cluster-api';
 import { sameText } from '../arm/id.ts';
 import type { Progress } from '../engine/pass.ts';
 import { listed, markProvisioned, requireDone, showNotes, showSteps } from '../engine/report.ts';

@@ -1,17 +1,5 @@
-import {
-  changed,
-  Cluster,
-  ownerOf,
-  PAUSED,
-  pauseReason,
-  READY,
-  referenced,
-  validEndpoint,
-  Waiting,
-  waitingForOwner,
-  watch,
-  type Reconciler,
-} from '@pentad/shared-runtime';
+import { changed, PAUSED, pauseReason, READY, Waiting, watch, type Reconciler } from '@pentad/shared-runtime';
+import { Cluster, ownerOf, referenced, validEndpoint, waitingForOwner } from '@pentad/shared-runtime/cluster-api';
 import { AzureManagedCluster } from '../api/aks-resources.ts';
 import { CONDITION_LIST, markProvisioned } from '../engine/report.ts';
 import { clusterRefOf, type Services } from '../services.ts';

@@ -1,18 +1,6 @@
-import {
-  isDeleting,
-  isJsonObject,
-  ownerOf,
-  requireUnprotected,
-  sortedBy,
-  Stalled,
-  stringMap,
-  validEndpoint,
-  valueAt,
-  Waiting,
-  type Cluster,
-  type JsonObject,
-  type Run,
-} from '@pentad/shared-runtime';
+import { isDeleting, requireUnprotected, Stalled, stringMap, Waiting, type Run } from '@pentad/shared-runtime';
+import { ownerOf, validEndpoint, type Cluster } from '@pentad/shared-runtime/cluster-api';
+import { isJsonObject, sortedBy, valueAt, type JsonObject } from '@pentad/shared-runtime/data';
 import { agentPoolName, countOf, poolBody } from '../aks/pool-body.ts';
 import { INITIALIZED } from '../aks/status.ts';
 import type { AzureManagedControlPlane } from '../api/aks-resources.ts';

@@ -1,4 +1,5 @@
-import { cloneJson, type Cluster, type JsonObject } from '@pentad/shared-runtime';
+import type { Cluster } from '@pentad/shared-runtime/cluster-api';
+import { cloneJson, type JsonObject } from '@pentad/shared-runtime/data';
 import type { AksExtensionSpec, ControlPlaneSpec } from '../api/aks-spec.ts';
 
 const ids = (list: string[] | undefined): { id: string }[] | undefined =>

@@ -5,15 +5,11 @@ import {
 import {
   beside,
   changed,
-  CLUSTER_NAME_LABEL,
   ConfigMap,
   controllerOf,
   controllerReference,
   describeError,
   edit,
-  formatYamlDocuments,
-  kubeconfigSecretName,
-  ownerOf,
   pauseReason,
   secretText,
   step,
@@ -21,8 +17,14 @@ import {
   watch,
   type Reconciler,
   type Run,
-  type WorkloadClients,
 } from '@pentad/shared-runtime';
+import {
+  CLUSTER_NAME_LABEL,
+  kubeconfigSecretName,
+  ownerOf,
+  type WorkloadClients,
+} from '@pentad/shared-runtime/cluster-api';
+import { formatYamlDocuments } from '@pentad/shared-runtime/data';
 import {
   authorityIn,
   isForCluster,

@@ -1,13 +1,6 @@
-import {
-  cloneJson,
-  isJsonObject,
-  isList,
-  setValueAt,
-  stringMap,
-  valueAt,
-  type Cluster,
-  type JsonObject,
-} from '@pentad/shared-runtime';
+import { stringMap } from '@pentad/shared-runtime';
+import type { Cluster } from '@pentad/shared-runtime/cluster-api';
+import { cloneJson, isJsonObject, isList, setValueAt, valueAt, type JsonObject } from '@pentad/shared-runtime/data';
 import type { AksSite } from '../aks/site.ts';
 import { differingAt, keptUp, type Kept } from '../aks/updates.ts';
 import { patcherOf } from '../api/aks-patches.ts';

@@ -1,24 +1,18 @@
 import {
   annotate,
   changed,
-  Cluster,
   hasAnnotation,
   hasFinalizer,
   isDeleting,
   isHandledByRuntime,
   isProtected,
   keyOf,
-  labelledCluster,
-  ownerOf,
   PAUSED,
   pauseReason,
   READY,
-  referenced,
   requireUnprotected,
   toController,
-  validEndpoint,
   Waiting,
-  waitingForOwner,
   watch,
   type Informer,
   type KubeObject,
@@ -27,6 +21,14 @@ import {
   type Run,
   type Watch,
 } from '@pentad/shared-runtime';
+import {
+  Cluster,
+  labelledCluster,
+  ownerOf,
+  referenced,
+  validEndpoint,
+  waitingForOwner,
+} from '@pentad/shared-runtime/cluster-api';
 import { aksSiteOf } from '../aks/site.ts';
 import { AVAILABLE, INITIALIZED, mirrorReady } from '../aks/status.ts';
 import { defaultControlPlane } from '../api/aks-defaults.ts';

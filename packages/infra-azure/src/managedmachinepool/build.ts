@@ -1,14 +1,8 @@
 import { list as listSets } from '@azure/arm-compute/api/virtualMachineScaleSets';
 import { list as listInstances } from '@azure/arm-compute/api/virtualMachineScaleSetVMs';
-import {
-  annotate,
-  isJsonObject,
-  REPLICAS_MANAGED_BY_ANNOTATION,
-  valueAt,
-  Waiting,
-  type MachinePool,
-  type Run,
-} from '@pentad/shared-runtime';
+import { annotate, Waiting, type Run } from '@pentad/shared-runtime';
+import { REPLICAS_MANAGED_BY_ANNOTATION, type MachinePool } from '@pentad/shared-runtime/cluster-api';
+import { isJsonObject, valueAt } from '@pentad/shared-runtime/data';
 import { agentPoolName, countOf, poolBody } from '../aks/pool-body.ts';
 import type { AksSite } from '../aks/site.ts';
 import { differingAt, keptUp } from '../aks/updates.ts';

@@ -2,25 +2,18 @@ import {
   annotate,
   beside,
   changed,
-  Cluster,
-  CLUSTER_NAME_LABEL,
   findCondition,
   hasAnnotation,
   isDeleting,
   isInherited,
   isProtected,
   keyOf,
-  MachinePool,
   markOf,
-  ownerOf,
   PAUSED,
   pauseReason,
   READY,
-  referenced,
-  sortedBy,
   Stalled,
   Waiting,
-  waitingForOwner,
   watch,
   type KubeObject,
   type ObjectRef,
@@ -29,6 +22,15 @@ import {
   type Run,
   type Watch,
 } from '@pentad/shared-runtime';
+import {
+  Cluster,
+  CLUSTER_NAME_LABEL,
+  MachinePool,
+  ownerOf,
+  referenced,
+  waitingForOwner,
+} from '@pentad/shared-runtime/cluster-api';
+import { sortedBy } from '@pentad/shared-runtime/data';
 import { agentPoolName } from '../aks/pool-body.ts';
 import { aksSiteOf } from '../aks/site.ts';
 import { AzureManagedControlPlane, AzureManagedMachinePool } from '../api/aks-resources.ts';

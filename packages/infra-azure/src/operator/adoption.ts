@@ -1,21 +1,17 @@
 import {
   beside,
-  Cluster,
   controllerOf,
-  isJsonObject,
-  MachinePool,
   Stalled,
-  valueAt,
   type Client,
-  type ContractReference,
   type Draft,
-  type JsonObject,
   type Kind,
   type KubeObject,
   type Manager,
   type Reconciler,
   type Run,
 } from '@pentad/shared-runtime';
+import { Cluster, MachinePool, type ContractReference } from '@pentad/shared-runtime/cluster-api';
+import { isJsonObject, valueAt, type JsonObject } from '@pentad/shared-runtime/data';
 import { ADOPT_RESOURCE_ANNOTATION } from '../api/names.ts';
 import {
   AzureASOManagedCluster,

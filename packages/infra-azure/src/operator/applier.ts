@@ -7,13 +7,10 @@ import {
   groupOf,
   isDeleting,
   isKindNotServed,
-  isList,
   isOwnedBy,
   isProtected,
   refersTo,
-  sha256,
   Stalled,
-  valueAt,
   Waiting,
   type Condition,
   type Kind,
@@ -23,6 +20,7 @@ import {
   type Run,
   type Watch,
 } from '@pentad/shared-runtime';
+import { isList, sha256, valueAt } from '@pentad/shared-runtime/data';
 import { covers } from '../aks/updates.ts';
 import { MODEL_ANNOTATION, OWNED_KINDS_ANNOTATION } from '../api/names.ts';
 import type { ResourceStatus } from '../api/operator-resources.ts';

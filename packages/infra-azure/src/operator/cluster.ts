@@ -1,16 +1,5 @@
-import {
-  changed,
-  Cluster,
-  ownerOf,
-  pauseReason,
-  referenced,
-  validEndpoint,
-  Waiting,
-  waitingForOwner,
-  watch,
-  type ObjectRef,
-  type Reconciler,
-} from '@pentad/shared-runtime';
+import { changed, pauseReason, Waiting, watch, type ObjectRef, type Reconciler } from '@pentad/shared-runtime';
+import { Cluster, ownerOf, referenced, validEndpoint, waitingForOwner } from '@pentad/shared-runtime/cluster-api';
 import { AzureASOManagedCluster, AzureASOManagedControlPlane } from '../api/operator-resources.ts';
 import { markProvisioned } from '../engine/report.ts';
 import { clusterRefOf, type Services } from '../services.ts';

@@ -4,12 +4,11 @@ import {
   READY,
   refersTo,
   Stalled,
-  type Cluster,
-  type ContractReference,
   type Kind,
   type Reconciler,
   type Run,
 } from '@pentad/shared-runtime';
+import type { Cluster, ContractReference } from '@pentad/shared-runtime/cluster-api';
 import { AVAILABLE } from '../aks/status.ts';
 import { OWNED_KINDS_ANNOTATION } from '../api/names.ts';
 import { CONDITION_LIST } from '../engine/report.ts';

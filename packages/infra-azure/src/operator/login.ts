@@ -5,9 +5,9 @@ import {
   Secret,
   secretBytes,
   type Client,
-  type Environment,
   type KubeObject,
 } from '@pentad/shared-runtime';
+import type { Environment } from '@pentad/shared-runtime/http';
 import { federatedTokenFile, type Login } from '../identity/credentials.ts';
 
 const CREDENTIAL_ANNOTATION = 'serviceoperator.azure.com/credential-from';

@@ -3,26 +3,28 @@ import {
   beside,
   changed,
   defineKind,
-  indexByCluster,
   isDeleting,
   isKindNotServed,
-  MachinePool,
-  ownerOf,
   pauseReason,
-  referenced,
-  REPLICAS_MANAGED_BY_ANNOTATION,
   Stalled,
-  valueAt,
   Waiting,
-  waitingForOwner,
   watch,
-  type Cluster,
   type KubeObject,
   type Reconciler,
   type Requeue,
   type Run,
-  type WorkloadClients,
 } from '@pentad/shared-runtime';
+import {
+  indexByCluster,
+  MachinePool,
+  ownerOf,
+  referenced,
+  REPLICAS_MANAGED_BY_ANNOTATION,
+  waitingForOwner,
+  type Cluster,
+  type WorkloadClients,
+} from '@pentad/shared-runtime/cluster-api';
+import { valueAt } from '@pentad/shared-runtime/data';
 import { AKS_PREFIX } from '../api/names.ts';
 import { AzureASOManagedControlPlane, AzureASOManagedMachinePool } from '../api/operator-resources.ts';
 import { OperatorCluster, OperatorPool } from '../cluster/service-operator.ts';

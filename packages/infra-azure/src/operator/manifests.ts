@@ -1,16 +1,6 @@
-import {
-  cloneJson,
-  describeIssues,
-  groupOf,
-  jsonEqual,
-  setValueAt,
-  Stalled,
-  stringMap,
-  valueAt,
-  type JsonObject,
-  type Kind,
-  type MachinePool,
-} from '@pentad/shared-runtime';
+import { describeIssues, groupOf, Stalled, stringMap, type Kind } from '@pentad/shared-runtime';
+import type { MachinePool } from '@pentad/shared-runtime/cluster-api';
+import { cloneJson, jsonEqual, setValueAt, valueAt, type JsonObject } from '@pentad/shared-runtime/data';
 import * as z from 'zod';
 import { bareVersion } from '../api/versions.ts';
 import { OperatorPool } from '../cluster/service-operator.ts';

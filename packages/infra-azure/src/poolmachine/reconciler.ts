@@ -1,18 +1,16 @@
 import {
   changed,
   findCondition,
-  labelledCluster,
   PAUSED,
   pauseReason,
   READY,
-  referenced,
   Waiting,
   watch,
   type ConditionReport,
-  type Machine,
   type Reconciler,
   type Run,
 } from '@pentad/shared-runtime';
+import { labelledCluster, referenced, type Machine } from '@pentad/shared-runtime/cluster-api';
 import { MEMBER_FINALIZER, VM_RUNNING } from '../api/names.ts';
 import { AzureMachinePool, AzureMachinePoolMachine } from '../api/pool-resources.ts';
 import { sameText } from '../arm/id.ts';

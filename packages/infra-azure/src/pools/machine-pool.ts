@@ -1,4 +1,5 @@
-import { edit, MachinePool, REPLICAS_MANAGED_BY_ANNOTATION, type Client } from '@pentad/shared-runtime';
+import { edit, type Client } from '@pentad/shared-runtime';
+import { MachinePool, REPLICAS_MANAGED_BY_ANNOTATION } from '@pentad/shared-runtime/cluster-api';
 
 /** Whether something else than the MachinePool decides how many instances there are. */
 export function hasOutsideReplicas({ metadata }: MachinePool): boolean {

@@ -1,4 +1,5 @@
-import { findCondition, hasAnnotation, isDeleting, isProtected, type Machine } from '@pentad/shared-runtime';
+import { findCondition, hasAnnotation, isDeleting, isProtected } from '@pentad/shared-runtime';
+import type { Machine } from '@pentad/shared-runtime/cluster-api';
 import { DELETE_MACHINE_ANNOTATION } from '../api/names.ts';
 import type { AzureMachinePoolMachine } from '../api/pool-resources.ts';
 import { sameText } from '../arm/id.ts';

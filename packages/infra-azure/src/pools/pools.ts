@@ -1,19 +1,21 @@
 import {
   beside,
-  Cluster,
   findOwner,
-  indexByCluster,
   indexByReference,
-  labelledCluster,
-  Machine,
-  MachinePool,
-  ownerOf,
   refersTo,
   type Informer,
   type KubeObject,
   type Manager,
   type ObjectRef,
 } from '@pentad/shared-runtime';
+import {
+  Cluster,
+  indexByCluster,
+  labelledCluster,
+  Machine,
+  MachinePool,
+  ownerOf,
+} from '@pentad/shared-runtime/cluster-api';
 import { POOL_LABEL } from '../api/names.ts';
 import { AzureMachinePool, AzureMachinePoolMachine } from '../api/pool-resources.ts';
 import { Reports } from './reports.ts';

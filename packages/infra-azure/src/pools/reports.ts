@@ -1,4 +1,5 @@
-import { jsonEqual, keyOf, type ObjectRef, type Watch } from '@pentad/shared-runtime';
+import { keyOf, type ObjectRef, type Watch } from '@pentad/shared-runtime';
+import { jsonEqual } from '@pentad/shared-runtime/data';
 import type { Seat } from './members.ts';
 
 /** What a pool knows of one member's instance. */

@@ -1,6 +1,6 @@
 import type { FrontendIPConfiguration, LoadBalancer as BalancerModel, LoadBalancingRule } from '@azure/arm-network';
 import { $delete, createOrUpdate, get } from '@azure/arm-network/api/loadBalancers';
-import { jsonEqual, valueAt } from '@pentad/shared-runtime';
+import { jsonEqual, valueAt } from '@pentad/shared-runtime/data';
 import type { AdditionalPort } from '../api/network-spec.ts';
 import { sameText } from '../arm/id.ts';
 import { callsOf, type Difference, type ResourceType, type Standing, type Wanted } from '../engine/resource.ts';

@@ -1,4 +1,5 @@
-import { isList, stringMap, valueAt, type JsonObject } from '@pentad/shared-runtime';
+import { stringMap } from '@pentad/shared-runtime';
+import { isList, valueAt, type JsonObject } from '@pentad/shared-runtime/data';
 import { apiVersionOf } from '../arm/api-versions.ts';
 import { readWire, writeWire } from '../arm/wire.ts';
 import type { Model, ResourceType } from '../engine/resource.ts';

@@ -1,6 +1,6 @@
 import type { GenericResource } from '@azure/arm-resources';
 import { createOrUpdateById, deleteById, getById } from '@azure/arm-resources/api/resources';
-import { sha256, valueAt } from '@pentad/shared-runtime';
+import { sha256, valueAt } from '@pentad/shared-runtime/data';
 import type { MachineSpec } from '../api/machine-spec.ts';
 import { apiVersionOf } from '../arm/api-versions.ts';
 import { isBusy, isRefusal } from '../arm/error.ts';

@@ -1,4 +1,5 @@
-import { isControlPlaneMachine, type KubeObject } from '@pentad/shared-runtime';
+import type { KubeObject } from '@pentad/shared-runtime';
+import { isControlPlaneMachine } from '@pentad/shared-runtime/cluster-api';
 import type { MachineSpec } from '../api/machine-spec.ts';
 import type { AzureMachine } from '../api/resources.ts';
 import { addressOf } from '../arm/id.ts';

@@ -1,4 +1,4 @@
-import { isJsonObject, isList } from '@pentad/shared-runtime';
+import { isJsonObject, isList } from '@pentad/shared-runtime/data';
 
 /** A JSON number that a JavaScript number would round. `JSON.stringify` writes its digits as they were read. */
 export interface ExactNumber {

@@ -1,4 +1,4 @@
-import { sha256 } from '@pentad/shared-runtime';
+import { sha256 } from '@pentad/shared-runtime/data';
 
 const MAX_LABEL_LENGTH = 63;
 /** Leaves room for the number of a chunk. */

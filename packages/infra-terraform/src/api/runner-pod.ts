@@ -1,6 +1,7 @@
 // Names inside and around a runner Pod.
 import type { V1Deployment, V1PodDisruptionBudget } from '@kubernetes/client-node';
-import { defineKind, sha256, type KubeObject, type ObjectRef, type Stored } from '@pentad/shared-runtime';
+import { defineKind, type KubeObject, type ObjectRef, type Stored } from '@pentad/shared-runtime';
+import { sha256 } from '@pentad/shared-runtime/data';
 import { GROUP } from './names.ts';
 
 export const PodDisruptionBudget = defineKind<Stored<V1PodDisruptionBudget>>({

@@ -1,4 +1,5 @@
-import { annotate, tryParseJson } from '@pentad/shared-runtime';
+import { annotate } from '@pentad/shared-runtime';
+import { tryParseJson } from '@pentad/shared-runtime/data';
 import * as z from 'zod';
 import { STATE_MEMO } from './names.ts';
 import type { Terraform } from './resources.ts';

@@ -1,4 +1,6 @@
-import { formatBytes, type Clock, type HttpClient } from '@pentad/shared-runtime';
+import { formatBytes } from '@pentad/shared-runtime/data';
+import type { HttpClient } from '@pentad/shared-runtime/http';
+import type { Clock } from '@pentad/shared-runtime/time';
 import { inChunks, type ArtifactChunk, type Runner } from '../protocol/messages.ts';
 import { StatusError, withRetries } from './retry.ts';
 import type { Artifact } from './sources.ts';

@@ -1,5 +1,7 @@
 import { hostname } from 'node:os';
-import { keyOf, KeyedLock, timestamp, type EventReport, type HttpClient, type Manager } from '@pentad/shared-runtime';
+import { keyOf, type EventReport, type Manager } from '@pentad/shared-runtime';
+import type { HttpClient } from '@pentad/shared-runtime/http';
+import { KeyedLock, timestamp } from '@pentad/shared-runtime/time';
 import { FIELD_MANAGER, GROUP } from '../api/names.ts';
 import type { Terraform } from '../api/resources.ts';
 import { StatusError, withRetries } from './retry.ts';

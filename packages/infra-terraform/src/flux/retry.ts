@@ -1,4 +1,5 @@
-import { backoffDelay, causesOf, errorCode, sleep, type Clock } from '@pentad/shared-runtime';
+import { causesOf, errorCode } from '@pentad/shared-runtime';
+import { backoffDelay, sleep, type Clock } from '@pentad/shared-runtime/time';
 
 export class StatusError extends Error {
   override readonly name = 'StatusError';

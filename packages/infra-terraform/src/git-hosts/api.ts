@@ -1,17 +1,7 @@
-import {
-  Failure,
-  isList,
-  LruMap,
-  MIB,
-  parseWith,
-  truncate,
-  tryParseJson,
-  valueAt,
-  type Clock,
-  type HttpClient,
-  type HttpRequest,
-  type HttpResponse,
-} from '@pentad/shared-runtime';
+import { Failure, parseWith, truncate } from '@pentad/shared-runtime';
+import { isList, LruMap, MIB, tryParseJson, valueAt } from '@pentad/shared-runtime/data';
+import type { HttpClient, HttpRequest, HttpResponse } from '@pentad/shared-runtime/http';
+import type { Clock } from '@pentad/shared-runtime/time';
 import * as z from 'zod';
 import { REASON } from '../api/names.ts';
 

@@ -1,5 +1,5 @@
 // Bitbucket Cloud.
-import { sha256 } from '@pentad/shared-runtime';
+import { sha256 } from '@pentad/shared-runtime/data';
 import * as z from 'zod';
 import { ignoring, PAGE_SIZE, type HostApi } from './api.ts';
 import type { Repository } from './repository.ts';

@@ -1,7 +1,8 @@
 import { generateKeyPairSync } from 'node:crypto';
 import { afterAll, describe, expect, test } from '@jest/globals';
 import { ManualClock } from '@pentad/sandbox';
-import { HttpClient, systemClock } from '@pentad/shared-runtime';
+import { HttpClient } from '@pentad/shared-runtime/http';
+import { systemClock } from '@pentad/shared-runtime/time';
 import { GitHost } from '@pentad/simulator-git-hosts';
 import { parseRepositoryUrl } from './address.ts';
 import { HostApi } from './api.ts';

@@ -1,14 +1,8 @@
 import { createPrivateKey, sign } from 'node:crypto';
-import {
-  basicAuthorization,
-  Failure,
-  parseWith,
-  step,
-  tryParseJson,
-  type Clock,
-  type HttpClient,
-  type HttpRequest,
-} from '@pentad/shared-runtime';
+import { Failure, parseWith, step } from '@pentad/shared-runtime';
+import { tryParseJson } from '@pentad/shared-runtime/data';
+import { basicAuthorization, type HttpClient, type HttpRequest } from '@pentad/shared-runtime/http';
+import type { Clock } from '@pentad/shared-runtime/time';
 import * as z from 'zod';
 import { REASON } from '../api/names.ts';
 import type { Login } from './api.ts';

@@ -1,5 +1,6 @@
 // The text of the planner's comments, and the commands in other people's.
-import { keyOf, sha256 } from '@pentad/shared-runtime';
+import { keyOf } from '@pentad/shared-runtime';
+import { sha256 } from '@pentad/shared-runtime/data';
 import { workspaceOf, type Terraform } from '../api/resources.ts';
 import type { Comment } from '../git-hosts/repository.ts';
 import type { Result } from './outcome.ts';

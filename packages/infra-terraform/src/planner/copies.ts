@@ -1,5 +1,6 @@
 // The two objects that plan one pull request.
-import { sha256, type Draft, type KubeObject, type ObjectRef } from '@pentad/shared-runtime';
+import type { Draft, KubeObject, ObjectRef } from '@pentad/shared-runtime';
+import { sha256 } from '@pentad/shared-runtime/data';
 import { labelValue, objectName } from '../api/labels.ts';
 import { REQUESTED_AT } from '../api/names.ts';
 import { resolve, type Terraform } from '../api/resources.ts';

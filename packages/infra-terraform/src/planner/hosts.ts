@@ -2,17 +2,16 @@ import {
   decodeSecretData,
   encodeSecretData,
   Failure,
-  jsonEqual,
-  KeyedLock,
   keyOf,
-  LruMap,
   Secret,
   Stalled,
-  type HttpClient,
   type Manager,
   type ObjectRef,
   type SecretReader,
 } from '@pentad/shared-runtime';
+import { jsonEqual, LruMap } from '@pentad/shared-runtime/data';
+import type { HttpClient } from '@pentad/shared-runtime/http';
+import { KeyedLock } from '@pentad/shared-runtime/time';
 import { REASON } from '../api/names.ts';
 import type { GitRepository } from '../flux/sources.ts';
 import { defaultApiUrl, looksLikeGitLab, parseRepositoryUrl, publicHostOf } from '../git-hosts/address.ts';

@@ -1,15 +1,7 @@
 // Writes the copies.
-import {
-  conflict,
-  formatDuration,
-  isDeleting,
-  jsonEqual,
-  keyOf,
-  Stalled,
-  type Client,
-  type Draft,
-  type KubeObject,
-} from '@pentad/shared-runtime';
+import { conflict, isDeleting, keyOf, Stalled, type Client, type Draft, type KubeObject } from '@pentad/shared-runtime';
+import { jsonEqual } from '@pentad/shared-runtime/data';
+import { formatDuration } from '@pentad/shared-runtime/time';
 import { hasUnsafeInteger, parseExactJson } from '../api/exact-json.ts';
 import { REASON } from '../api/names.ts';
 import { Terraform } from '../api/resources.ts';

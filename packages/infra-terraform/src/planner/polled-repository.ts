@@ -1,4 +1,4 @@
-import { KeyedLock, type Clock } from '@pentad/shared-runtime';
+import { KeyedLock, type Clock } from '@pentad/shared-runtime/time';
 import type { Comment, PullRequest, Repository, RepositoryInfo } from '../git-hosts/repository.ts';
 import { isSameText, ownComment } from './comments.ts';
 

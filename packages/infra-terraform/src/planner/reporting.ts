@@ -1,5 +1,6 @@
 // Brings a pull request's comment and status in line with its copy, and obeys the commands in its comments.
-import { keyOf, sha256, truncate } from '@pentad/shared-runtime';
+import { keyOf, truncate } from '@pentad/shared-runtime';
+import { sha256 } from '@pentad/shared-runtime/data';
 import { Terraform } from '../api/resources.ts';
 import type { GitRepository } from '../flux/sources.ts';
 import type { PullRequest } from '../git-hosts/repository.ts';

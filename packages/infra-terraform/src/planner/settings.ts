@@ -1,4 +1,5 @@
-import { isDeleting, parseBoolean, parseWith, parseYamlDocuments, type ObjectRef } from '@pentad/shared-runtime';
+import { isDeleting, parseBoolean, parseWith, type ObjectRef } from '@pentad/shared-runtime';
+import { parseYamlDocuments } from '@pentad/shared-runtime/data';
 import * as z from 'zod';
 import type { Terraform } from '../api/resources.ts';
 import { HOST_TYPES } from '../git-hosts/repository.ts';

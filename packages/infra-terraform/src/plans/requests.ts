@@ -1,5 +1,6 @@
 // How tfctl and the branch planner ask a controller for work. tofu-controller understands the same requests.
-import type { Client, JsonObject } from '@pentad/shared-runtime';
+import type { Client } from '@pentad/shared-runtime';
+import type { JsonObject } from '@pentad/shared-runtime/data';
 import { REQUESTED_AT } from '../api/names.ts';
 import { Terraform } from '../api/resources.ts';
 

@@ -1,16 +1,8 @@
 import { isIPv6 } from 'node:net';
-import {
-  createAuthority,
-  encodeSecretData,
-  issueCertificate,
-  KeyedLock,
-  privateKeyPem,
-  Secret,
-  sha256,
-  type CertifiedKey,
-  type Manager,
-  type Pod,
-} from '@pentad/shared-runtime';
+import { encodeSecretData, Secret, type Manager, type Pod } from '@pentad/shared-runtime';
+import { sha256 } from '@pentad/shared-runtime/data';
+import { createAuthority, issueCertificate, privateKeyPem, type CertifiedKey } from '@pentad/shared-runtime/pki';
+import { KeyedLock } from '@pentad/shared-runtime/time';
 import { SUBDOMAIN } from '../api/runner-pod.ts';
 
 export interface CertificateSettings {

@@ -1,6 +1,7 @@
 import { homedir } from 'node:os';
 import path from 'node:path';
-import { SetupError, tryParseJson, type Manager } from '@pentad/shared-runtime';
+import { SetupError, type Manager } from '@pentad/shared-runtime';
+import { tryParseJson } from '@pentad/shared-runtime/data';
 import * as z from 'zod';
 import type { Flags } from '../provider.ts';
 import { Certificates } from './certificates.ts';

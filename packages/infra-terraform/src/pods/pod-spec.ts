@@ -1,6 +1,8 @@
 import path from 'node:path';
 import type { V1Container, V1EnvVar, V1SecurityContext } from '@kubernetes/client-node';
-import { controllerReference, sha256, type Draft, type Environment, type Pod, type Wire } from '@pentad/shared-runtime';
+import { controllerReference, type Draft, type Pod, type Wire } from '@pentad/shared-runtime';
+import { sha256 } from '@pentad/shared-runtime/data';
+import type { Environment } from '@pentad/shared-runtime/http';
 import { GROUP } from '../api/names.ts';
 import type { Terraform } from '../api/resources.ts';
 import * as layout from '../api/runner-pod.ts';

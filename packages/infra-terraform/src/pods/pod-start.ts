@@ -1,14 +1,6 @@
-import {
-  deadline,
-  Event,
-  Failure,
-  formatDuration,
-  sortedBy,
-  TimeoutError,
-  truncate,
-  type Pod,
-  type Run,
-} from '@pentad/shared-runtime';
+import { Event, Failure, truncate, type Pod, type Run } from '@pentad/shared-runtime';
+import { sortedBy } from '@pentad/shared-runtime/data';
+import { deadline, formatDuration, TimeoutError } from '@pentad/shared-runtime/time';
 import { REASON } from '../api/names.ts';
 import type { Terraform } from '../api/resources.ts';
 import { hasEnded, isRunning, isStuck, troubleOf } from './pod-status.ts';

@@ -1,13 +1,6 @@
-import {
-  abortable,
-  hasLabel,
-  keyOf,
-  LruMap,
-  Pod,
-  type Informer,
-  type Manager,
-  type ObjectRef,
-} from '@pentad/shared-runtime';
+import { hasLabel, keyOf, Pod, type Informer, type Manager, type ObjectRef } from '@pentad/shared-runtime';
+import { LruMap } from '@pentad/shared-runtime/data';
+import { abortable } from '@pentad/shared-runtime/time';
 import { RUNNER_LABEL } from '../api/runner-pod.ts';
 import { deadHolderOf, disruptionOf, hasEnded, troubleOf } from './pod-status.ts';
 

@@ -1,15 +1,6 @@
 // What tofu-controller leaves behind: runner Pods that speak another protocol, and their TLS Secrets.
-import {
-  keyOf,
-  Lease,
-  pause,
-  Secret,
-  Waiting,
-  type Manager,
-  type Pod,
-  type Run,
-  type Task,
-} from '@pentad/shared-runtime';
+import { keyOf, Lease, Secret, Waiting, type Manager, type Pod, type Run, type Task } from '@pentad/shared-runtime';
+import { pause } from '@pentad/shared-runtime/time';
 import { breakableLocks } from '../api/locks.ts';
 import { APPLY, REASON } from '../api/names.ts';
 import type { Terraform } from '../api/resources.ts';

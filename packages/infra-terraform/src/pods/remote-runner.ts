@@ -1,6 +1,7 @@
 import { once } from 'node:events';
 import { Client, credentials, Metadata, status, type ServiceError } from '@grpc/grpc-js';
-import { abortable, isJsonObject } from '@pentad/shared-runtime';
+import { isJsonObject } from '@pentad/shared-runtime/data';
+import { abortable } from '@pentad/shared-runtime/time';
 import type { ArtifactChunk, Description, RunEvent, Runner, RunRequest } from '../protocol/messages.ts';
 import { messageLimits, RUNNER_UID_HEADER, SERVICE } from '../protocol/service.ts';
 import type { ClientCredentials } from './certificates.ts';

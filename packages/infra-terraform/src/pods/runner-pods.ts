@@ -1,23 +1,18 @@
 import { randomBytes } from 'node:crypto';
 import { isIPv6 } from 'node:net';
 import {
-  backoffDelay,
-  deadline,
   describeError,
   Failure,
-  formatDuration,
   isAlreadyExists,
   isDeleting,
   isForbidden,
-  joinHostPort,
-  pause,
   Pod,
-  sleep,
-  TimeoutError,
   Waiting,
   type ObjectRef,
   type Run,
 } from '@pentad/shared-runtime';
+import { joinHostPort } from '@pentad/shared-runtime/http';
+import { backoffDelay, deadline, formatDuration, pause, sleep, TimeoutError } from '@pentad/shared-runtime/time';
 import { REASON } from '../api/names.ts';
 import { statusOf, type Terraform } from '../api/resources.ts';
 import type { Certificates } from './certificates.ts';

@@ -1,5 +1,6 @@
 import type { ChannelOptions, MethodDefinition } from '@grpc/grpc-js';
-import { MIB, parseWith } from '@pentad/shared-runtime';
+import { parseWith } from '@pentad/shared-runtime';
+import { MIB } from '@pentad/shared-runtime/data';
 import protobuf from 'protobufjs';
 import type * as z from 'zod';
 import { artifactChunkSchema, descriptionSchema, nothingSchema, runEventSchema, runRequestSchema } from './messages.ts';

@@ -2,7 +2,7 @@ import { createHash, type Hash } from 'node:crypto';
 import { createReadStream } from 'node:fs';
 import { mkdir, open, writeFile } from 'node:fs/promises';
 import path from 'node:path';
-import { formatBytes, MIB, sha256 } from '@pentad/shared-runtime';
+import { formatBytes, MIB, sha256 } from '@pentad/shared-runtime/data';
 import { entries, type ReadEntry } from 'tar';
 import type { ArtifactChunk } from '../protocol/messages.ts';
 import { isInside } from './paths.ts';

@@ -1,6 +1,8 @@
 import { readdir, readFile, rm, writeFile } from 'node:fs/promises';
 import path from 'node:path';
-import { isDeleting, sha256, step, type Environment, type JsonObject } from '@pentad/shared-runtime';
+import { isDeleting, step } from '@pentad/shared-runtime';
+import { sha256, type JsonObject } from '@pentad/shared-runtime/data';
+import type { Environment } from '@pentad/shared-runtime/http';
 import { parseExactJson } from '../api/exact-json.ts';
 import { REASON } from '../api/names.ts';
 import { workspaceOf, type Terraform } from '../api/resources.ts';

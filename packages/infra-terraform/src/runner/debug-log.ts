@@ -1,7 +1,8 @@
 import { createReadStream } from 'node:fs';
 import { stat } from 'node:fs/promises';
 import { buffer } from 'node:stream/consumers';
-import { MIB, type Client } from '@pentad/shared-runtime';
+import type { Client } from '@pentad/shared-runtime';
+import { MIB } from '@pentad/shared-runtime/data';
 import type { Terraform } from '../api/resources.ts';
 import { save } from '../storage/document.ts';
 import { debugLogLocation } from '../storage/locations.ts';

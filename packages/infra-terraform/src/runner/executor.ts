@@ -1,6 +1,7 @@
 import { rm, writeFile } from 'node:fs/promises';
 import path from 'node:path';
-import { causesOf, describeError, ReconcileError, sleep, step, systemClock, truncate } from '@pentad/shared-runtime';
+import { causesOf, describeError, ReconcileError, step, truncate } from '@pentad/shared-runtime';
+import { sleep, systemClock } from '@pentad/shared-runtime/time';
 import { parseExactJson } from '../api/exact-json.ts';
 import { REASON } from '../api/names.ts';
 import type { Terraform } from '../api/resources.ts';

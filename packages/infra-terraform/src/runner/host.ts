@@ -1,4 +1,5 @@
-import type { Client, Environment, Logger } from '@pentad/shared-runtime';
+import type { Client, Logger } from '@pentad/shared-runtime';
+import type { Environment } from '@pentad/shared-runtime/http';
 
 /** What a runner has to work with, in a Pod or in the controller's process. */
 export interface RunnerHost {

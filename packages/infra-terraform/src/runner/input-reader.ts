@@ -7,8 +7,8 @@ import {
   Secret,
   truncate,
   type Client,
-  tryParseJson,
 } from '@pentad/shared-runtime';
+import { tryParseJson } from '@pentad/shared-runtime/data';
 import * as z from 'zod';
 import { TYPE_SUFFIX } from '../api/keys.ts';
 import { REASON } from '../api/names.ts';

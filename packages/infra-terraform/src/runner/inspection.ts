@@ -1,7 +1,8 @@
 // The files that the runner adds hide some of the CLI's own checks, and compete with some of the module's.
 import { readFile } from 'node:fs/promises';
 import path from 'node:path';
-import { Failure, tryParseJson, valueAt } from '@pentad/shared-runtime';
+import { Failure } from '@pentad/shared-runtime';
+import { tryParseJson, valueAt } from '@pentad/shared-runtime/data';
 import { REASON } from '../api/names.ts';
 import type { Terraform } from '../api/resources.ts';
 import { BACKEND_FILE } from '../tofu/backend.ts';

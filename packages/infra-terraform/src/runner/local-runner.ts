@@ -1,4 +1,4 @@
-import { abortable } from '@pentad/shared-runtime';
+import { abortable } from '@pentad/shared-runtime/time';
 import {
   inChunks,
   type ArtifactChunk,

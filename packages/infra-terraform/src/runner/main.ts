@@ -8,9 +8,8 @@ import {
   loadClusterConfig,
   parseFlags,
   SetupError,
-  systemClock,
-  whenAborted,
 } from '@pentad/shared-runtime';
+import { systemClock, whenAborted } from '@pentad/shared-runtime/time';
 import manifest from '../../package.json' with { type: 'json' };
 import { FIELD_MANAGER } from '../api/names.ts';
 import { installRunner } from './install.ts';

@@ -1,7 +1,8 @@
 // Flux removes an artifact as soon as its source is deleted, whatever finalizers that has. So a destroy needs a copy.
 import { mkdir, writeFile } from 'node:fs/promises';
 import path from 'node:path';
-import { formatBytes, MIB, parseWith, sha256, type Client } from '@pentad/shared-runtime';
+import { parseWith, type Client } from '@pentad/shared-runtime';
+import { formatBytes, MIB, sha256 } from '@pentad/shared-runtime/data';
 import * as z from 'zod';
 import { GROUP } from '../api/names.ts';
 import type { Terraform } from '../api/resources.ts';

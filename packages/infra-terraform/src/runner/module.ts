@@ -1,6 +1,7 @@
 import { readFile, rename, rm, writeFile } from 'node:fs/promises';
 import path from 'node:path';
-import { formatDuration, parseDuration, step, type Client } from '@pentad/shared-runtime';
+import { step, type Client } from '@pentad/shared-runtime';
+import { formatDuration, parseDuration } from '@pentad/shared-runtime/time';
 import { REASON } from '../api/names.ts';
 import { workspaceOf, type Terraform } from '../api/resources.ts';
 import type { PlanOptions } from '../protocol/messages.ts';

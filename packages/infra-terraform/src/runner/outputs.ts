@@ -6,12 +6,12 @@ import {
   Failure,
   findOwner,
   isOwnedBy,
-  jsonEqual,
   ownerReference,
   Secret,
   type Client,
   type OwnerReference,
 } from '@pentad/shared-runtime';
+import { jsonEqual } from '@pentad/shared-runtime/data';
 import { parseExactJson } from '../api/exact-json.ts';
 import { formerKeys, parseRenaming, TYPE_SUFFIX } from '../api/keys.ts';
 import { OUTPUTS_OF, REASON } from '../api/names.ts';

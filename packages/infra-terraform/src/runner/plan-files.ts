@@ -2,7 +2,8 @@
 import type { Stats } from 'node:fs';
 import { lstat, mkdir, readdir, readFile, readlink, rm, stat, symlink, writeFile } from 'node:fs/promises';
 import path from 'node:path';
-import { MIB, parseWith, tryParseJson } from '@pentad/shared-runtime';
+import { parseWith } from '@pentad/shared-runtime';
+import { MIB, tryParseJson } from '@pentad/shared-runtime/data';
 import * as z from 'zod';
 import type { Terraform } from '../api/resources.ts';
 import type { RunnerHost } from './host.ts';

@@ -1,7 +1,8 @@
 // The secrets that reach a module through its Pod, and not through the runner.
 import { readdir, readFile } from 'node:fs/promises';
 import path from 'node:path';
-import { beside, Secret, tryParseJson } from '@pentad/shared-runtime';
+import { beside, Secret } from '@pentad/shared-runtime';
+import { tryParseJson } from '@pentad/shared-runtime/data';
 import type { RunnerHost } from './host.ts';
 import type { InputContext } from './value-source.ts';
 

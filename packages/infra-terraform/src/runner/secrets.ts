@@ -1,6 +1,6 @@
 import { isUtf8 } from 'node:buffer';
 import { constants, gunzipSync } from 'node:zlib';
-import { isJsonObject, isList, MIB, Redactor, tryParseJson, valueAt } from '@pentad/shared-runtime';
+import { isJsonObject, isList, MIB, Redactor, tryParseJson, valueAt } from '@pentad/shared-runtime/data';
 
 const MASK = '***';
 /** Such a value is also part of other words and numbers, so it is never looked for inside them. */

@@ -1,14 +1,7 @@
 import { readFile } from 'node:fs/promises';
 import path from 'node:path';
-import {
-  describeError,
-  Failure,
-  reasonToHold,
-  step,
-  truncate,
-  type Client,
-  type Environment,
-} from '@pentad/shared-runtime';
+import { describeError, Failure, reasonToHold, step, truncate, type Client } from '@pentad/shared-runtime';
+import type { Environment } from '@pentad/shared-runtime/http';
 import { REASON } from '../api/names.ts';
 import type { Terraform } from '../api/resources.ts';
 import type {

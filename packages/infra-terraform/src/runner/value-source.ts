@@ -1,5 +1,6 @@
 import { readFile } from 'node:fs/promises';
-import { errorCode, ownValue, valueAt } from '@pentad/shared-runtime';
+import { errorCode } from '@pentad/shared-runtime';
+import { ownValue, valueAt } from '@pentad/shared-runtime/data';
 import type { ValueSource } from '../api/inputs.ts';
 import type { Terraform } from '../api/resources.ts';
 import { describeMissingKey, type InputReader, type InputRef } from './input-reader.ts';

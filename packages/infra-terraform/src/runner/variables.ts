@@ -1,4 +1,4 @@
-import { isList, tryParseJson, type JsonObject } from '@pentad/shared-runtime';
+import { isList, tryParseJson, type JsonObject } from '@pentad/shared-runtime/data';
 import { parseExactJson } from '../api/exact-json.ts';
 import { parseRenaming, TYPE_SUFFIX } from '../api/keys.ts';
 import { DOLLAR_BRACES, renderTemplate } from '../template/render.ts';

@@ -1,13 +1,5 @@
-import {
-  hasLabel,
-  isDeleting,
-  keyOf,
-  Secret,
-  sha256,
-  tryParseJson,
-  type Client,
-  type ObjectRef,
-} from '@pentad/shared-runtime';
+import { hasLabel, isDeleting, keyOf, Secret, type Client, type ObjectRef } from '@pentad/shared-runtime';
+import { sha256, tryParseJson } from '@pentad/shared-runtime/data';
 import * as z from 'zod';
 import { GROUP } from '../api/names.ts';
 import type { Terraform } from '../api/resources.ts';

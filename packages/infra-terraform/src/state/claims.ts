@@ -1,12 +1,5 @@
-import {
-  ConfigMap,
-  jsonEqual,
-  keyOf,
-  sha256,
-  type Client,
-  type KubeObject,
-  type ObjectRef,
-} from '@pentad/shared-runtime';
+import { ConfigMap, keyOf, type Client, type KubeObject, type ObjectRef } from '@pentad/shared-runtime';
+import { jsonEqual, sha256 } from '@pentad/shared-runtime/data';
 import { GROUP } from '../api/names.ts';
 import type { Claim } from './owner.ts';
 

@@ -2,15 +2,14 @@ import { promisify } from 'node:util';
 import * as zlib from 'node:zlib';
 import {
   isDeleting,
-  MIB,
   Secret,
   secretBytes,
-  sha256,
   type Client,
   type ConfigMap,
   type KubeObject,
   type OwnerReference,
 } from '@pentad/shared-runtime';
+import { MIB, sha256 } from '@pentad/shared-runtime/data';
 import { GROUP } from '../api/names.ts';
 
 /** One document of any size, in as many Secrets or ConfigMaps as it takes. */

@@ -1,4 +1,4 @@
-import { isList, ownValue } from '@pentad/shared-runtime';
+import { isList, ownValue } from '@pentad/shared-runtime/data';
 import {
   asList,
   asText,

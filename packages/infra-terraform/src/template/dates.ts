@@ -1,5 +1,5 @@
 // Sprig's dates. A time is the text that Go prints for one, and the local zone is UTC.
-import { parseDuration } from '@pentad/shared-runtime';
+import { parseDuration } from '@pentad/shared-runtime/time';
 import { asText, isNumber, onText, toNumber, type Functions } from './values.ts';
 
 const MONTHS = 'January February March April May June July August September October November December'.split(' ');

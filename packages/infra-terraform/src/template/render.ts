@@ -1,14 +1,7 @@
 import { runInNewContext } from 'node:vm';
-import {
-  closestName,
-  describeError,
-  errorCode,
-  isList,
-  MIB,
-  ownValue,
-  sortedEntries,
-  type Environment,
-} from '@pentad/shared-runtime';
+import { describeError, errorCode } from '@pentad/shared-runtime';
+import { closestName, isList, MIB, ownValue, sortedEntries } from '@pentad/shared-runtime/data';
+import type { Environment } from '@pentad/shared-runtime/http';
 import { BUILTINS } from './builtins.ts';
 import { lex, TemplateError, type Delimiters } from './lexer.ts';
 import { MAX_NESTING, Parser, type Node, type Operand, type Pipeline } from './parser.ts';

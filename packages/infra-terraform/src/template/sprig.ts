@@ -6,9 +6,9 @@ import {
   ownValue,
   setOwnValue,
   sortedEntries,
-  type Environment,
   type JsonObject,
-} from '@pentad/shared-runtime';
+} from '@pentad/shared-runtime/data';
+import type { Environment } from '@pentad/shared-runtime/http';
 import { parseExactJson } from '../api/exact-json.ts';
 import { DATES } from './dates.ts';
 import { NUMBERS } from './numbers.ts';

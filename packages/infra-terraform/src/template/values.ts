@@ -1,4 +1,4 @@
-import { isJsonObject, isList, MIB, sortedEntries, type JsonObject } from '@pentad/shared-runtime';
+import { isJsonObject, isList, MIB, sortedEntries, type JsonObject } from '@pentad/shared-runtime/data';
 import { exactNumber, isExactNumber } from '../api/exact-json.ts';
 import { parseInteger } from './literals.ts';
 

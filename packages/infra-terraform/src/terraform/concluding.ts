@@ -1,4 +1,5 @@
-import { Failure, formatBytes, READY, type Requeue } from '@pentad/shared-runtime';
+import { Failure, READY, type Requeue } from '@pentad/shared-runtime';
+import { formatBytes } from '@pentad/shared-runtime/data';
 import { HEALTH_CHECK, INVENTORY, OUTPUT, REASON, RECONCILING } from '../api/names.ts';
 import type { Published } from '../protocol/messages.ts';
 import { MAX_INVENTORY_BYTES } from '../tofu/state.ts';

@@ -4,10 +4,10 @@ import {
   isDeleting,
   keyOf,
   READY,
-  sha256,
   Waiting,
   type ObjectRef,
 } from '@pentad/shared-runtime';
+import { sha256 } from '@pentad/shared-runtime/data';
 import { DEPENDENCY_FINALIZER_PREFIX, REASON } from '../api/names.ts';
 import { outputsSecretOf } from '../api/references.ts';
 import { resolve, type Terraform } from '../api/resources.ts';

@@ -1,11 +1,5 @@
-import {
-  hasFinalizer,
-  isNamespaceTerminating,
-  requireUnprotected,
-  sha256,
-  Stalled,
-  Waiting,
-} from '@pentad/shared-runtime';
+import { hasFinalizer, isNamespaceTerminating, requireUnprotected, Stalled, Waiting } from '@pentad/shared-runtime';
+import { sha256 } from '@pentad/shared-runtime/data';
 import { APPROVE_PLAN, REASON } from '../api/names.ts';
 import { memoOf } from '../api/state-memo.ts';
 import type { Artifact } from '../flux/sources.ts';

@@ -1,18 +1,8 @@
 import { once } from 'node:events';
 import { connect } from 'node:net';
-import {
-  deadline,
-  describeError,
-  errorCode,
-  keyOf,
-  parseDuration,
-  pause,
-  TimeoutError,
-  type HttpClient,
-  type Manager,
-  type ObjectRef,
-  type Watch,
-} from '@pentad/shared-runtime';
+import { describeError, errorCode, keyOf, type Manager, type ObjectRef, type Watch } from '@pentad/shared-runtime';
+import type { HttpClient } from '@pentad/shared-runtime/http';
+import { deadline, parseDuration, pause, TimeoutError } from '@pentad/shared-runtime/time';
 import type { Terraform } from '../api/resources.ts';
 import type { Spec } from '../api/spec.ts';
 import { renderJob } from '../template/job.ts';

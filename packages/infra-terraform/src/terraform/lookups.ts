@@ -5,7 +5,6 @@ import {
   isDeleting,
   keyOf,
   Secret,
-  sha256,
   Stalled,
   Waiting,
   type Client,
@@ -14,6 +13,7 @@ import {
   type Manager,
   type ObjectRef,
 } from '@pentad/shared-runtime';
+import { sha256 } from '@pentad/shared-runtime/data';
 import { ACCEPT_EMPTY_STATE, BREAK_THE_GLASS, REASON } from '../api/names.ts';
 import { inputsOf, outputsSecretOf, podInputsOf, type DataKindName } from '../api/references.ts';
 import { resolve, Terraform } from '../api/resources.ts';

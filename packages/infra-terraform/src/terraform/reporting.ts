@@ -6,11 +6,11 @@ import {
   isHandledByRuntime,
   READY,
   Stalled,
-  timestamp,
   Waiting,
   type Requeue,
   type Setback,
 } from '@pentad/shared-runtime';
+import { timestamp } from '@pentad/shared-runtime/time';
 import { GLASS_MESSAGE, REASON, RECONCILING, REQUESTED_AT, STALLED } from '../api/names.ts';
 import { SourceMissing } from './lookups.ts';
 import { areRetriesSpent, retryDelayMs } from './schedule.ts';

@@ -1,5 +1,6 @@
 import { randomUUID } from 'node:crypto';
-import { deadline, describeError, Failure, step } from '@pentad/shared-runtime';
+import { describeError, Failure, step } from '@pentad/shared-runtime';
+import { deadline } from '@pentad/shared-runtime/time';
 import { REASON, STATE_LOCKED } from '../api/names.ts';
 import type { RunnerHandle } from '../pods/runners.ts';
 import type { Description, Result, Step, StepResult } from '../protocol/messages.ts';

@@ -1,4 +1,5 @@
-import { describeError, findCondition, parseDuration, READY, Stalled } from '@pentad/shared-runtime';
+import { describeError, findCondition, READY, Stalled } from '@pentad/shared-runtime';
+import { parseDuration } from '@pentad/shared-runtime/time';
 import { REASON, REQUESTED_AT } from '../api/names.ts';
 import type { Terraform } from '../api/resources.ts';
 import type { Spec } from '../api/spec.ts';

@@ -1,4 +1,5 @@
-import { READY, timestamp, truncate, type ConditionStatus, type EventReport, type Run } from '@pentad/shared-runtime';
+import { READY, truncate, type ConditionStatus, type EventReport, type Run } from '@pentad/shared-runtime';
+import { timestamp } from '@pentad/shared-runtime/time';
 import { REASON, RECONCILING } from '../api/names.ts';
 import { statusOf, type Terraform } from '../api/resources.ts';
 import type { Status } from '../api/status.ts';

@@ -1,18 +1,9 @@
 import { readFile } from 'node:fs/promises';
 import path from 'node:path';
-import {
-  abortable,
-  errorCode,
-  Failure,
-  formatBytes,
-  HttpClient,
-  KeyedLock,
-  MIB,
-  truncate,
-  type HttpClientOptions,
-  type JobRunner,
-  type TlsSettings,
-} from '@pentad/shared-runtime';
+import { errorCode, Failure, truncate, type JobRunner } from '@pentad/shared-runtime';
+import { formatBytes, MIB } from '@pentad/shared-runtime/data';
+import { HttpClient, type HttpClientOptions, type TlsSettings } from '@pentad/shared-runtime/http';
+import { abortable, KeyedLock } from '@pentad/shared-runtime/time';
 import { REASON } from '../api/names.ts';
 import type { Terraform } from '../api/resources.ts';
 import type { Spec } from '../api/spec.ts';

@@ -1,5 +1,6 @@
 import { createInterface } from 'node:readline/promises';
-import { findCondition, keyOf, parseDuration, pause, READY, systemClock, type Client } from '@pentad/shared-runtime';
+import { findCondition, keyOf, READY, type Client } from '@pentad/shared-runtime';
+import { parseDuration, pause, systemClock } from '@pentad/shared-runtime/time';
 import { RECONCILING, REQUESTED_AT } from '../api/names.ts';
 import { Terraform } from '../api/resources.ts';
 import type { COMMAND_OPTIONS, Values } from './options.ts';

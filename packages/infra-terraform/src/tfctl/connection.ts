@@ -1,13 +1,6 @@
 import { readFile } from 'node:fs/promises';
-import {
-  Client,
-  createLogger,
-  loadClusterConfig,
-  parseDuration,
-  systemClock,
-  type ClusterConfig,
-  type Credentials,
-} from '@pentad/shared-runtime';
+import { Client, createLogger, loadClusterConfig, type ClusterConfig, type Credentials } from '@pentad/shared-runtime';
+import { parseDuration, systemClock } from '@pentad/shared-runtime/time';
 import manifest from '../../package.json' with { type: 'json' };
 import type { Values } from './options.ts';
 

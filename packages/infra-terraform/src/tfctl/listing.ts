@@ -1,4 +1,5 @@
-import { formatYamlDocuments, truncate } from '@pentad/shared-runtime';
+import { truncate } from '@pentad/shared-runtime';
+import { formatYamlDocuments } from '@pentad/shared-runtime/data';
 import { parse } from 'yaml';
 import { parseExactJson } from '../api/exact-json.ts';
 import { REASON } from '../api/names.ts';

@@ -1,4 +1,4 @@
-import { tryParseJson } from '@pentad/shared-runtime';
+import { tryParseJson } from '@pentad/shared-runtime/data';
 import * as z from 'zod';
 
 const text = z.coerce.string().optional();

@@ -1,6 +1,7 @@
 import { createInterface } from 'node:readline';
 import { Readable } from 'node:stream';
-import { parseDuration, Pod } from '@pentad/shared-runtime';
+import { Pod } from '@pentad/shared-runtime';
+import { parseDuration } from '@pentad/shared-runtime/time';
 import { CONTAINER, podRef } from '../api/runner-pod.ts';
 import { hasEnded, isRunning } from '../pods/pod-status.ts';
 import { load } from '../storage/document.ts';

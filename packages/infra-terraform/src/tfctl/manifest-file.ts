@@ -1,4 +1,5 @@
-import { groupOf, keyOf, valueAt, type ObjectRef } from '@pentad/shared-runtime';
+import { groupOf, keyOf, type ObjectRef } from '@pentad/shared-runtime';
+import { valueAt } from '@pentad/shared-runtime/data';
 import { isMap, isNode, isScalar, parseAllDocuments, type Document, type YAMLMap } from 'yaml';
 import { GROUP } from '../api/names.ts';
 

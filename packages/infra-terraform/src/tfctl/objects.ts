@@ -1,4 +1,6 @@
-import { findCondition, formatYamlDocuments, keyOf, parseDuration, type JsonObject } from '@pentad/shared-runtime';
+import { findCondition, keyOf } from '@pentad/shared-runtime';
+import { formatYamlDocuments, type JsonObject } from '@pentad/shared-runtime/data';
+import { parseDuration } from '@pentad/shared-runtime/time';
 import { STATE_LOCKED } from '../api/names.ts';
 import { Terraform } from '../api/resources.ts';
 import { SOURCE_KINDS } from '../flux/sources.ts';

@@ -1,5 +1,6 @@
 import { readFile, writeFile } from 'node:fs/promises';
-import { decodeText, isConflict, keyOf } from '@pentad/shared-runtime';
+import { isConflict, keyOf } from '@pentad/shared-runtime';
+import { decodeText } from '@pentad/shared-runtime/data';
 import { APPROVE_PLAN, REQUESTED_AT } from '../api/names.ts';
 import { Terraform } from '../api/resources.ts';
 import { approvesAutomatically, neverApplies } from '../plans/approval.ts';

@@ -1,5 +1,5 @@
 import { parseArgs } from 'node:util';
-import { closestName } from '@pentad/shared-runtime';
+import { closestName } from '@pentad/shared-runtime/data';
 import { breakGlass } from './break-glass.ts';
 import { say, type Command } from './command.ts';
 import { completionOf } from './completion.ts';

@@ -1,16 +1,8 @@
 // States of the `kubernetes` backend. The CLI's own commands serve the other backends.
 import { readFile, writeFile } from 'node:fs/promises';
 import { gunzipSync, gzipSync } from 'node:zlib';
-import {
-  ADOPT_ANNOTATION,
-  decodeText,
-  keyOf,
-  Lease,
-  MIB,
-  Secret,
-  secretBytes,
-  type ObjectRef,
-} from '@pentad/shared-runtime';
+import { ADOPT_ANNOTATION, keyOf, Lease, Secret, secretBytes, type ObjectRef } from '@pentad/shared-runtime';
+import { decodeText, MIB } from '@pentad/shared-runtime/data';
 import { Terraform } from '../api/resources.ts';
 import { requestPass } from '../plans/requests.ts';
 import { Backups } from '../state/backups.ts';

@@ -2,7 +2,8 @@ import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { createInterface } from 'node:readline';
 import { stripVTControlCharacters } from 'node:util';
-import { MIB, type Environment } from '@pentad/shared-runtime';
+import { MIB } from '@pentad/shared-runtime/data';
+import type { Environment } from '@pentad/shared-runtime/http';
 import type { Binary } from './environment.ts';
 import {
   errorsIn,

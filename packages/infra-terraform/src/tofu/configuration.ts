@@ -1,5 +1,5 @@
 // What the runner has to know of a module before the CLI reads it.
-import { isJsonObject, isList, tryParseJson, valueAt } from '@pentad/shared-runtime';
+import { isJsonObject, isList, tryParseJson, valueAt } from '@pentad/shared-runtime/data';
 import type { Engine } from './environment.ts';
 
 /** Whether the CLI reads a file of this name as configuration. */

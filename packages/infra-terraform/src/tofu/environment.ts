@@ -1,6 +1,6 @@
 import { access, constants } from 'node:fs/promises';
 import path from 'node:path';
-import type { Environment } from '@pentad/shared-runtime';
+import type { Environment } from '@pentad/shared-runtime/http';
 
 export type Engine = 'terraform' | 'tofu';
 

@@ -6,12 +6,11 @@ import {
   Lease,
   Secret,
   secretBytes,
-  tryParseJson,
-  valueAt,
   type Client,
   type KubeObject,
   type ObjectRef,
 } from '@pentad/shared-runtime';
+import { tryParseJson, valueAt } from '@pentad/shared-runtime/data';
 import { isObjectName } from '../api/labels.ts';
 import type { StateLocation } from './backend.ts';
 import type { Engine } from './environment.ts';

@@ -1,4 +1,5 @@
-import { parseWith, sha256, valueAt } from '@pentad/shared-runtime';
+import { parseWith } from '@pentad/shared-runtime';
+import { sha256, valueAt } from '@pentad/shared-runtime/data';
 import * as z from 'zod';
 import { parseExactJson } from '../api/exact-json.ts';
 import { bodyOf } from './output.ts';

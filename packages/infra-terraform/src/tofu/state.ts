@@ -1,4 +1,5 @@
-import { jsonEqual, parseWith, tryParseJson, valueAt } from '@pentad/shared-runtime';
+import { parseWith } from '@pentad/shared-runtime';
+import { jsonEqual, tryParseJson, valueAt } from '@pentad/shared-runtime/data';
 import * as z from 'zod';
 import { parseExactJson } from '../api/exact-json.ts';
 import type { Published, StateSummary } from '../protocol/messages.ts';

@@ -45,7 +45,7 @@ function ownMessage(error: unknown): string {
   return message || (errorCode(error) ?? 'unknown error');
 }
 
-export function redactUrls(text: string): string {
+function redactUrls(text: string): string {
   return text.replace(/\b((?:https?|socks5):\/\/)(?:[^\s/"'@]*@)?([^\s?"']*)(?:\?[^\s"']*)?/g, '$1$2');
 }
 

@@ -63,7 +63,7 @@ export function parseYamlDocuments(text: string, subject: string, limits: YamlLi
 }
 
 /** Yields one document's syntax tree at a time, and stops as soon as one passes a limit. */
-export function* boundedYamlTokens(
+function* boundedYamlTokens(
   text: string,
   { subject, maxTokens, lines }: { subject: string; maxTokens: number; lines: LineCounter },
 ): Generator<CST.Token> {

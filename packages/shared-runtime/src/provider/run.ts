@@ -121,7 +121,7 @@ function helpText<Own extends Flags>(provider: Provider<Own>, commands: Record<s
 }
 
 /** Fires on the first SIGTERM or SIGINT. A second one, or an error that nothing caught, exits with 1 at once. */
-export function stopOnSignals(log: Logger = createLogger()): AbortSignal {
+function stopOnSignals(log: Logger = createLogger()): AbortSignal {
   const stop = new AbortController();
   const die = (error: unknown): never => {
     log.fatal({ error, stack: programmingErrorIn(error)?.stack }, 'exiting at once');

@@ -5,12 +5,11 @@ import {
   keyOf,
   step,
   Waiting,
-  type Cluster,
   type Manager,
   type Reconciler,
   type Run,
-  type WorkloadClients,
 } from '@pentad/shared-runtime';
+import type { Cluster, WorkloadClients } from '@pentad/shared-runtime/cluster-api';
 import { AGENT_READY, DISABLE_FLEET_LABEL, FLEET_MIGRATED_ANNOTATION, FLEET_NAMESPACE } from '../api/names.ts';
 import { AgentManifests } from '../rancher/agent-manifest.ts';
 import { ClusterRecord } from '../rancher/kinds.ts';

@@ -1,15 +1,14 @@
 import {
   beside,
   indexByReference,
-  kubeconfigSecretName,
   Namespace,
   Secret,
   watch,
-  type Cluster,
   type Manager,
   type ObjectRef,
   type Watch,
 } from '@pentad/shared-runtime';
+import { kubeconfigSecretName, type Cluster } from '@pentad/shared-runtime/cluster-api';
 import type { ClusterRecord } from '../rancher/kinds.ts';
 import { CA_SETTING, RegistrationToken, Setting, TLS_MODE_SETTING } from '../rancher/kinds.ts';
 import type { ImportLookups } from '../import/lookups.ts';

@@ -6,12 +6,12 @@ import {
   Failure,
   Secret,
   secretText,
-  valueAt,
   Waiting,
   type Client,
   type Kind,
   type KubeObject,
 } from '@pentad/shared-runtime';
+import { valueAt } from '@pentad/shared-runtime/data';
 import { FLEET_NAMESPACE } from '../api/names.ts';
 import { Deployment } from '../render/kinds.ts';
 import { describeManifest, isKind, objectsAt, type Manifest } from '../render/manifest.ts';

@@ -1,4 +1,5 @@
-import { Cluster, Namespace, type AdmissionPolicy } from '@pentad/shared-runtime';
+import { Namespace, type AdmissionPolicy } from '@pentad/shared-runtime';
+import { Cluster } from '@pentad/shared-runtime/cluster-api';
 import { CAPIProvider } from './capi-provider.ts';
 import { ClusterctlConfig } from './clusterctl-config.ts';
 import { AUTO_IMPORT_LABEL, FLEET_WORKSPACE_ANNOTATION, IMPORT_FINALIZER, NOT_COPIED, TRUE_LABEL } from './names.ts';

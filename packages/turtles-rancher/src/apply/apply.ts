@@ -8,13 +8,13 @@ import {
   isProtected,
   keyOf,
   requireUnprotected,
-  sortedBy,
   Stalled,
   type Client,
   type Kind,
   type KubeObject,
   type Run,
 } from '@pentad/shared-runtime';
+import { sortedBy } from '@pentad/shared-runtime/data';
 import type { CAPIProvider } from '../api/capi-provider.ts';
 import { PROVIDER_LABEL } from '../api/names.ts';
 import { providerLabel } from '../api/provider-types.ts';

@@ -1,4 +1,5 @@
 import { hash } from 'node:crypto';
+import type { Client, Kind, KubeObject } from '@pentad/shared-runtime';
 import {
   applyMergePatch,
   cloneJson,
@@ -7,11 +8,8 @@ import {
   setValueAt,
   sortedEntries,
   valueAt,
-  type Client,
   type JsonObject,
-  type Kind,
-  type KubeObject,
-} from '@pentad/shared-runtime';
+} from '@pentad/shared-runtime/data';
 import { CLUSTERCTL_LABEL, FIELD_MANAGER, RESTARTED_AT_ANNOTATION } from '../api/names.ts';
 import { objectsAt, type Manifest } from '../render/manifest.ts';
 

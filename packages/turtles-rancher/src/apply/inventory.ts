@@ -2,14 +2,13 @@ import { gunzipSync, gzipSync } from 'node:zlib';
 import {
   beside,
   encodeSecretData,
-  jsonEqual,
-  MIB,
   ownerReference,
   Secret,
   secretBytes,
   type Client,
   type ObjectRef,
 } from '@pentad/shared-runtime';
+import { jsonEqual, MIB } from '@pentad/shared-runtime/data';
 import * as z from 'zod';
 import type { CAPIProvider } from '../api/capi-provider.ts';
 import { GROUP } from '../api/names.ts';

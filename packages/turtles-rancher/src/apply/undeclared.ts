@@ -1,4 +1,4 @@
-import { cloneJson, isJsonObject, isList, tryParseJson, valueAt } from '@pentad/shared-runtime';
+import { cloneJson, isJsonObject, isList, tryParseJson, valueAt } from '@pentad/shared-runtime/data';
 import type { Manifest } from '../render/manifest.ts';
 
 const UNDECLARED = /(?:^|\s)(\.\S+): field not declared in schema/g;

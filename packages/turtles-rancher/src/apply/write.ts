@@ -5,10 +5,10 @@ import {
   isConditionTrue,
   isProtected,
   requireUnprotected,
-  sleep,
   type KubeObject,
   type Run,
 } from '@pentad/shared-runtime';
+import { sleep } from '@pentad/shared-runtime/time';
 import { FIELD_MANAGER } from '../api/names.ts';
 import { describeManifest, isKind } from '../render/manifest.ts';
 import { USUAL_KINDS } from './installed.ts';

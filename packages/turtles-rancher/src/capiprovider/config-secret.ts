@@ -1,12 +1,5 @@
-import {
-  annotate,
-  encodeSecretData,
-  isOwnedBy,
-  ownerReference,
-  sortedEntries,
-  tryParseJson,
-  type Secret,
-} from '@pentad/shared-runtime';
+import { annotate, encodeSecretData, isOwnedBy, ownerReference, type Secret } from '@pentad/shared-runtime';
+import { sortedEntries, tryParseJson } from '@pentad/shared-runtime/data';
 import * as z from 'zod';
 import type { CAPIProvider } from '../api/capi-provider.ts';
 import { CREATED_ANNOTATION, WRITTEN_KEYS_ANNOTATION } from '../api/names.ts';

@@ -1,7 +1,6 @@
 import {
   annotate,
   beside,
-  cloneJson,
   decodeSecretData,
   edit,
   hasFinalizer,
@@ -11,6 +10,7 @@ import {
   Waiting,
   type Run,
 } from '@pentad/shared-runtime';
+import { cloneJson } from '@pentad/shared-runtime/data';
 import type { CAPIProvider } from '../api/capi-provider.ts';
 import { CREATED_ANNOTATION, CREDENTIALS_MAPPED, PROVIDER_FINALIZER, USER_KEYS_ANNOTATION } from '../api/names.ts';
 import { configSecretName, providerName } from '../api/provider-types.ts';

@@ -5,13 +5,13 @@ import {
   Failure,
   isHandledByRuntime,
   keyOf,
-  setValueAt,
   Stalled,
   step,
   Waiting,
   type KubeObject,
   type Run,
 } from '@pentad/shared-runtime';
+import { setValueAt } from '@pentad/shared-runtime/data';
 import manifest from '../../package.json' with { type: 'json' };
 import type { CAPIProvider } from '../api/capi-provider.ts';
 import { INSTALLED, RANCHER_CERTIFICATES, UPGRADED } from '../api/names.ts';

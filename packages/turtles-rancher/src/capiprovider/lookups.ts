@@ -7,12 +7,10 @@ import {
   indexByNamespace,
   isConditionTrue,
   isDeleting,
-  KeyedLock,
   keyOf,
   matchesSelector,
   READY,
   Secret,
-  sortedBy,
   watch,
   type Informer,
   type KubeObject,
@@ -21,6 +19,8 @@ import {
   type SecretReader,
   type Watch,
 } from '@pentad/shared-runtime';
+import { sortedBy } from '@pentad/shared-runtime/data';
+import { KeyedLock } from '@pentad/shared-runtime/time';
 import { CAPIProvider } from '../api/capi-provider.ts';
 import { CLUSTERCTL_LABEL, PROVIDER_LABEL } from '../api/names.ts';
 import { configSecretName, providerLabel } from '../api/provider-types.ts';

@@ -4,12 +4,11 @@ import {
   decodeSecretData,
   describeError,
   finding,
-  jsonEqual,
   Secret,
   type Finding,
-  type JsonObject,
   type Survey,
 } from '@pentad/shared-runtime';
+import { jsonEqual, type JsonObject } from '@pentad/shared-runtime/data';
 import type { CAPIProvider } from '../api/capi-provider.ts';
 import type { ImageEntry } from '../api/clusterctl-config.ts';
 import { configSecretName, releaseObjectName } from '../api/provider-types.ts';

@@ -1,4 +1,4 @@
-import { ownValue, Redactor } from '@pentad/shared-runtime';
+import { ownValue, Redactor } from '@pentad/shared-runtime/data';
 import type { Variables } from '../render/substitute.ts';
 
 // Anything shorter is a setting such as `true`, and hiding it would garble every message.

@@ -3,12 +3,12 @@ import {
   isConditionTrue,
   isDeleting,
   READY,
-  sortedBy,
   type Condition,
   type ConditionReport,
   type Run,
   type Setback,
 } from '@pentad/shared-runtime';
+import { sortedBy } from '@pentad/shared-runtime/data';
 import { DEFAULT_VARIABLES, type CAPIProvider } from '../api/capi-provider.ts';
 import { CREDENTIALS_MAPPED, INSTALLED, PREFLIGHT, UPGRADED } from '../api/names.ts';
 import { isMainDeployment } from '../render/deployments.ts';

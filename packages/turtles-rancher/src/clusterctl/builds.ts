@@ -1,4 +1,5 @@
-import { parseYamlDocuments, type ConfigMap } from '@pentad/shared-runtime';
+import type { ConfigMap } from '@pentad/shared-runtime';
+import { parseYamlDocuments } from '@pentad/shared-runtime/data';
 import * as z from 'zod';
 import type { ClusterctlConfig, ProviderEntry } from '../api/clusterctl-config.ts';
 import { BUILD_ANNOTATION } from '../api/names.ts';

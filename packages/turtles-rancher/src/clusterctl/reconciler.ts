@@ -1,6 +1,5 @@
 import {
   ConfigMap,
-  formatYamlDocuments,
   Namespace,
   Stalled,
   watch,
@@ -9,6 +8,7 @@ import {
   type ObjectRef,
   type Reconciler,
 } from '@pentad/shared-runtime';
+import { formatYamlDocuments } from '@pentad/shared-runtime/data';
 import { BUILD_ANNOTATION } from '../api/names.ts';
 import { PROVIDER_TYPES } from '../api/provider-types.ts';
 import { PUBLISHED_KEY } from './builds.ts';

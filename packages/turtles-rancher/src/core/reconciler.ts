@@ -1,17 +1,15 @@
 import {
-  createMergePatch,
   describeIssues,
   isDeleting,
-  isJsonObject,
   keyOf,
   Namespace,
   SetupError,
-  tryParseJson,
   watch,
   type KubeObject,
   type Manager,
   type Reconciler,
 } from '@pentad/shared-runtime';
+import { createMergePatch, isJsonObject, tryParseJson } from '@pentad/shared-runtime/data';
 import * as z from 'zod';
 import { CAPIProvider, specSchema } from '../api/capi-provider.ts';
 import { GROUP } from '../api/names.ts';

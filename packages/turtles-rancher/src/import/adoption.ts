@@ -1,7 +1,6 @@
 import {
   annotate,
   beside,
-  Cluster,
   edit,
   findOwner,
   isDeleting,
@@ -12,6 +11,7 @@ import {
   type Client,
   type ObjectRef,
 } from '@pentad/shared-runtime';
+import { Cluster } from '@pentad/shared-runtime/cluster-api';
 import { MIGRATED_ANNOTATION, OWNED_LABEL } from '../api/names.ts';
 import { ClusterRecord, ProvisioningCluster } from '../rancher/kinds.ts';
 import { syncRecord, type RecordSettings } from './record.ts';

@@ -1,4 +1,5 @@
-import { findCondition, type Cluster, type Run, type Setback } from '@pentad/shared-runtime';
+import { findCondition, type Run, type Setback } from '@pentad/shared-runtime';
+import type { Cluster } from '@pentad/shared-runtime/cluster-api';
 import { REGISTERED } from '../api/names.ts';
 
 const OWN = 'Registered';

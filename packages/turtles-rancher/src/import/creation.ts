@@ -1,5 +1,6 @@
 import { randomInt } from 'node:crypto';
-import { Cluster, isAlreadyExists, type Client } from '@pentad/shared-runtime';
+import { isAlreadyExists, type Client } from '@pentad/shared-runtime';
+import { Cluster } from '@pentad/shared-runtime/cluster-api';
 import { RECORD_NAME_ANNOTATION } from '../api/names.ts';
 import { ClusterRecord } from '../rancher/kinds.ts';
 import { markOn, newRecord, type RecordSettings } from './record.ts';

@@ -1,6 +1,5 @@
 import {
   changed,
-  Cluster,
   indexByNamespace,
   indexByReference,
   isDeleting,
@@ -16,6 +15,7 @@ import {
   type ObjectRef,
   type Watch,
 } from '@pentad/shared-runtime';
+import { Cluster } from '@pentad/shared-runtime/cluster-api';
 import { OWNED_LABEL, OWNER_NAMESPACE_LABEL } from '../api/names.ts';
 import { ClusterRecord } from '../rancher/kinds.ts';
 import type { Rancher } from '../rancher/rancher.ts';

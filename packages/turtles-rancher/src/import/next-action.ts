@@ -1,4 +1,5 @@
-import { hasFinalizer, isDeleting, type Cluster, type KubeObject, type Ownership } from '@pentad/shared-runtime';
+import { hasFinalizer, isDeleting, type KubeObject, type Ownership } from '@pentad/shared-runtime';
+import type { Cluster } from '@pentad/shared-runtime/cluster-api';
 import { IMPORT_FINALIZER } from '../api/names.ts';
 import type { ClusterRecord } from '../rancher/kinds.ts';
 import { chooseRecord, markOn, needsSync, type FleetOptions } from './record.ts';

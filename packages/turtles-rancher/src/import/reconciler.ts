@@ -1,6 +1,5 @@
 import {
   annotate,
-  Cluster,
   edit,
   hasAnnotation,
   hasFinalizer,
@@ -16,6 +15,7 @@ import {
   type Reconciler,
   type Run,
 } from '@pentad/shared-runtime';
+import { Cluster } from '@pentad/shared-runtime/cluster-api';
 import {
   DESCRIPTION_ANNOTATION,
   FLEET_WORKSPACE_ANNOTATION,

@@ -1,18 +1,16 @@
 import {
   addFinalizer,
   annotate,
-  cloneJson,
   hasFinalizer,
   isConditionTrue,
   isDeleting,
-  jsonEqual,
   markOf,
   READY,
-  sortedBy,
-  type Cluster,
   type Draft,
   type ObjectRef,
 } from '@pentad/shared-runtime';
+import type { Cluster } from '@pentad/shared-runtime/cluster-api';
+import { cloneJson, jsonEqual, sortedBy } from '@pentad/shared-runtime/data';
 import {
   COPIED_LABELS_ANNOTATION,
   CREATOR_ANNOTATION,

@@ -4,10 +4,10 @@ import {
   removeFinalizer,
   step,
   type Client,
-  type Cluster,
   type EventReport,
   type Run,
 } from '@pentad/shared-runtime';
+import type { Cluster } from '@pentad/shared-runtime/cluster-api';
 import { FLEET_FINALIZER, IMPORT_FINALIZER, IMPORTED_ANNOTATION, RECORD_NAME_ANNOTATION } from '../api/names.ts';
 import { ClusterRecord } from '../rancher/kinds.ts';
 import { RANCHER_FAILURE, type ImportLookups } from './lookups.ts';

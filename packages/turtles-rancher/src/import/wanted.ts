@@ -1,11 +1,6 @@
-import {
-  closestName,
-  hasAnnotation,
-  isConditionTrue,
-  isDeleting,
-  type Cluster,
-  type KubeObject,
-} from '@pentad/shared-runtime';
+import { hasAnnotation, isConditionTrue, isDeleting, type KubeObject } from '@pentad/shared-runtime';
+import type { Cluster } from '@pentad/shared-runtime/cluster-api';
+import { closestName } from '@pentad/shared-runtime/data';
 import {
   AUTO_IMPORT_LABEL,
   DELETE_FOR_MOVE_ANNOTATION,

@@ -1,15 +1,14 @@
 import {
   beside,
-  CLUSTER_NAME_LABEL,
   Failure,
   findOwner,
-  kubeconfigSecretName,
   Secret,
   type KubeObject,
   type Manager,
   type OwnerReference,
   type Reconciler,
 } from '@pentad/shared-runtime';
+import { CLUSTER_NAME_LABEL, kubeconfigSecretName } from '@pentad/shared-runtime/cluster-api';
 import { ProvisioningCluster } from '../rancher/kinds.ts';
 
 /** The provisioning Cluster that owns a kubeconfig Secret which Cluster API cannot see yet. */

@@ -1,4 +1,6 @@
-import { MIB, step, type HttpClient, type Job, type Manager, type TlsSettings } from '@pentad/shared-runtime';
+import { step, type Job, type Manager } from '@pentad/shared-runtime';
+import { MIB } from '@pentad/shared-runtime/data';
+import type { HttpClient, TlsSettings } from '@pentad/shared-runtime/http';
 import { parseManifests, SMALL_YAML_LENGTH, type Manifest } from '../render/manifest.ts';
 import { CA_SETTING } from './kinds.ts';
 

@@ -1,5 +1,6 @@
 import { X509Certificate } from 'node:crypto';
-import { Stalled, type Client, type TlsSettings } from '@pentad/shared-runtime';
+import { Stalled, type Client } from '@pentad/shared-runtime';
+import type { TlsSettings } from '@pentad/shared-runtime/http';
 import { CA_SETTING, Setting, settingValue, TLS_MODE_SETTING } from './kinds.ts';
 
 export interface TrustOptions {

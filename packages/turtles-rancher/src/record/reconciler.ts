@@ -1,5 +1,4 @@
 import {
-  Cluster,
   edit,
   hasAnnotation,
   hasFinalizer,
@@ -15,6 +14,7 @@ import {
   type Reconciler,
   type Run,
 } from '@pentad/shared-runtime';
+import { Cluster } from '@pentad/shared-runtime/cluster-api';
 import { IMPORT_FINALIZER } from '../api/names.ts';
 import { clusterChanged, type ImportLookups } from '../import/lookups.ts';
 import { belongsTo, chooseRecord, markOn, ownersOf, type FleetOptions } from '../import/record.ts';

@@ -1,4 +1,5 @@
-import { annotate, cloneJson, CustomResourceDefinition, valueAt } from '@pentad/shared-runtime';
+import { annotate, CustomResourceDefinition } from '@pentad/shared-runtime';
+import { cloneJson, valueAt } from '@pentad/shared-runtime/data';
 import { INJECT_CA_ANNOTATION, NEED_A_CERT_ANNOTATION } from '../api/names.ts';
 import { Certificate, Issuer, Service, WEBHOOK_CONFIGURATIONS } from './kinds.ts';
 import { clientConfigsOf, describeManifest, isKind, type Manifest } from './manifest.ts';

@@ -1,5 +1,5 @@
 import type { V1Container } from '@kubernetes/client-node';
-import { cloneJson, setValueAt, sortedEntries } from '@pentad/shared-runtime';
+import { cloneJson, setValueAt, sortedEntries } from '@pentad/shared-runtime/data';
 import type { ProviderSpec } from '../api/capi-provider.ts';
 import type { ContainerOverride, DeploymentOverride } from '../api/overrides.ts';
 import { Deployment } from './kinds.ts';

@@ -1,4 +1,5 @@
-import { cloneJson, Secret, type JsonObject } from '@pentad/shared-runtime';
+import { Secret } from '@pentad/shared-runtime';
+import { cloneJson, type JsonObject } from '@pentad/shared-runtime/data';
 import { ClusterRole } from './kinds.ts';
 import { clientConfigsOf, isKind, type Manifest } from './manifest.ts';
 import { withoutStringData } from './string-data.ts';

@@ -1,4 +1,4 @@
-import { cloneJson } from '@pentad/shared-runtime';
+import { cloneJson } from '@pentad/shared-runtime/data';
 import type { ImageEntry } from '../api/clusterctl-config.ts';
 import { DaemonSet, Deployment } from './kinds.ts';
 import { describeManifest, isKind, podSpecOf, type Manifest } from './manifest.ts';

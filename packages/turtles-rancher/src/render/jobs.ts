@@ -1,5 +1,6 @@
 import { setImmediate as yieldToOthers } from 'node:timers/promises';
-import { CustomResourceDefinition, formatBytes, MIB, Stalled, valueAt, type Job } from '@pentad/shared-runtime';
+import { CustomResourceDefinition, Stalled, type Job } from '@pentad/shared-runtime';
+import { formatBytes, MIB, valueAt } from '@pentad/shared-runtime/data';
 import { describeManifest, isKind, SMALL_YAML_LENGTH, type Manifest } from './manifest.ts';
 import { readComponents, render, type RenderSettings } from './render.ts';
 import type { Variables } from './substitute.ts';

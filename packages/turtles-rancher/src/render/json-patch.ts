@@ -1,4 +1,5 @@
-import { cloneJson, formatBytes, isJsonObject, isList, MIB, parseWith } from '@pentad/shared-runtime';
+import { parseWith } from '@pentad/shared-runtime';
+import { cloneJson, formatBytes, isJsonObject, isList, MIB } from '@pentad/shared-runtime/data';
 import { applyPatch, Pointer, type Operation } from 'rfc6902';
 import * as z from 'zod';
 

@@ -1,5 +1,6 @@
 import type { V1Container } from '@kubernetes/client-node';
-import { parseDuration, sortedEntries } from '@pentad/shared-runtime';
+import { sortedEntries } from '@pentad/shared-runtime/data';
+import { parseDuration } from '@pentad/shared-runtime/time';
 import type { ManagerOverride } from '../api/overrides.ts';
 
 type Argument = [key: string, value: string | number | boolean | undefined];

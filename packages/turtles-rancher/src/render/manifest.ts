@@ -1,16 +1,6 @@
 import type { V1Container, V1PodSpec } from '@kubernetes/client-node';
-import {
-  groupOf,
-  isJsonObject,
-  isList,
-  parseWith,
-  parseYamlDocuments,
-  refersTo,
-  valueAt,
-  type GroupKind,
-  type JsonObject,
-  type OwnerReference,
-} from '@pentad/shared-runtime';
+import { groupOf, parseWith, refersTo, type GroupKind, type OwnerReference } from '@pentad/shared-runtime';
+import { isJsonObject, isList, parseYamlDocuments, valueAt, type JsonObject } from '@pentad/shared-runtime/data';
 import * as z from 'zod';
 
 /** An object of any kind, as a file has it. */

@@ -1,12 +1,5 @@
-import {
-  applyMergePatch,
-  groupOf,
-  isJsonObject,
-  isList,
-  matchesSelector,
-  parseYamlDocuments,
-  valueAt,
-} from '@pentad/shared-runtime';
+import { groupOf, matchesSelector } from '@pentad/shared-runtime';
+import { applyMergePatch, isJsonObject, isList, parseYamlDocuments, valueAt } from '@pentad/shared-runtime/data';
 import type { ProviderSpec } from '../api/capi-provider.ts';
 import type { Patch } from '../api/overrides.ts';
 import { jsonPatch } from './json-patch.ts';

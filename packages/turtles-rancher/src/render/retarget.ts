@@ -1,4 +1,5 @@
-import { CustomResourceDefinition, isList, Namespace, type OwnerReference } from '@pentad/shared-runtime';
+import { CustomResourceDefinition, Namespace, type OwnerReference } from '@pentad/shared-runtime';
+import { isList } from '@pentad/shared-runtime/data';
 import { CLUSTER_INDEXED_LABEL, CLUSTERCTL_LABEL, INJECT_CA_ANNOTATION, PROVIDER_LABEL } from '../api/names.ts';
 import { Certificate, ClusterRoleBinding, RoleBinding, WEBHOOK_CONFIGURATIONS } from './kinds.ts';
 import { clientConfigsOf, describeManifest, isKind, objectsAt, type Manifest } from './manifest.ts';

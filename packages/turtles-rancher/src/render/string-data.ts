@@ -1,4 +1,5 @@
-import { encodeSecretData, isJsonObject, Secret } from '@pentad/shared-runtime';
+import { encodeSecretData, Secret } from '@pentad/shared-runtime';
+import { isJsonObject } from '@pentad/shared-runtime/data';
 import { describeManifest, isKind, type Manifest } from './manifest.ts';
 
 const asText = (value: unknown): string => (typeof value === 'string' ? value : JSON.stringify(value));

@@ -1,4 +1,4 @@
-import { formatBytes, MIB } from '@pentad/shared-runtime';
+import { formatBytes, MIB } from '@pentad/shared-runtime/data';
 import { isDefaulting, parseTemplate, type Expression, type Part } from './expressions.ts';
 import { trimGlob } from './glob.ts';
 

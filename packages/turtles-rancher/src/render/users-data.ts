@@ -1,4 +1,5 @@
-import { Cluster, CustomResourceDefinition, groupOf, Namespace } from '@pentad/shared-runtime';
+import { CustomResourceDefinition, groupOf, Namespace } from '@pentad/shared-runtime';
+import { Cluster } from '@pentad/shared-runtime/cluster-api';
 import { isKind, type Manifest } from './manifest.ts';
 
 const VOLUMES = ['PersistentVolume', 'PersistentVolumeClaim'].map((kind) => ({ group: '', kind }));

@@ -1,4 +1,6 @@
-import { parseWith, Stalled, timestamp, Waiting, type Clock, type HttpResponse } from '@pentad/shared-runtime';
+import { parseWith, Stalled, Waiting } from '@pentad/shared-runtime';
+import type { HttpResponse } from '@pentad/shared-runtime/http';
+import { timestamp, type Clock } from '@pentad/shared-runtime/time';
 import * as z from 'zod';
 import { INSTALLED, PREFLIGHT } from '../api/names.ts';
 import { bearer, bodyOf, FETCH_FAILURE, get, jsonOf, type SourceContext } from './source.ts';

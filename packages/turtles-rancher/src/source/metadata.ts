@@ -1,4 +1,5 @@
-import { parseWith, parseYamlDocuments, Stalled } from '@pentad/shared-runtime';
+import { parseWith, Stalled } from '@pentad/shared-runtime';
+import { parseYamlDocuments } from '@pentad/shared-runtime/data';
 import semver from 'semver';
 import * as z from 'zod';
 import { INSTALLED } from '../api/names.ts';

@@ -1,4 +1,6 @@
-import { basicAuthorization, describeError, MIB, parseWith, type HttpResponse } from '@pentad/shared-runtime';
+import { describeError, parseWith } from '@pentad/shared-runtime';
+import { MIB } from '@pentad/shared-runtime/data';
+import { basicAuthorization, type HttpResponse } from '@pentad/shared-runtime/http';
 import * as z from 'zod';
 import { bearer, bodyOf, get, jsonOf, shown, unavailable, type SourceContext } from './source.ts';
 

@@ -6,12 +6,12 @@ import {
   indexByNamespace,
   isOwnedBy,
   ownerReference,
-  type HttpClient,
   type Informer,
   type KubeObject,
   type Manager,
   type Run,
 } from '@pentad/shared-runtime';
+import type { HttpClient } from '@pentad/shared-runtime/http';
 import type { CAPIProvider } from '../api/capi-provider.ts';
 import {
   DOWNLOAD_LABEL,

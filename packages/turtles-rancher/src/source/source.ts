@@ -1,4 +1,6 @@
-import { parseBoundedJson, Stalled, type HttpClient, type HttpResponse } from '@pentad/shared-runtime';
+import { Stalled } from '@pentad/shared-runtime';
+import { parseBoundedJson } from '@pentad/shared-runtime/data';
+import type { HttpClient, HttpResponse } from '@pentad/shared-runtime/http';
 import semver from 'semver';
 import { INSTALLED } from '../api/names.ts';
 import { MAX_BUNDLE_BYTES, type Variables } from '../render/substitute.ts';

@@ -1,15 +1,7 @@
 import { promisify } from 'node:util';
 import { gunzip, gzip } from 'node:zlib';
-import {
-  ConfigMap,
-  errorCode,
-  formatBytes,
-  keyOf,
-  MIB,
-  type Client,
-  type Draft,
-  type ObjectRef,
-} from '@pentad/shared-runtime';
+import { ConfigMap, errorCode, keyOf, type Client, type Draft, type ObjectRef } from '@pentad/shared-runtime';
+import { formatBytes, MIB } from '@pentad/shared-runtime/data';
 import { COMPRESSED_ANNOTATION } from '../api/names.ts';
 import { MAX_BUNDLE_BYTES } from '../render/substitute.ts';
 import { unavailable, type ReleaseFiles } from './source.ts';

@@ -1,4 +1,5 @@
-import { basicAuthorization, decodeText } from '@pentad/shared-runtime';
+import { decodeText } from '@pentad/shared-runtime/data';
+import { basicAuthorization } from '@pentad/shared-runtime/http';
 import {
   bearer,
   bodyOf,

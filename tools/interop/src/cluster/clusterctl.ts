@@ -1,7 +1,8 @@
 import path from 'node:path';
 import { componentsFile, providerType, repositoryFiles, versionFolder, writeFiles, type Files } from '@pentad/release';
 import { run, type ClusterAdmin } from '@pentad/sandbox';
-import { formatYamlDocuments, Namespace, type Provider } from '@pentad/shared-runtime';
+import { Namespace, type Provider } from '@pentad/shared-runtime';
+import { formatYamlDocuments } from '@pentad/shared-runtime/data';
 import { patiently } from '../patience.ts';
 import { CLUSTER_API, CORE_VERSION } from './programs.ts';
 

@@ -1,7 +1,5 @@
 import { LOOPBACK, standInCrd, type Sandbox } from '@pentad/sandbox';
 import {
-  CLUSTER_NAME_LABEL,
-  contractLabels,
   createLogger,
   defineKind,
   encodeSecretData,
@@ -12,6 +10,7 @@ import {
   type KubeObject,
   type ObjectRef,
 } from '@pentad/shared-runtime';
+import { CLUSTER_NAME_LABEL, contractLabels } from '@pentad/shared-runtime/cluster-api';
 import { Node } from './kinds.ts';
 
 interface StandIn extends KubeObject {

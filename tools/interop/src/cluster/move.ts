@@ -1,4 +1,6 @@
-import { Cluster, isConditionTrue, isInfrastructureProvisioned, Machine, valueAt } from '@pentad/shared-runtime';
+import { isConditionTrue } from '@pentad/shared-runtime';
+import { Cluster, isInfrastructureProvisioned, Machine } from '@pentad/shared-runtime/cluster-api';
+import { valueAt } from '@pentad/shared-runtime/data';
 import { registerNode } from './infrastructure.ts';
 import type { ManagementCluster } from './management-cluster.ts';
 

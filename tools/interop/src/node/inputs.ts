@@ -2,7 +2,8 @@ import { chmod } from 'node:fs/promises';
 import type { V1Container, V1EnvVar, V1KeyToPath, V1VolumeProjection } from '@kubernetes/client-node';
 import { writeFiles, type Files } from '@pentad/release';
 import type { Sandbox } from '@pentad/sandbox';
-import { beside, ConfigMap, decodeSecretData, Secret, valueAt } from '@pentad/shared-runtime';
+import { beside, ConfigMap, decodeSecretData, Secret } from '@pentad/shared-runtime';
+import { valueAt } from '@pentad/shared-runtime/data';
 import type { Pod } from '../cluster/kinds.ts';
 import type { Mount } from './runc.ts';
 

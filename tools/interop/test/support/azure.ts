@@ -2,7 +2,8 @@ import { readFile } from 'node:fs/promises';
 import path from 'node:path';
 import { Deployment } from '@pentad/interop';
 import { loadSetup } from '@pentad/sandbox';
-import { ConfigMap, parseYamlDocuments } from '@pentad/shared-runtime';
+import { ConfigMap } from '@pentad/shared-runtime';
+import { parseYamlDocuments } from '@pentad/shared-runtime/data';
 import { loadProvider, providerDirectory } from '@pentad/toolchain/providers';
 
 export const provider = await loadProvider('infra-azure');

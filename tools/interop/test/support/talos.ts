@@ -1,14 +1,7 @@
 import { expect } from '@jest/globals';
 import { createKubeconfig, MachineDeployment, StandInCluster, StandInControlPlane } from '@pentad/interop';
-import {
-  Cluster,
-  defineKind,
-  isConditionTrue,
-  isControlPlaneMachine,
-  Machine,
-  Secret,
-  secretText,
-} from '@pentad/shared-runtime';
+import { defineKind, isConditionTrue, Secret, secretText } from '@pentad/shared-runtime';
+import { Cluster, isControlPlaneMachine, Machine } from '@pentad/shared-runtime/cluster-api';
 import { loadProvider } from '@pentad/toolchain/providers';
 
 export const talos = await loadProvider('bootstrap-talos');

@@ -1,4 +1,5 @@
-import { formatYamlDocuments, type Provider } from '@pentad/shared-runtime';
+import type { Provider } from '@pentad/shared-runtime';
+import { formatYamlDocuments } from '@pentad/shared-runtime/data';
 import { Document, isMap, isScalar } from 'yaml';
 import { withDefaults } from '../clusterctl/variables.ts';
 import { formatJson } from '../files.ts';

@@ -1,15 +1,14 @@
 import {
   crdOf,
   needsConversion,
-  valueAt,
   withConversionWebhook,
   policySpec,
   resourceName,
   type AdmissionWebhook,
   type FlagsOf,
-  type JsonObject,
   type Provider,
 } from '@pentad/shared-runtime';
+import { valueAt, type JsonObject } from '@pentad/shared-runtime/data';
 import { providerLabel } from '../clusterctl/identity.ts';
 
 type StandardValues = FlagsOf<Provider<Pick<Provider['flagSet']['flags'], 'help'>>>;

@@ -1,7 +1,8 @@
 import { existsSync } from 'node:fs';
 import { readFile } from 'node:fs/promises';
 import path from 'node:path';
-import { parseWith, parseYamlDocuments, type JsonObject, type Provider } from '@pentad/shared-runtime';
+import { parseWith, type Provider } from '@pentad/shared-runtime';
+import { parseYamlDocuments, type JsonObject } from '@pentad/shared-runtime/data';
 import * as z from 'zod';
 import { companionName } from '../settings.ts';
 import { defaultOf } from './data.ts';

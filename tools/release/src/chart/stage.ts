@@ -1,7 +1,8 @@
 import { existsSync } from 'node:fs';
 import { cp } from 'node:fs/promises';
 import path from 'node:path';
-import { crdOf, formatYamlDocuments, resourceName, type Provider } from '@pentad/shared-runtime';
+import { crdOf, resourceName, type Provider } from '@pentad/shared-runtime';
+import { formatYamlDocuments } from '@pentad/shared-runtime/data';
 import { writeFiles } from '../files.ts';
 import { chartFiles } from './chart.ts';
 import { optionsOf } from './options.ts';

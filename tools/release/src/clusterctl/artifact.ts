@@ -1,4 +1,4 @@
-import { sha256 } from '@pentad/shared-runtime';
+import { sha256 } from '@pentad/shared-runtime/data';
 import { writeFiles, type Files } from '../files.ts';
 import { run, scratchFolder } from '../run.ts';
 

@@ -1,5 +1,6 @@
 import path from 'node:path';
-import { formatYamlDocuments, parseYamlDocuments, type Provider } from '@pentad/shared-runtime';
+import type { Provider } from '@pentad/shared-runtime';
+import { formatYamlDocuments, parseYamlDocuments } from '@pentad/shared-runtime/data';
 import { ROOT } from '@pentad/toolchain/workspace';
 import { Document, Scalar, visit } from 'yaml';
 import { chartData } from '../chart/data.ts';

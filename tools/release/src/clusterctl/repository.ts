@@ -1,7 +1,8 @@
 import { existsSync } from 'node:fs';
 import { readFile } from 'node:fs/promises';
 import path from 'node:path';
-import { formatYamlDocuments, type Provider } from '@pentad/shared-runtime';
+import type { Provider } from '@pentad/shared-runtime';
+import { formatYamlDocuments } from '@pentad/shared-runtime/data';
 import { packageDirectory } from '@pentad/toolchain/workspace';
 import { readFiles, type Files } from '../files.ts';
 import { componentsOf } from './components.ts';

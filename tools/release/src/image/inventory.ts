@@ -1,6 +1,7 @@
 import { readdir, readFile } from 'node:fs/promises';
 import path from 'node:path';
-import { parseWith, sortedBy, type Provider } from '@pentad/shared-runtime';
+import { parseWith, type Provider } from '@pentad/shared-runtime';
+import { sortedBy } from '@pentad/shared-runtime/data';
 import { packageDirectory, ROOT, UserError } from '@pentad/toolchain/workspace';
 import { build } from 'esbuild';
 import * as z from 'zod';

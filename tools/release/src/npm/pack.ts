@@ -1,7 +1,8 @@
 import { existsSync } from 'node:fs';
 import { mkdir, readdir, readFile, writeFile } from 'node:fs/promises';
 import path from 'node:path';
-import type { JsonObject, Provider } from '@pentad/shared-runtime';
+import type { Provider } from '@pentad/shared-runtime';
+import type { JsonObject } from '@pentad/shared-runtime/data';
 import { buildPackage } from '@pentad/toolchain/bundle';
 import { commandsOf, packageDirectory, ROOT } from '@pentad/toolchain/workspace';
 import { formatJson, writeFiles, type Files } from '../files.ts';
@@ -32,7 +33,12 @@ export async function packRuntime(destination: string): Promise<string> {
   await using stage = await scratchFolder();
   await compileRuntime(path.join(stage.path, 'dist'));
   const { devDependencies, scripts, nx, ...manifest } = await manifestOf(RUNTIME);
-  const exports = { '.': { types: './dist/index.d.ts', default: './dist/index.js' } };
+  const built = (source: string): JsonObject => {
+    const stem = source.replace(/^\.\/src\/(.*)\.ts$/, './dist/$1');
+    return { types: `${stem}.d.ts`, default: `${stem}.js` };
+  };
+  const sources = Object.entries(manifest.exports as Record<string, string>);
+  const exports = Object.fromEntries(sources.map(([subpath, source]) => [subpath, built(source)]));
   await writeFiles(stage.path, { ...(await documents(RUNTIME)), 'package.json': formatJson({ ...manifest, exports }) });
   return await pack(stage.path, destination);
 }
@@ -53,7 +59,7 @@ async function compileRuntime(outDir: string): Promise<void> {
   const config = {
     extends: path.join(ROOT, 'tsconfig.json'),
     compilerOptions,
-    include: [],
+    include: [path.join(rootDir, 'entry-points')],
     files: [path.join(rootDir, 'index.ts')],
   };
   await writeFiles(scratch.path, { 'tsconfig.json': formatJson(config) });

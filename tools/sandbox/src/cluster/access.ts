@@ -1,11 +1,6 @@
-import {
-  Client,
-  createLogger,
-  formatYamlDocuments,
-  parseInlineKubeconfig,
-  systemClock,
-  type ClientOptions,
-} from '@pentad/shared-runtime';
+import { Client, createLogger, parseInlineKubeconfig, type ClientOptions } from '@pentad/shared-runtime';
+import { formatYamlDocuments } from '@pentad/shared-runtime/data';
+import { systemClock } from '@pentad/shared-runtime/time';
 import type { ServingCertificate } from './certificates.ts';
 
 /** All that another process needs to use a control plane. Plain JSON. */

@@ -1,4 +1,4 @@
-import { createAuthority, issueCertificate, privateKeyPem } from '@pentad/shared-runtime';
+import { createAuthority, issueCertificate, privateKeyPem } from '@pentad/shared-runtime/pki';
 import { LOOPBACK } from '../process/ports.ts';
 
 /** PEM text, in the shape that Node's TLS options take. */

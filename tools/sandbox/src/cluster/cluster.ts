@@ -6,13 +6,13 @@ import {
   isConditionTrue,
   Namespace,
   parseWith,
-  parseYamlDocuments,
   type Client,
   type ClientOptions,
   type CrdManifest,
   type KubeObject,
   type ObjectRef,
 } from '@pentad/shared-runtime';
+import { parseYamlDocuments } from '@pentad/shared-runtime/data';
 import * as z from 'zod';
 import { MANUAL_PREFIX } from '../core/scope.ts';
 import { eventually } from '../eventually.ts';

@@ -1,7 +1,9 @@
 import { randomUUID } from 'node:crypto';
 import { cp, mkdir, rename, rm, writeFile } from 'node:fs/promises';
 import path from 'node:path';
-import { generatePrivateKey, Namespace, valueAt } from '@pentad/shared-runtime';
+import { Namespace } from '@pentad/shared-runtime';
+import { valueAt } from '@pentad/shared-runtime/data';
+import { generatePrivateKey } from '@pentad/shared-runtime/pki';
 import { Child } from '../process/child.ts';
 import { freePort, LOOPBACK } from '../process/ports.ts';
 import { scratchDirectory, type Scratch } from '../process/scratch.ts';

@@ -1,6 +1,7 @@
 import { appendFileSync } from 'node:fs';
 import path from 'node:path';
-import { createLogger, Manager, parseInlineKubeconfig, whenAborted } from '@pentad/shared-runtime';
+import { createLogger, Manager, parseInlineKubeconfig } from '@pentad/shared-runtime';
+import { whenAborted } from '@pentad/shared-runtime/time';
 import { kubeconfigText, type ClusterAccess } from './access.ts';
 
 export interface StandInOptions {

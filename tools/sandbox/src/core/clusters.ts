@@ -1,20 +1,14 @@
+import { beside, pauseReason, watch, type Kind, type Manager, type ObjectRef, type Run } from '@pentad/shared-runtime';
 import {
-  beside,
   Cluster,
   indexByCluster,
   isControlPlaneMachine,
-  isJsonObject,
   Machine,
   MachinePool,
-  pauseReason,
   validEndpoint,
-  watch,
   type ApiEndpoint,
-  type Kind,
-  type Manager,
-  type ObjectRef,
-  type Run,
-} from '@pentad/shared-runtime';
+} from '@pentad/shared-runtime/cluster-api';
+import { isJsonObject } from '@pentad/shared-runtime/data';
 import { field, isDone, listField, type Provided } from './contract.ts';
 import { removeAll, type References } from './references.ts';
 import { finalizerOf } from './finalizers.ts';

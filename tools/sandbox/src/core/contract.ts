@@ -1,4 +1,5 @@
-import { findCondition, isList, valueAt, type Condition, type KubeObject } from '@pentad/shared-runtime';
+import { findCondition, type Condition, type KubeObject } from '@pentad/shared-runtime';
+import { isList, valueAt } from '@pentad/shared-runtime/data';
 
 /** Newest first, as core tries them. */
 const CONTRACTS = ['v1beta2', 'v1beta1'] as const;

@@ -1,13 +1,11 @@
 import {
   AGE_COLUMN,
-  Cluster,
   CustomResourceDefinition,
-  Machine,
-  MachinePool,
   resourceName,
   type CrdManifest,
   type Kind,
 } from '@pentad/shared-runtime';
+import { Cluster, Machine, MachinePool } from '@pentad/shared-runtime/cluster-api';
 
 /** A CRD that stands in for another project's: it has the kind's name and a status, and keeps any field. */
 export function standInCrd(kind: Kind, labels?: Record<string, string>): CrdManifest {

@@ -1,13 +1,7 @@
 import {
   beside,
   changed,
-  CLUSTER_NAME_LABEL,
-  Cluster,
-  indexByCluster,
   isOwnedBy,
-  Machine,
-  MachinePool,
-  machineSpecOf,
   ownerReference,
   pauseReason,
   Waiting,
@@ -16,6 +10,14 @@ import {
   type Manager,
   type Run,
 } from '@pentad/shared-runtime';
+import {
+  CLUSTER_NAME_LABEL,
+  Cluster,
+  indexByCluster,
+  Machine,
+  MachinePool,
+  machineSpecOf,
+} from '@pentad/shared-runtime/cluster-api';
 import { field, isDone, listField, textField, type Provided } from './contract.ts';
 import { finalizerOf } from './finalizers.ts';
 import { isDrainHeld, makePoolMachines, NODE_READY, showNode } from './pool-machines.ts';

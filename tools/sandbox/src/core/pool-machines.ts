@@ -1,13 +1,6 @@
-import {
-  beside,
-  CLUSTER_NAME_LABEL,
-  controllerReference,
-  isDeleting,
-  Machine,
-  valueAt,
-  type MachinePool,
-  type Run,
-} from '@pentad/shared-runtime';
+import { beside, controllerReference, isDeleting, type Run } from '@pentad/shared-runtime';
+import { CLUSTER_NAME_LABEL, Machine, type MachinePool } from '@pentad/shared-runtime/cluster-api';
+import { valueAt } from '@pentad/shared-runtime/data';
 import { textField, type Provided } from './contract.ts';
 import { createHeld } from './finalizers.ts';
 import { POOL_NAME_LABEL, type References } from './references.ts';

@@ -1,6 +1,5 @@
 import {
   beside,
-  CLUSTER_NAME_LABEL,
   controllerReference,
   CustomResourceDefinition,
   defineKind,
@@ -8,10 +7,8 @@ import {
   isDeleting,
   isOwnedBy,
   keyOf,
-  Machine,
   ownerReference,
   Waiting,
-  type ContractReference,
   type Informer,
   type Kind,
   type KubeObject,
@@ -20,6 +17,7 @@ import {
   type Run,
   type Watch,
 } from '@pentad/shared-runtime';
+import { CLUSTER_NAME_LABEL, Machine, type ContractReference } from '@pentad/shared-runtime/cluster-api';
 import { contractOf, isDone, summaryOf, type Contract, type Provided, type Role } from './contract.ts';
 
 /** One of a core object's references, and the condition that shows how it is doing. */

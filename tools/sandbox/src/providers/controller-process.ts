@@ -1,5 +1,5 @@
 import path from 'node:path';
-import { isJsonObject, type JsonObject } from '@pentad/shared-runtime';
+import { isJsonObject, type JsonObject } from '@pentad/shared-runtime/data';
 import type { ClusterAdmin } from '../cluster/cluster.ts';
 import { Child } from '../process/child.ts';
 import { freePort, LOOPBACK } from '../process/ports.ts';

@@ -1,5 +1,5 @@
 import { setImmediate as nextTurn } from 'node:timers/promises';
-import type { Clock, Timer } from '@pentad/shared-runtime';
+import type { Clock, Timer } from '@pentad/shared-runtime/time';
 
 interface Pending {
   dueAt: number;

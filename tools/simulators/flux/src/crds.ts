@@ -1,5 +1,6 @@
 import { run } from '@pentad/sandbox';
-import { CustomResourceDefinition, parseYamlDocuments, valueAt, type CrdManifest } from '@pentad/shared-runtime';
+import { CustomResourceDefinition, type CrdManifest } from '@pentad/shared-runtime';
+import { parseYamlDocuments, valueAt } from '@pentad/shared-runtime/data';
 
 /** The real CRDs of source-controller, which the `flux` program carries within it. */
 export async function sourceCrds(): Promise<CrdManifest[]> {

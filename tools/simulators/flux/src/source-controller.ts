@@ -8,12 +8,12 @@ import {
   anyOf,
   defineKind,
   generationChanged,
-  timestamp,
-  valueAt,
   type Client,
   type Kind,
   type KubeObject,
 } from '@pentad/shared-runtime';
+import { valueAt } from '@pentad/shared-runtime/data';
+import { timestamp } from '@pentad/shared-runtime/time';
 import { filesIn, tarball, type Files } from './tarball.ts';
 
 /** The smallest spec that each kind's CRD accepts. Nothing ever dials these addresses. */

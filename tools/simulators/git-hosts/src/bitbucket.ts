@@ -1,4 +1,4 @@
-import { valueAt } from '@pentad/shared-runtime';
+import { valueAt } from '@pentad/shared-runtime/data';
 import { Refusal, type Call, type Dialect } from './dialect.ts';
 import { BOT, USERS, type Comment, type Request, type User } from './repository.ts';
 

@@ -1,4 +1,4 @@
-import type { JsonObject } from '@pentad/shared-runtime';
+import type { JsonObject } from '@pentad/shared-runtime/data';
 import { BOT, type Comment, type Repository, type Request } from './repository.ts';
 
 export class Refusal extends Error {

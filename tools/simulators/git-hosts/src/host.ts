@@ -2,7 +2,7 @@ import { createHash, randomUUID, verify } from 'node:crypto';
 import { createServer, type IncomingMessage } from 'node:http';
 import { text } from 'node:stream/consumers';
 import { listen, LOOPBACK } from '@pentad/sandbox';
-import { isJsonObject, isList, tryParseJson, valueAt } from '@pentad/shared-runtime';
+import { isJsonObject, isList, tryParseJson, valueAt } from '@pentad/shared-runtime/data';
 import { BITBUCKET } from './bitbucket.ts';
 import { Call, Refusal, type Dialect } from './dialect.ts';
 import { GITHUB } from './github.ts';

@@ -1,7 +1,8 @@
 import { createServer } from 'node:https';
 import { setTimeout } from 'node:timers/promises';
 import { listen, LOOPBACK, servingCertificate, type ServiceContext } from '@pentad/sandbox';
-import { defineKind, type JsonObject, type KubeObject } from '@pentad/shared-runtime';
+import { defineKind, type KubeObject } from '@pentad/shared-runtime';
+import type { JsonObject } from '@pentad/shared-runtime/data';
 import type { PodWorker } from './pod-worker.ts';
 
 const Node = defineKind<KubeObject & { status?: JsonObject }>({

@@ -1,4 +1,5 @@
-import { apiErrorOf, sleep, systemClock } from '@pentad/shared-runtime';
+import { apiErrorOf } from '@pentad/shared-runtime';
+import { sleep, systemClock } from '@pentad/shared-runtime/time';
 
 const RETRY_MS = 250;
 /** Any other answer may come from an API server that is stopping or starting. */

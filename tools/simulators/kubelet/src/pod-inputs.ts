@@ -2,7 +2,8 @@ import { mkdir, writeFile } from 'node:fs/promises';
 import path from 'node:path';
 import type { V1Container, V1EnvVar, V1KeyToPath, V1Volume, V1VolumeProjection } from '@kubernetes/client-node';
 import type { ClusterAdmin } from '@pentad/sandbox';
-import { beside, ConfigMap, decodeSecretData, Secret, valueAt, type Pod, type Wire } from '@pentad/shared-runtime';
+import { beside, ConfigMap, decodeSecretData, Secret, type Pod, type Wire } from '@pentad/shared-runtime';
+import { valueAt } from '@pentad/shared-runtime/data';
 
 type Data = Record<string, string>;
 

@@ -4,16 +4,9 @@ import { constants } from 'node:os';
 import path from 'node:path';
 import type { V1Container, V1ContainerState } from '@kubernetes/client-node';
 import type { ClusterAdmin } from '@pentad/sandbox';
-import {
-  describeError,
-  Event,
-  isConflict,
-  isNotFound,
-  Pod,
-  timestamp,
-  type JsonObject,
-  type Wire,
-} from '@pentad/shared-runtime';
+import { describeError, Event, isConflict, isNotFound, Pod, type Wire } from '@pentad/shared-runtime';
+import type { JsonObject } from '@pentad/shared-runtime/data';
+import { timestamp } from '@pentad/shared-runtime/time';
 import { Container, type Image } from './container.ts';
 import { throughOutages } from './outage.ts';
 import { expand, PodInputs } from './pod-inputs.ts';

@@ -1,22 +1,20 @@
 import {
   beside,
-  createAuthority,
   CustomResourceDefinition,
   defineKind,
   edit,
   encodeSecretData,
   hasLabel,
-  issueCertificate,
   ownerReference,
-  privateKeyPem,
   Secret,
-  valueAt,
   watch,
   type Client,
   type Kind,
   type KubeObject,
   type Manager,
 } from '@pentad/shared-runtime';
+import { valueAt } from '@pentad/shared-runtime/data';
+import { createAuthority, issueCertificate, privateKeyPem } from '@pentad/shared-runtime/pki';
 import type { Context } from './steps.ts';
 
 const NEED_A_CERT = 'need-a-cert.cattle.io/secret-name';

@@ -1,5 +1,6 @@
 import { hash } from 'node:crypto';
-import { encodeSecretData, formatYamlDocuments } from '@pentad/shared-runtime';
+import { encodeSecretData } from '@pentad/shared-runtime';
+import { formatYamlDocuments } from '@pentad/shared-runtime/data';
 
 export const AGENT_NAMESPACE = 'cattle-system';
 export const AGENT = 'cattle-cluster-agent';

@@ -1,8 +1,6 @@
 import { hash } from 'node:crypto';
 import {
   beside,
-  Cluster,
-  CLUSTER_NAME_LABEL,
   encodeSecretData,
   isConditionTrue,
   isDeleting,
@@ -14,6 +12,7 @@ import {
   type Manager,
   type Run,
 } from '@pentad/shared-runtime';
+import { Cluster, CLUSTER_NAME_LABEL } from '@pentad/shared-runtime/cluster-api';
 import { ManagementCluster, ProvisioningCluster } from './kinds.ts';
 import { ignoreExisting } from './records.ts';
 import type { Context } from './steps.ts';

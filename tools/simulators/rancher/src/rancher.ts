@@ -6,11 +6,11 @@ import {
   isConditionTrue,
   Manager,
   parseInlineKubeconfig,
-  whenAborted,
   type Controller,
   type KubeObject,
   type ObjectRef,
 } from '@pentad/shared-runtime';
+import { whenAborted } from '@pentad/shared-runtime/time';
 import { controlCertificates } from './certificates.ts';
 import { ADMISSION, ManagementCluster, RANCHER_CRDS, Setting } from './kinds.ts';
 import { ManifestServer, type ManifestFault } from './manifest-server.ts';

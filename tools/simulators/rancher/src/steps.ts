@@ -1,4 +1,5 @@
-import { abortable, pause, systemClock, type KubeObject } from '@pentad/shared-runtime';
+import type { KubeObject } from '@pentad/shared-runtime';
+import { abortable, pause, systemClock } from '@pentad/shared-runtime/time';
 
 /** What Rancher does in its own time. */
 export type Step = 'namespace' | 'manifest-url' | 'token-secret' | 'download' | 'connect' | 'cleanup';

@@ -1,16 +1,15 @@
 import {
   Cache,
   defineKind,
-  pause,
   Secret,
   secretText,
-  systemClock,
-  valueAt,
   type Client,
   type Informer,
   type KubeObject,
   type Logger,
 } from '@pentad/shared-runtime';
+import { valueAt } from '@pentad/shared-runtime/data';
+import { pause, systemClock } from '@pentad/shared-runtime/time';
 import { AGENT_NAMESPACE } from './manifest.ts';
 
 const Deployment = defineKind({ apiVersion: 'apps/v1', kind: 'Deployment', plural: 'deployments' });

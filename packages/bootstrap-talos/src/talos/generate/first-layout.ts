@@ -1,4 +1,4 @@
-import type { JsonObject } from '@pentad/shared-runtime';
+import type { JsonObject } from '@pentad/shared-runtime/data';
 import { encodePair, toBase64, type CertificateAndKey } from '../pem.ts';
 import type { Settings } from './settings.ts';
 

@@ -1,4 +1,4 @@
-import type { JsonObject } from '@pentad/shared-runtime';
+import type { JsonObject } from '@pentad/shared-runtime/data';
 import type { SecretsBundle } from '../bundle.ts';
 import { AUDIT_POLICY, NO_LOAD_BALANCER_LABEL, POD_SECURITY } from './policies.ts';
 import type { Settings } from './settings.ts';

@@ -1,4 +1,4 @@
-import { cloneJson, setValueAt, valueAt, type JsonObject } from '@pentad/shared-runtime';
+import { cloneJson, setValueAt, valueAt, type JsonObject } from '@pentad/shared-runtime/data';
 import { isAtLeast, parseContract, type Contract } from '../contract.ts';
 import type { Topic } from '../moves/table.ts';
 import { firstLayout } from './first-layout.ts';

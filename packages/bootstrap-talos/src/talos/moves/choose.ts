@@ -1,4 +1,4 @@
-import { isJsonObject, valueAt, type JsonObject } from '@pentad/shared-runtime';
+import { isJsonObject, valueAt, type JsonObject } from '@pentad/shared-runtime/data';
 import { unlessRefused } from '../error.ts';
 import { parsePointer } from '../patch/operations.ts';
 import type { ParsedPatch } from '../patch/patch-text.ts';

@@ -6,7 +6,7 @@ import {
   setValueAt,
   valueAt,
   type JsonObject,
-} from '@pentad/shared-runtime';
+} from '@pentad/shared-runtime/data';
 import { isAtLeast, type Contract } from '../contract.ts';
 import { shorten, TalosError } from '../error.ts';
 import { API_VERSION } from '../schema/kinds.ts';

@@ -1,4 +1,4 @@
-import { isJsonObject, isList } from '@pentad/shared-runtime';
+import { isJsonObject, isList } from '@pentad/shared-runtime/data';
 import { fromBase64, toBase64 } from '../pem.ts';
 
 /** One setting, with a place in the main document and another in a document of its own. Paths are dotted. */

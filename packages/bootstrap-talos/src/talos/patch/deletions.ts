@@ -1,4 +1,4 @@
-import { isJsonObject, isList, ownValue, valueAt, type JsonObject } from '@pentad/shared-runtime';
+import { isJsonObject, isList, ownValue, valueAt, type JsonObject } from '@pentad/shared-runtime/data';
 import { refuse, type Path } from '../error.ts';
 import { LIMITS } from '../limits.ts';
 import { DIRECTIVE, suggestField } from '../schema/decode.ts';

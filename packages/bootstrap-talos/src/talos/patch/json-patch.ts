@@ -1,4 +1,4 @@
-import { cloneJson } from '@pentad/shared-runtime';
+import { cloneJson } from '@pentad/shared-runtime/data';
 import * as z from 'zod';
 import { isMain, warnAs, type ConfigDocument, type Report } from '../documents.ts';
 import { FieldError, shorten, TalosError, within, type Path } from '../error.ts';

@@ -1,4 +1,4 @@
-import { isJsonObject, isList, ownValue, setOwnValue, type JsonObject } from '@pentad/shared-runtime';
+import { isJsonObject, isList, ownValue, setOwnValue, type JsonObject } from '@pentad/shared-runtime/data';
 import { refuse, type Path } from '../error.ts';
 import { anything, freeForm, type ListType, type MapType, type ObjectType, type Type } from '../schema/types.ts';
 import { resolveScalar } from '../yaml/scalars.ts';

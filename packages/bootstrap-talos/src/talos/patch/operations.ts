@@ -6,7 +6,7 @@ import {
   ownValue,
   setOwnValue,
   type JsonObject,
-} from '@pentad/shared-runtime';
+} from '@pentad/shared-runtime/data';
 import { TalosError } from '../error.ts';
 
 /**

@@ -1,5 +1,5 @@
 import { isIP } from 'node:net';
-import { valueAt } from '@pentad/shared-runtime';
+import { valueAt } from '@pentad/shared-runtime/data';
 import { isPrefix } from '../validate/checks.ts';
 import { resolveBoolean, resolveScalar } from '../yaml/scalars.ts';
 import { always, map, replaced, type ScalarType } from './types.ts';

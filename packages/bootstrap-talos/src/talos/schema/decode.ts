@@ -1,4 +1,4 @@
-import { closestName, setOwnValue, type JsonObject } from '@pentad/shared-runtime';
+import { closestName, setOwnValue, type JsonObject } from '@pentad/shared-runtime/data';
 import { refuse, type Path } from '../error.ts';
 import type { MappingNode, YamlNode } from '../yaml/read.ts';
 import { isNull, resolveScalar, type ScalarNode } from '../yaml/scalars.ts';

@@ -1,4 +1,4 @@
-import { isJsonObject, valueAt } from '@pentad/shared-runtime';
+import { isJsonObject, valueAt } from '@pentad/shared-runtime/data';
 import { by, duration, flag, int, text, uint16, uint32, uint8 } from './common.ts';
 import { always, keyed, optional, type Fields } from './types.ts';
 

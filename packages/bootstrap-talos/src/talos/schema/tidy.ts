@@ -1,4 +1,4 @@
-import { isJsonObject, isList, ownValue, type JsonObject } from '@pentad/shared-runtime';
+import { isJsonObject, isList, ownValue, type JsonObject } from '@pentad/shared-runtime/data';
 import type { ObjectType, Type } from './types.ts';
 
 /**

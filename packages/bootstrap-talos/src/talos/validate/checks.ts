@@ -1,5 +1,5 @@
 import { isIP } from 'node:net';
-import { isJsonObject, isList, valueAt } from '@pentad/shared-runtime';
+import { isJsonObject, isList, valueAt } from '@pentad/shared-runtime/data';
 
 /** Answers what is wrong with a value that is present, and never quotes it. */
 export type Check = (value: unknown) => string | undefined;

@@ -1,4 +1,4 @@
-import { isList } from '@pentad/shared-runtime';
+import { isList } from '@pentad/shared-runtime/data';
 import {
   address,
   addressOrPrefix,

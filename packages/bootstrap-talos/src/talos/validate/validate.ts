@@ -1,4 +1,4 @@
-import { isJsonObject, isList, ownValue } from '@pentad/shared-runtime';
+import { isJsonObject, isList, ownValue } from '@pentad/shared-runtime/data';
 import { formatContract, isAtLeast, type Contract } from '../contract.ts';
 import { isMain, type ConfigDocument } from '../documents.ts';
 import { describeAt, shorten, TalosError, type Path } from '../error.ts';

@@ -1,4 +1,4 @@
-import { isJsonObject, isList, type JsonObject } from '@pentad/shared-runtime';
+import { isJsonObject, isList, type JsonObject } from '@pentad/shared-runtime/data';
 import { isAtLeast, type Contract } from '../contract.ts';
 import type { Path } from '../error.ts';
 import { UNKNOWN_KIND } from '../schema/kinds.ts';

@@ -1,4 +1,4 @@
-import { isJsonObject, isList } from '@pentad/shared-runtime';
+import { isJsonObject, isList } from '@pentad/shared-runtime/data';
 import { Composer, isAlias, isMap, isScalar, isSeq, Lexer, LineCounter, Parser, type CST, type YAMLMap } from 'yaml';
 import { shorten, TalosError } from '../error.ts';
 import { LIMITS } from '../limits.ts';

@@ -1,4 +1,5 @@
-import { runProvider, whenAborted } from '@pentad/shared-runtime';
+import { runProvider } from '@pentad/shared-runtime';
+import { whenAborted } from '@pentad/shared-runtime/time';
 import { Gadget, provider } from './provider.ts';
 
 await runProvider(provider, {

@@ -3,14 +3,13 @@ import * as z from 'zod';
 import {
   allowReconciling,
   conditionsSchema,
-  CONVERSION_DATA_ANNOTATION,
   defineProvider,
   defineResource,
   immutableFields,
-  isTopologyDryRun,
   mutating,
   validating,
 } from '@pentad/shared-runtime';
+import { CONVERSION_DATA_ANNOTATION, isTopologyDryRun } from '@pentad/shared-runtime/cluster-api';
 
 const status = z.object({ observedGeneration: z.int().optional(), conditions: conditionsSchema.optional() });
 
