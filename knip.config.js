@@ -6,7 +6,7 @@ export default {
   // A package's tests use the tools without depending on them, so that a change to a tool releases nothing.
   ignoreDependencies: [/^@pentad\//, '@kubernetes/client-node', '@jest/test-sequencer'],
   // They come from conda-forge.
-  ignoreBinaries: ['kubectl', 'helm', 'openssl'],
+  ignoreBinaries: ['crane', 'kubectl', 'helm', 'openssl'],
   workspaces: {
     // The first three are run by path. undici is named here so that bundles get one copy of it.
     '.': { entry: ['*.config.js'], ignoreDependencies: ['jest', 'nx', '@nx/js', 'undici'] },

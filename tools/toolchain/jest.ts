@@ -33,5 +33,5 @@ export async function runJestWithRetry(args: readonly string[], env = process.en
   const failed = testResults.flatMap(({ name, status }) => (name && status === 'failed' ? [name] : []));
   if (failed.length === 0 || failed.length > MAX_RETRIED) return code;
   console.log(`These files failed, and run once more:\n${failed.join('\n')}`);
-  return runJest(['--runInBand', '--runTestsByPath', ...failed], env);
+  return await runJest(['--runInBand', '--runTestsByPath', ...failed], env);
 }

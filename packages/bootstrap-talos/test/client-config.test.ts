@@ -8,7 +8,6 @@ import {
   formatClientConfig,
   generateBundle,
   issueClientCredentials,
-  parseClientConfig,
   parseContract,
 } from '../src/talos/index.ts';
 import { PROVIDER, QUICK, World } from './world.ts';

@@ -5,7 +5,7 @@ import { controllerReference, findCondition, Secret } from '@pentad/shared-runti
 import { Machine } from '@pentad/shared-runtime/cluster-api';
 import { stringify } from 'yaml';
 import { TalosConfig } from '../src/api/resources.ts';
-import { formatBundle, generateBundle, parseClientConfig, parseContract } from '../src/talos/index.ts';
+import { formatBundle, generateBundle, parseContract } from '../src/talos/index.ts';
 import { configRef, documents, PROVIDER, V1alpha3, World } from './world.ts';
 
 const sandbox = await useSandbox({ providers: [PROVIDER] });

@@ -43,7 +43,9 @@ export async function startServiceOperator(sandbox: Sandbox): Promise<Set<string
           valueAt(object, ['spec', 'location']) === undefined && valueAt(object, ['spec', 'owner']) === undefined,
         finalizer: {
           name: OPERATOR_FINALIZER,
-          cleanup: ({ object }) => void (policyOf(object) === 'manage' && built.delete(keyOf(object))),
+          cleanup({ object }) {
+            if (policyOf(object) === 'manage') built.delete(keyOf(object));
+          },
         },
         async reconcile(run) {
           if (policyOf(run.object) === 'skip') return;

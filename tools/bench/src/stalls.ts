@@ -14,6 +14,8 @@ interface Strain {
   title: string;
   stallSeconds: number;
   peakMiB: number;
+  /** Whether the input and its neighbour were both dealt with in time. */
+  finished: boolean;
 }
 
 /** Gives a leader each of its largest inputs, beside a healthy object. A lost Lease or a crash fails the run. */
@@ -29,22 +31,32 @@ export async function measureStalls(name: string): Promise<Row[]> {
   const peakMiB = Math.max(...strains.map((strain) => strain.peakMiB));
   const measure = `${name}: longest stall of the event loop on its ${inputs.length} largest inputs`;
   const figures = `${worst.title}; at most ${figure(peakMiB)} MiB`;
-  return [atMost(0.5, { measure, figures, value: worst.stallSeconds, unit: ' s' })];
+  const late = strains.filter(({ finished }) => !finished).map(({ title }) => title);
+  return [
+    atMost(0.5, { measure, figures, value: worst.stallSeconds, unit: ' s' }),
+    atMost(0, {
+      measure: `${name}: of those, not dealt with in ${PATIENCE_MS / 1000} s`,
+      figures: late.join('; '),
+      value: late.length,
+      unit: '',
+    }),
+  ];
 }
 
 async function strainOf(input: LargestInput, bench: ProviderBench, context: BenchContext): Promise<Strain> {
-  const { controller, sandbox } = context;
+  const { controller } = context;
   // Each scrape starts the maximum afresh, so this one leaves the start-up out.
   const stall = (): Promise<number> => controller.metric('nodejs_eventloop_lag_max_seconds');
   await stall();
-  const strain = { title: input.title, stallSeconds: 0, peakMiB: 0 };
+  const strain = { title: input.title, stallSeconds: 0, peakMiB: 0, finished: false };
   const work = async (): Promise<void> => {
     const isDone = await input.prepare(context);
-    await Promise.all([sandbox.eventually(isDone, { timeoutMs: PATIENCE_MS }), bench.load.run(context, 1)]);
+    await Promise.all([context.until(isDone), bench.load.run(context, 1)]);
+    strain.finished = true;
   };
-  const done = work().then(() => true);
-  for (let finished = false; !finished;) {
-    finished = await Promise.race([done, sleep(200, false)]);
+  const working = work();
+  for (const deadline = performance.now() + PATIENCE_MS; !strain.finished && performance.now() < deadline;) {
+    await Promise.race([working, sleep(200)]);
     strain.peakMiB = Math.max(strain.peakMiB, footprintOf(controller.pid).residentMiB);
     strain.stallSeconds = Math.max(strain.stallSeconds, await stall());
   }

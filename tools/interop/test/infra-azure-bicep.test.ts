@@ -2,7 +2,7 @@ import { expect, test } from '@jest/globals';
 import { bicepFindings, installBicep } from '@pentad/interop';
 import { useSandbox } from '@pentad/sandbox/testing';
 import { providerDirectory } from '@pentad/toolchain/providers';
-import { AzureMachine, AzureMachinePool, AzureManagedMachinePool, provider } from './support/azure.ts';
+import { AzureMachine, AzureMachinePool, AzureManagedMachinePool } from './support/azure.ts';
 
 const helpers = `${providerDirectory('infra-azure')}/test`;
 const { bringUp, FLAVORS, renderFlavor } = await import(`${helpers}/templates.ts`);

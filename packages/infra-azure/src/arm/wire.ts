@@ -19,9 +19,10 @@ async function send(
 ): Promise<unknown> {
   const { abortSignal, onResponse, requestOptions } = options;
   const path = `/${pathOf(id)}?api-version=${encodeURIComponent(apiVersion)}`;
-  const reply = (await arm.aks
-    .pathUnchecked(path)
-    [method]({ abortSignal, onResponse, headers: requestOptions?.headers, body })) as { body: unknown };
+  const resource = arm.aks.pathUnchecked(path);
+  const reply = (await resource[method]({ abortSignal, onResponse, headers: requestOptions?.headers, body })) as {
+    body: unknown;
+  };
   return reply.body;
 }
 
@@ -33,5 +34,9 @@ export async function readWire(call: WireCall): Promise<JsonObject> {
 
 /** Without a body it deletes. */
 export function writeWire(call: WireCall, body?: JsonObject): Submission<never> {
-  return { submitted: async () => void (await send(call, body ? 'put' : 'delete', body)) };
+  return {
+    async submitted() {
+      await send(call, body ? 'put' : 'delete', body);
+    },
+  };
 }

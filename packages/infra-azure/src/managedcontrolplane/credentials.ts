@@ -86,7 +86,8 @@ export class Credentials {
   }
 
   /** kubeadm joins through it. The API server may be out of reach from here, which must hold up nothing. */
-  async #writeClusterInfo({ object, signal, event }: ControlPlaneRun, kubeconfig: string): Promise<void> {
+  async #writeClusterInfo(run: ControlPlaneRun, kubeconfig: string): Promise<void> {
+    const { object, signal } = run;
     const { host = '', port = 443 } = object.spec.controlPlaneEndpoint ?? {};
     const cluster = {
       server: `https://${host}:${port}`,
@@ -103,7 +104,7 @@ export class Credentials {
       if ((await client.find(ConfigMap, metadata))?.data?.kubeconfig !== data.kubeconfig)
         await client.apply(ConfigMap, { metadata, data });
     } catch (error) {
-      event({
+      run.event({
         type: 'Warning',
         reason: 'ClusterInfoNotWritten',
         message: `kubeadm cannot join until kube-public/cluster-info is written: ${describeError(error)}`,

@@ -10,7 +10,6 @@ import {
   isOwnedBy,
   isProtected,
   refersTo,
-  Stalled,
   Waiting,
   type Condition,
   type Kind,

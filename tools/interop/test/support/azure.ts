@@ -7,14 +7,8 @@ import { parseYamlDocuments } from '@pentad/shared-runtime/data';
 import { loadProvider, providerDirectory } from '@pentad/toolchain/providers';
 
 export const provider = await loadProvider('infra-azure');
-export const {
-  AzureCluster,
-  AzureClusterIdentity,
-  AzureMachine,
-  AzureMachinePool,
-  AzureManagedControlPlane,
-  AzureManagedMachinePool,
-} = Object.fromEntries(provider.resources.map((resource) => [resource.kind, resource]));
+export const { AzureCluster, AzureClusterIdentity, AzureMachine, AzureMachinePool, AzureManagedMachinePool } =
+  Object.fromEntries(provider.resources.map((resource) => [resource.kind, resource]));
 export const deployment = { namespace: 'capz-system', name: 'capz-controller-manager' };
 
 export async function readExample() {
