@@ -44,7 +44,8 @@ export async function* preflight(survey: Survey): AsyncGenerator<Finding> {
   yield* aboutAks(survey);
   yield* aboutOperatorObjects(survey);
   for (const controlPlane of await survey.objects(AzureASOManagedControlPlane)) {
-    const advice = 'install Azure Service Operator yourself, at the same version and with the same settings';
+    const advice =
+      'install Azure Service Operator yourself, at the same version and with the same settings, and turn our feature gate ASOAPI on';
     yield finding('hazard', controlPlane, `The swap removes the operator that it needs: ${advice}`);
   }
 }
