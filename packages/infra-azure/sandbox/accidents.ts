@@ -1,8 +1,9 @@
 import type { AccidentPlan, Site, Subject } from '@pentad/accidents';
 import { createHeld } from '@pentad/sandbox';
 import { Secret } from '@pentad/shared-runtime';
-import { Cluster, Machine } from '@pentad/shared-runtime/cluster-api';
+import { Cluster, Machine, MachinePool } from '@pentad/shared-runtime/cluster-api';
 import { sha256 } from '@pentad/shared-runtime/data';
+import { AzureMachinePool, AzureMachinePoolMachine } from '../src/api/pool-resources.ts';
 import { AzureCluster, AzureClusterIdentity, AzureMachine } from '../src/api/resources.ts';
 import { Fleet, machineSpecFor, referenceTo, SHARED } from './fleet.ts';
 import type { AzureServices } from './setup.ts';
@@ -61,9 +62,37 @@ const machine: Subject<AzureServices> = {
   ],
 };
 
+const pool: Subject<AzureServices> = {
+  ...machine,
+  kind: AzureMachinePool,
+  create: async (site) => (await createCluster(site)).addPool(CLUSTER, site.name, 1),
+  async copy({ sandbox: { client }, namespace, name }, copy) {
+    await client.create(AzureMachinePool, copy as AzureMachinePool);
+    await (await Fleet.start(client, namespace)).addMachinePool(CLUSTER, referenceTo(AzureMachinePool, name), 1);
+  },
+  remove: (site) => site.sandbox.client.delete(site.name === CLUSTER ? Cluster : MachinePool, site),
+  change: (site) =>
+    site.sandbox.client.patch(AzureMachinePool, site, { spec: { template: { terminateNotificationTimeout: 5 } } }),
+};
+
 export const accidents: AccidentPlan<AzureServices> = {
-  subjects: [cluster, machine],
-  kinds: [AzureMachine, Machine, AzureCluster, Cluster, AzureClusterIdentity],
-  stops: ['OwnedByAnotherCluster', 'OwnershipUnconfirmed', 'IdentityUnusable', 'WaitingForClusterInfrastructure'],
+  subjects: [cluster, machine, pool],
+  kinds: [
+    AzureMachine,
+    AzureMachinePoolMachine,
+    Machine,
+    AzureMachinePool,
+    MachinePool,
+    AzureCluster,
+    Cluster,
+    AzureClusterIdentity,
+  ],
+  stops: [
+    'OwnedByAnotherCluster',
+    'NameTaken',
+    'OwnershipUnconfirmed',
+    'IdentityUnusable',
+    'WaitingForClusterInfrastructure',
+  ],
   args: ['--debouncing-timer=100ms'],
 };

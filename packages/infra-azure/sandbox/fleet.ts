@@ -1,6 +1,13 @@
 import { createHeld } from '@pentad/sandbox';
 import { Secret, type Client, type Kind } from '@pentad/shared-runtime';
-import { Cluster, CONTROL_PLANE_LABEL, Machine, type ContractReference } from '@pentad/shared-runtime/cluster-api';
+import {
+  Cluster,
+  CONTROL_PLANE_LABEL,
+  Machine,
+  MachinePool,
+  type ContractReference,
+} from '@pentad/shared-runtime/cluster-api';
+import { AzureMachinePool } from '../src/api/pool-resources.ts';
 import { AzureCluster, AzureClusterIdentity, AzureMachine } from '../src/api/resources.ts';
 
 export const PASSWORD = 'the-password-of-the-fleet';
@@ -56,6 +63,23 @@ export class Fleet {
     await createHeld(this.#client, Machine, {
       metadata: { ...metadata, labels: index === 0 ? { [CONTROL_PLANE_LABEL]: '' } : undefined },
       spec: machineSpecFor(clusterName, metadata.name),
+    });
+  }
+
+  async addPool(clusterName: string, name: string, replicas: number): Promise<void> {
+    const template = { vmSize: 'Standard_D2s_v3', osDisk: { osType: 'Linux' }, sshPublicKey: SSH_KEY };
+    await this.#client.create(AzureMachinePool, {
+      metadata: { namespace: this.#namespace, name },
+      spec: { location: LOCATION, template },
+    });
+    await this.addMachinePool(clusterName, referenceTo(AzureMachinePool, name), replicas);
+  }
+
+  async addMachinePool(clusterName: string, infrastructureRef: ContractReference, replicas: number): Promise<void> {
+    const { name } = infrastructureRef;
+    await createHeld(this.#client, MachinePool, {
+      metadata: { namespace: this.#namespace, name },
+      spec: { clusterName, replicas, template: { spec: { ...machineSpecFor(clusterName, name), infrastructureRef } } },
     });
   }
 }
