@@ -15,7 +15,7 @@ const cluster = await useManagementCluster({ crds: INFRASTRUCTURE_CRDS });
 const { sandbox } = cluster;
 const { client } = sandbox;
 await cluster.clusterctl.init(provider);
-const azure = await runAgainstSimulator(cluster);
+const { azure } = await runAgainstSimulator(cluster);
 // Only now, to show that it starts with no other provider. Inside a test, the webhooks would end with that test.
 await sandbox.add({ providers: ['bootstrap-talos'] });
 

@@ -1,6 +1,6 @@
 import { readFile } from 'node:fs/promises';
 import { expect, test } from '@jest/globals';
-import { createKubeconfig, InventoryEntry, openGuide, useManagementCluster } from '@pentad/interop';
+import { Deployment, createKubeconfig, InventoryEntry, openGuide, useManagementCluster } from '@pentad/interop';
 import { standInCrd } from '@pentad/sandbox';
 import { CustomResourceDefinition, resourceName, Secret } from '@pentad/shared-runtime';
 import { Cluster, contractLabels, Machine } from '@pentad/shared-runtime/cluster-api';
@@ -87,7 +87,7 @@ test("the migration guide leads from the original's v1.26.0 to a ready cluster, 
   expect(await follow('Swap')).toContain('demo patched');
   expect(await installed()).toBe(`v${provider.version}`);
 
-  const azure = await runAgainstSimulator(cluster, old.resources);
+  const { azure, pod } = await runAgainstSimulator(cluster, old.resources);
   await follow('Check');
   await cluster.eventually(async () => {
     const objects = await Promise.all(
@@ -107,7 +107,13 @@ test("the migration guide leads from the original's v1.26.0 to a ready cluster, 
   const built = azure.resources();
   expect(built).not.toEqual([]);
 
-  await follow('The way back');
+  // No controller here ends a Pod with its Deployment.
+  const endPod = async () => {
+    await cluster.eventually(async () => !(await client.find(Deployment, deployment)));
+    await pod.stop();
+    await sandbox.kubectl(['delete', 'pod', pod.object.metadata.name, '-n', deployment.namespace, '--force']);
+  };
+  await Promise.all([follow('The way back'), endPod()]);
   expect(await installed()).toBe('v1.26.0');
   expect((await client.get(Cluster, ref)).spec.paused).toBe(false);
   expect(await client.get(provider.resources[0], ref)).toMatchObject({ status: { ready: true } });

@@ -41,6 +41,5 @@ export async function runAgainstSimulator(cluster, resources = []) {
     ...append('containers/0/volumeMounts', values.volumeMounts),
     ...append('volumes', values.volumes),
   ]);
-  await cluster.runProvider(provider, { ...deployment, reach });
-  return azure;
+  return { azure, pod: await cluster.runProvider(provider, { ...deployment, reach }) };
 }
