@@ -8,6 +8,7 @@ import {
   encodeSecretData,
   hasAnnotation,
   Failure,
+  isAlreadyExists,
   isOwnedBy,
   Secret,
   secretText,
@@ -67,8 +68,14 @@ export async function writeKubeconfigs({ run, cluster, secrets }: Target, kubeco
     const metadata = { ...beside(object, name), labels, annotations, ownerReferences };
     const secret = structuredClone({ metadata, data: existing?.data, type: CLUSTER_SECRET_TYPE }) as Secret;
     fillAndLabel(secret);
-    // A Secret's type cannot be changed.
-    if (existing) await client.delete(Secret, existing.metadata, { uid: existing.metadata.uid });
+    if (existing) {
+      // A Secret's type cannot be changed. The old one holds the only copy of a user's keys, so it goes only once
+      // admission has passed the new one.
+      await client.create(Secret, secret, { dryRun: true }).catch((error: unknown) => {
+        if (!isAlreadyExists(error)) throw error;
+      });
+      await client.delete(Secret, existing.metadata, { uid: existing.metadata.uid });
+    }
     await client.create(Secret, secret);
   }
 
