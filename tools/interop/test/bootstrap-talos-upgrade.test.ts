@@ -71,4 +71,6 @@ test("the migration guide leads from the original's v0.6.12 and back, and stored
   const crd = await sandbox.client.get(CustomResourceDefinition, { name: resourceName(OldConfig) });
   expect([crd.spec.versions.map(({ name }) => name), crd.status.storedVersions]).toEqual([['v1alpha3'], ['v1alpha3']]);
   expect((await cluster.eventually(() => sandbox.client.get(OldConfig, stored.metadata))).status).toMatchObject(status);
+  const metadata = { namespace, name: 'old', labels: { back: 'again' } };
+  expect(await sandbox.client.apply(OldConfig, { metadata })).toMatchObject({ metadata });
 });
