@@ -74,7 +74,7 @@ export function describeFlags({ flags, aliases = {}, ignored = {} }: FlagSet<Fla
     .sort(([a], [b]) => a.localeCompare(b))
     .map(([name, { placeholder, description, defaultText }]) => {
       const names = [name, ...Object.keys(aliases).filter((alias) => aliases[alias] === name)];
-      const usage = `${names.map(spelt).join(', ')}${placeholder ? ` ${placeholder}` : ''}`;
+      const usage = `${names.map((each) => `--${each}`).join(', ')}${placeholder ? ` ${placeholder}` : ''}`;
       return `  ${usage}\n      ${description}${defaultText && ` (default ${defaultText})`}\n`;
     });
   const accepted = Object.keys(ignored).filter((name) => !(name in flags) && !(name in aliases));
