@@ -1,5 +1,5 @@
 import type { IncomingHttpHeaders } from 'node:http';
-import { Agent, type Dispatcher } from 'undici';
+import type { Dispatcher } from 'undici';
 import { MIB } from '../base/bytes.ts';
 import type { Clock } from '../base/clock.ts';
 import { abortable, deadline } from '../base/deadline.ts';
@@ -7,6 +7,7 @@ import { describeError, errorCode } from '../base/errors.ts';
 import { limitSize } from './body.ts';
 import { createPool, trustedAuthorities, type TlsSettings } from './pool.ts';
 import { proxyFor, type Environment } from './proxy.ts';
+import { Agent } from './undici.ts';
 
 export interface HttpClientOptions {
   clock: Clock;

@@ -1,8 +1,9 @@
 import { readFileSync } from 'node:fs';
 import { createSecureContext, getCACertificates } from 'node:tls';
-import { Pool, ProxyAgent, type Dispatcher } from 'undici';
+import type { Dispatcher } from 'undici';
 import { SetupError } from '../base/errors.ts';
 import type { Environment } from './proxy.ts';
+import { Pool, ProxyAgent } from './undici.ts';
 
 export interface TlsSettings {
   /** The only authorities to trust. Absent: the system's. */
