@@ -3,6 +3,7 @@ import { Cluster, Machine } from '@pentad/shared-runtime/cluster-api';
 import type { WorkloadFactory } from '@pentad/soak';
 import { TalosConfig } from '../src/api/resources.ts';
 import { parseBundle } from '../src/talos/index.ts';
+import { accidents } from './accidents.ts';
 import { createCluster, createMachine } from './fleet.ts';
 
 /** A unit is a cluster, which gains and loses Machines. */
@@ -36,6 +37,7 @@ export const soak: WorkloadFactory = async ({ sandbox: { client }, namespace, ra
 
   return {
     capacity: 5,
+    kinds: accidents.kinds,
     async create(unit) {
       machines.set(unit, []);
       await createCluster(client, ref(unit));

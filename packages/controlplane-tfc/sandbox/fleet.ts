@@ -20,7 +20,7 @@ export class Fleet {
     this.#namespace = namespace;
   }
 
-  async addCluster(name: string): Promise<void> {
+  async addCluster(name: string, infrastructure?: Kind): Promise<void> {
     const metadata = { namespace: this.#namespace, name };
     const stringData = { [GO_PROVIDER_TOKEN.key]: this.#simulator.token };
     await this.#client.apply(Secret, { metadata: { ...metadata, name: GO_PROVIDER_TOKEN.name }, stringData });
@@ -30,7 +30,10 @@ export class Fleet {
     });
     await createHeld(this.#client, Cluster, {
       metadata,
-      spec: { controlPlaneRef: referenceTo(TFCManagedControlPlane, name) },
+      spec: {
+        controlPlaneRef: referenceTo(TFCManagedControlPlane, name),
+        infrastructureRef: infrastructure && referenceTo(infrastructure, name),
+      },
     });
   }
 

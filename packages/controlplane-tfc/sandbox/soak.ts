@@ -1,7 +1,8 @@
 import { Cluster, MachinePool } from '@pentad/shared-runtime/cluster-api';
 import type { Fault, Run } from '@pentad/simulator-tfc';
 import type { WorkloadFactory } from '@pentad/soak';
-import { TFCManagedControlPlane, TFCManagedMachinePool } from '../src/api/resources.ts';
+import { TFCManagedCluster, TFCManagedControlPlane, TFCManagedMachinePool } from '../src/api/resources.ts';
+import { accidents } from './accidents.ts';
 import { Fleet } from './fleet.ts';
 import type { TfcServices } from './setup.ts';
 
@@ -24,10 +25,12 @@ export const soak: WorkloadFactory<TfcServices> = ({
 
   return {
     capacity: 3,
+    kinds: [TFCManagedCluster, ...accidents.kinds],
     args: ['--poll-interval=500ms', '--retry-interval=2s'],
     async create(name) {
       wanted.set(name, { minor: 0, replicas: 1 });
-      await fleet.addCluster(name);
+      await client.create(TFCManagedCluster, { metadata: { namespace, name }, spec: {} });
+      await fleet.addCluster(name, TFCManagedCluster);
       await fleet.addPool(name);
     },
     change(name) {
@@ -46,11 +49,14 @@ export const soak: WorkloadFactory<TfcServices> = ({
         async problems() {
           const planes = await client.list(TFCManagedControlPlane, { namespace });
           const pools = await client.list(TFCManagedMachinePool, { namespace });
+          const clusters = await client.list(TFCManagedCluster, { namespace });
           const shown = [
+            ...clusters.map(({ metadata, status }) => `${metadata.name} ${status?.ready ? 'ready' : 'not ready'}`),
             ...planes.map(({ metadata, status }) => `${metadata.name} at ${status?.version ?? 'no version'}`),
             ...pools.map(({ metadata, spec }) => `${metadata.name} of ${spec.providerIDList?.length ?? 0}`),
           ];
           const asked = [...wanted].flatMap(([name, { minor, replicas }]) => [
+            `${name} ready`,
             `${name} at v1.${minor}.0`,
             `${name} of ${replicas}`,
           ]);

@@ -13,9 +13,10 @@ import { OperatorCluster, OperatorPool } from '../src/cluster/service-operator.t
 import { LOCATION, machineSpecFor, referenceTo } from './fleet.ts';
 import { OPERATOR_CRDS, startServiceOperator, type OperatorCloud } from './service-operator.ts';
 
-type Holder = KubeObject & { spec?: JsonObject; status?: { conditions?: Condition[] } };
+export type Holder = KubeObject & { spec?: JsonObject; status?: { conditions?: Condition[] } };
 
-const [CLUSTER, CREDENTIAL] = ['aks', 'operator'];
+const CLUSTER = 'aks';
+export const CREDENTIAL = 'operator';
 const STOPS = ['OwnedByAnotherCluster', 'NameTaken', 'OwnershipUnconfirmed'];
 
 const cloud: OperatorCloud = new Map();
@@ -31,29 +32,32 @@ export function provideOperator(sandbox: Sandbox): Promise<unknown> {
 
 const subscriptionOf = ({ namespace }: Site): string => `of-${namespace}`;
 
-function resourcesOf(holder: Kind, tags?: JsonObject): JsonObject[] {
-  const metadata = { name: CLUSTER, annotations: { 'serviceoperator.azure.com/credential-from': CREDENTIAL } };
+export function resourcesOf(holder: Kind, tags?: JsonObject, name = CLUSTER): JsonObject[] {
+  const metadata = { name, annotations: { 'serviceoperator.azure.com/credential-from': CREDENTIAL } };
   const embed = ({ apiVersion, kind }: Pick<Kind, 'apiVersion' | 'kind'>, spec: JsonObject): JsonObject[] => [
     { apiVersion, kind, metadata, spec: { ...spec, tags } },
   ];
-  const owner = { name: CLUSTER };
+  const owner = { name };
   if (holder.kind === Pool.kind) return embed(OperatorPool, { owner, mode: 'System' });
   if (holder.kind === ControlPlane.kind) return embed(OperatorCluster, { owner, location: LOCATION });
   return embed({ apiVersion: 'resources.azure.com/v1api20200601', kind: 'ResourceGroup' }, { location: LOCATION });
 }
 
-async function addCluster({ sandbox: { client }, namespace, name }: Site, clusterName: string): Promise<void> {
+export async function addCluster({ sandbox: { client }, namespace, name }: Site, clusterName: string): Promise<void> {
   await createHeld(client, Cluster, {
     metadata: { namespace, name: clusterName },
     spec: { infrastructureRef: referenceTo(Infrastructure, name), controlPlaneRef: referenceTo(ControlPlane, name) },
   });
 }
 
-async function addMachinePool({ sandbox: { client }, namespace, name }: Site): Promise<void> {
-  const spec = { ...machineSpecFor(CLUSTER, name), infrastructureRef: referenceTo(Pool, name) };
+export async function addMachinePool(
+  { sandbox: { client }, namespace, name }: Site,
+  clusterName = CLUSTER,
+): Promise<void> {
+  const spec = { ...machineSpecFor(clusterName, name), infrastructureRef: referenceTo(Pool, name) };
   await createHeld(client, MachinePool, {
     metadata: { namespace, name },
-    spec: { clusterName: CLUSTER, replicas: 1, template: { spec } },
+    spec: { clusterName, replicas: 1, template: { spec } },
   });
 }
 

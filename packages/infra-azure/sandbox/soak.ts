@@ -3,11 +3,13 @@ import type { KubeObject } from '@pentad/shared-runtime';
 import { Cluster, Machine, MachinePool } from '@pentad/shared-runtime/cluster-api';
 import type { AzureSimulator, Fault } from '@pentad/simulator-azure';
 import type { Check, SoakContext, WorkloadFactory } from '@pentad/soak';
-import { AzureManagedControlPlane, AzureManagedMachinePool } from '../src/api/aks-resources.ts';
+import { AzureManagedCluster, AzureManagedControlPlane, AzureManagedMachinePool } from '../src/api/aks-resources.ts';
 import { AzureMachinePool } from '../src/api/pool-resources.ts';
 import { AzureCluster, AzureMachine } from '../src/api/resources.ts';
-import { BOOTSTRAP_DATA, Fleet, LOCATION, machineName, PASSWORD } from './fleet.ts';
+import { accidents } from './accidents.ts';
+import { BOOTSTRAP_DATA, Fleet, LOCATION, machineName, PASSWORD, referenceTo } from './fleet.ts';
 import type { AzureServices } from './setup.ts';
+import { operatorClusters } from './soak-operator.ts';
 
 const FAULTS: Fault[] = [
   { refuse: { status: 429, code: 'TooManyRequests', retryAfterMs: 1000 } },
@@ -35,7 +37,7 @@ type Units = Map<string, Unit>;
 
 /**
  * A unit is a cluster of two machines and a scale set, or an AKS cluster with one pool, in a group of its own or a brought
- * one. A change retags it, scales its pool or replaces its worker.
+ * one. A change retags it, scales its pool or replaces its worker. An AKS cluster has a twin that Azure Service Operator builds.
  */
 export const soak: WorkloadFactory<AzureServices> = async (context) => {
   const { namespace, services, random } = context;
@@ -45,9 +47,11 @@ export const soak: WorkloadFactory<AzureServices> = async (context) => {
   azure.configure({ limitsResources: false });
   const units: Units = new Map();
   const pendingFaults: (() => void)[] = [];
+  const twins = await operatorClusters(context);
 
   return {
     capacity: 3,
+    kinds: [AzureManagedCluster, ...accidents.kinds],
     args: ['--reconciler-requeue=2s', '--debouncing-timer=2s'],
     async create(name) {
       const home = random.pick([name, 'brought']);
@@ -60,14 +64,20 @@ export const soak: WorkloadFactory<AzureServices> = async (context) => {
         replicas: 1,
         aks,
       });
-      if (aks)
-        return fleet.addAks(name, { subscriptionID: home, resourceGroupName: home, additionalTags: { edition: '0' } });
+      if (aks) {
+        await twins.create(name);
+        await fleet.addAks(name, { subscriptionID: home, resourceGroupName: home, additionalTags: { edition: '0' } });
+        await client.create(AzureManagedCluster, { metadata: { namespace, name: `${name}-infra` }, spec: {} });
+        const infrastructureRef = referenceTo(AzureManagedCluster, `${name}-infra`);
+        return client.patch(Cluster, { namespace, name }, { spec: { infrastructureRef } });
+      }
       await fleet.addCluster(name, { subscriptionID: home, resourceGroup: home, additionalTags: { edition: '0' } });
       await Promise.all([0, 1].map((index) => fleet.addMachine(name, index)));
       return fleet.addPool(name, `${name}-pool`, 1);
     },
     async change(name) {
       const unit = units.get(name) as Unit;
+      if (unit.aks) await twins.change(name);
       const choice = random.below(unit.aks ? 2 : 3);
       if (choice === 0) {
         const patch = { spec: { additionalTags: { edition: String(++unit.edition) } } };
@@ -84,14 +94,18 @@ export const soak: WorkloadFactory<AzureServices> = async (context) => {
       await client.delete(Machine, { namespace, name: machineName(name, unit.worker) });
       return fleet.addMachine(name, ++unit.worker);
     },
-    remove: (name) => (units.delete(name), client.delete(Cluster, { namespace, name })),
+    async remove(name) {
+      if (units.get(name)?.aks) await twins.remove(name);
+      units.delete(name);
+      await client.delete(Cluster, { namespace, name });
+    },
     disturb() {
       const match = random.pick([{}, { method: 'PUT' }, { method: 'DELETE' }]);
       pendingFaults.push(azure.inject(match, random.pick(FAULTS)));
     },
     calm: () => pendingFaults.splice(0).forEach((callOff) => callOff()),
     secrets: () => [PASSWORD, BOOTSTRAP_DATA, btoa(BOOTSTRAP_DATA)],
-    checks: [converged(context, units), whole(azure, units), noLeak(azure, units), nothingForeign(azure)],
+    checks: [converged(context, units), whole(azure, units), noLeak(azure, units), nothingForeign(azure), twins.check],
   };
 };
 
@@ -109,13 +123,14 @@ function converged({ sandbox: { client }, namespace }: SoakContext, units: Units
         ...(await client.list(AzureCluster, { namespace })),
         ...(await client.list(AzureMachine, { namespace })),
         ...(await client.list(AzureMachinePool, { namespace })),
+        ...(await client.list(AzureManagedCluster, { namespace })),
         ...(await client.list(AzureManagedControlPlane, { namespace })),
         ...(await client.list(AzureManagedMachinePool, { namespace })),
       ];
       const asked = [...units].flatMap(([name, unit]) => [
         name,
         `${poolOf(name, unit)} of ${unit.replicas}`,
-        ...machinesOf(name, unit),
+        ...(unit.aks ? [`${name}-infra`] : machinesOf(name, unit)),
       ]);
       return [...new Set(asked).symmetricDifference(new Set(objects.map(show)))];
     },

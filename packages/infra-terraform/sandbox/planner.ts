@@ -9,13 +9,15 @@ const CHART = path.join(import.meta.dirname, '../../../charts', provider.name);
 
 export interface PlannerSetup {
   namespace: string;
+  /** The one object to plan. By default all in the namespace. */
+  name?: string;
   /** The host in the sources' URLs, and how to reach its API. */
   host: { host: string; type: string; apiUrl: string };
   token: string;
 }
 
 /** Gives the controller's account the rights that the chart gives it for the planner, in one namespace, and the settings. */
-export async function setUpPlanner(sandbox: Sandbox, { namespace, host, token }: PlannerSetup): Promise<void> {
+export async function setUpPlanner(sandbox: Sandbox, { namespace, name, host, token }: PlannerSetup): Promise<void> {
   const only = ['--set=branchPlanner.enabled=true', '--show-only=templates/branch-planner.yaml'];
   const { prefix, namespace: home } = provider.install;
   const { stdout } = await run('helm', ['template', prefix, CHART, `--namespace=${home}`, ...only]);
@@ -30,7 +32,7 @@ export async function setUpPlanner(sandbox: Sandbox, { namespace, host, token }:
     metadata: { namespace, name: 'branch-planner-token' },
     data: encodeSecretData({ token }),
   });
-  const data = { resources: `- namespace: ${namespace}`, hosts: JSON.stringify([host]) };
+  const data = { resources: JSON.stringify([{ namespace, name }]), hosts: JSON.stringify([host]) };
   await sandbox.client.apply(ConfigMap, { metadata: { namespace, name: 'branch-planner' }, data });
 }
 
@@ -39,11 +41,15 @@ export function launchPlanner(
   namespace: string,
   options: LaunchOptions = {},
 ): Promise<ControllerProcess> {
-  return sandbox.launch(provider.name, {
+  return sandbox.launch(provider.name, plannerOptions(namespace, options));
+}
+
+export function plannerOptions(namespace: string, options: LaunchOptions = {}): LaunchOptions {
+  return {
     ...options,
     namespace,
     command: PLANNER_COMMAND,
     args: ['--polling-interval=500ms', ...(options.args ?? [])],
     env: { RUNTIME_NAMESPACE: namespace },
-  });
+  };
 }

@@ -1,6 +1,5 @@
 import { mkdirSync, readdirSync, writeFileSync } from 'node:fs';
 import path from 'node:path';
-import { gunzipSync } from 'node:zlib';
 import {
   encodeSecretData,
   findCondition,
@@ -8,7 +7,6 @@ import {
   Pod,
   READY,
   Secret,
-  secretBytes,
   secretText,
   type Kind,
 } from '@pentad/shared-runtime';
@@ -18,10 +16,13 @@ import { isChild } from '../src/api/child.ts';
 import { APPROVE_PLAN } from '../src/api/names.ts';
 import { Terraform } from '../src/api/resources.ts';
 import { lockOf, STATE_LABELS } from '../src/tofu/kubernetes-state.ts';
-import { parseState } from '../src/tofu/state.ts';
+import { GitRepository } from '../src/flux/sources.ts';
+import { accidents } from './accidents.ts';
 import { JOIN_TOKEN } from './fleet.ts';
+import { plannerOptions } from './planner.ts';
 import { admitTenant, type TerraformServices } from './setup.ts';
 import { SoakFleet } from './soak-fleet.ts';
+import { isOfPlanner, resourcesIn, SoakRequests } from './soak-requests.ts';
 
 const PASSWORD = 'soak-password-5f1c9e';
 const FOREIGN = 'tfstate-default-foreign';
@@ -48,7 +49,10 @@ interface Units extends SoakContext<TerraformServices> {
   folder: string;
 }
 
-/** A unit is an object with one resource, which each change replaces, and a machine. Some keep their runner between passes. */
+/**
+ * A unit is an object with one resource, which each change replaces, a machine and a pull request. Some keep their runner
+ * between passes.
+ */
 export const soak: WorkloadFactory<TerraformServices> = async (context) => {
   const { sandbox, namespace, services, random } = context;
   const { client } = sandbox;
@@ -62,14 +66,20 @@ export const soak: WorkloadFactory<TerraformServices> = async (context) => {
   };
   mkdirSync(folder);
   await admitTenant(sandbox, namespace);
-  await services.sources.publish({ namespace, name: 'module' }, { files: { 'main.tf': MODULE } });
+  mkdirSync(path.join(services.sourceFolder, 'module'));
+  writeFileSync(path.join(services.sourceFolder, 'module/main.tf'), MODULE);
+  const source = { interval: '1h', url: 'https://git.invalid/module.git' };
+  await client.create(GitRepository, { metadata: { namespace, name: 'module' }, spec: source });
   await client.create(Secret, { metadata: { namespace, name: 'in' }, data: encodeSecretData({ password: PASSWORD }) });
-  const fleet = await SoakFleet.start(context);
+  const [fleet, requests] = [await SoakFleet.start(context), await SoakRequests.start(context)];
 
   return {
     capacity: 2,
+    kinds: accidents.kinds,
     args: ['--concurrent=3'],
+    companion: plannerOptions(namespace, { args: ['--polling-interval=2s'] }),
     async create(name) {
+      requests.open(name);
       await fleet.create(name);
       await sandbox.apply(
         [
@@ -93,18 +103,30 @@ export const soak: WorkloadFactory<TerraformServices> = async (context) => {
       );
     },
     async change(name) {
+      requests.push(name);
       await fleet.change(name);
       await client.patch(Terraform, { namespace, name }, { spec: { vars: nextVars(name) } });
     },
     async remove(name) {
       wanted.delete(name);
+      requests.close(name);
       await fleet.remove(name);
       await client.delete(Terraform, { namespace, name });
     },
-    disturb: () => services.sources.failures.splice(0, Infinity, random.pick([429, 503])),
-    calm: () => services.sources.failures.splice(0),
-    secrets: () => [PASSWORD, JOIN_TOKEN],
-    checks: [converged(units), wholeState(units), nothingLeft(units), await foreignState(units), ...fleet.checks],
+    disturb() {
+      services.sources.failures.splice(0, Infinity, random.pick([429, 503]));
+      requests.faults.push(random.pick(['limited', 'failing', 'lost']));
+    },
+    calm: () => [services.sources.failures, requests.faults].map((faults) => faults.splice(0)),
+    secrets: () => [PASSWORD, JOIN_TOKEN, requests.token],
+    checks: [
+      converged(units),
+      wholeState(units),
+      nothingLeft(units),
+      await foreignState(units),
+      ...fleet.checks,
+      ...requests.checks,
+    ],
   };
 };
 
@@ -133,7 +155,9 @@ function converged(units: Units): Check {
     async problems() {
       const objects = await sandbox.client.list(Terraform, { namespace });
       for (const object of objects) await approveIfHeld(units, object);
-      const shown = await Promise.all(objects.filter((object) => !isChild(object)).map(describe));
+      const shown = await Promise.all(
+        objects.filter((object) => !isChild(object) && !isOfPlanner(object)).map(describe),
+      );
       return difference(
         shown,
         [...wanted].map(([name, word]) => `${name}: ${word}`),
@@ -147,8 +171,7 @@ function wholeState(units: Units): Check {
   const { sandbox, namespace, wanted, folder } = units;
   const filesOf = async (name: string): Promise<string[]> => {
     const secret = await sandbox.client.find(Secret, { namespace, name: `tfstate-default-${name}` });
-    const bytes = secret && secretBytes(secret, 'tfstate');
-    const instances = parseState(bytes ? gunzipSync(bytes).toString() : '').resources.flatMap((each) => each.instances);
+    const instances = resourcesIn(secret).flatMap((each) => each.instances);
     return instances.map((each) => `${name}.${String(valueAt(each, ['attributes', 'id']))}`);
   };
   return {

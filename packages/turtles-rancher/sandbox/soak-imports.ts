@@ -9,7 +9,7 @@ import { createCluster } from './fleet.ts';
 import type { RancherServices } from './setup.ts';
 
 /** Clusters that are relabelled, removed in Rancher and imported again. */
-export async function imports(context: SoakContext<RancherServices>): Promise<Omit<Workload, 'capacity'>> {
+export async function imports(context: SoakContext<RancherServices>): Promise<Omit<Workload, 'capacity' | 'kinds'>> {
   const { sandbox, namespace, random, services } = context;
   const [{ client }, { rancher }] = [sandbox, services];
   const ref = (name: string): ObjectRef => ({ namespace, name });

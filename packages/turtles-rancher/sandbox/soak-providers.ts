@@ -22,7 +22,7 @@ function componentsOf(version: string): string {
 }
 
 /** CAPIProviders that move between versions, and whose roles are deleted behind their backs. */
-export async function providers(context: SoakContext): Promise<Omit<Workload, 'capacity'>> {
+export async function providers(context: SoakContext): Promise<Omit<Workload, 'capacity' | 'kinds'>> {
   const { sandbox, namespace, random } = context;
   const { client } = sandbox;
   const ref = (name: string): ObjectRef => ({ namespace, name });

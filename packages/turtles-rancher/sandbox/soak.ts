@@ -1,4 +1,5 @@
 import type { WorkloadFactory } from '@pentad/soak';
+import { accidents } from './accidents.ts';
 import type { RancherServices } from './setup.ts';
 import { imports } from './soak-imports.ts';
 import { providers } from './soak-providers.ts';
@@ -9,6 +10,7 @@ export const soak: WorkloadFactory<RancherServices> = async (context) => {
   return {
     ...clusters,
     capacity: 4,
+    kinds: accidents.kinds,
     create: (unit) => clusters.create(unit).then(() => addons.create(unit)),
     change: (unit) => clusters.change(unit).then(() => addons.change(unit)),
     remove: (unit) => clusters.remove(unit).then(() => addons.remove(unit)),

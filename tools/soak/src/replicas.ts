@@ -16,15 +16,15 @@ export class Replicas {
   readonly #provider: string;
   readonly #options: LaunchOptions;
   readonly #all: ControllerProcess[] = [];
-  readonly #stopping = new AbortController();
-  readonly #supervisors: Promise<void>[];
+  #stopping = new AbortController();
+  #supervisors: Promise<void>[] = [];
 
   constructor(sandbox: Sandbox, provider: string, options: LaunchOptions) {
     this.#sandbox = sandbox;
     this.#provider = provider;
     const args = [...ELECTION, '--sync-period=30s', '--v=4', ...(options.args ?? [])];
     this.#options = { ...options, args, leaderElect: true, wait: false };
-    this.#supervisors = Array.from({ length: COUNT }, () => this.#supervise());
+    this.start();
   }
 
   get starts(): number {
@@ -53,6 +53,11 @@ export class Replicas {
       setTimeout(() => leader.signal('SIGCONT'), frozenMs).unref();
     }
     return harm;
+  }
+
+  start(): void {
+    this.#stopping = new AbortController();
+    this.#supervisors = Array.from({ length: COUNT }, () => this.#supervise());
   }
 
   async stop(): Promise<void> {

@@ -9,6 +9,7 @@ const TURN_MS = 2000;
 const HARM_EVERY_TURNS = 2;
 const OUTAGE_EVERY_TURNS = 40;
 const SETTLE_MS = 360_000;
+const REPORT_MS = 30_000;
 
 export interface Plan {
   providers: string[];
@@ -19,20 +20,31 @@ export interface Plan {
 
 type Named = Check & { provider: string };
 
-/** Two thirds of the time under every fault, then one third in which the leaders live, to see whether they grow. */
+/** Two thirds of the time under every fault, with a restore halfway, then one third in which the leaders live, to see whether they grow. */
 export async function soak(sandbox: PrivateSandbox, plan: Plan): Promise<void> {
   const { providers, seed, durationMs, say } = plan;
   const subjects = await Promise.all(providers.map((name) => Subject.start(sandbox, name, seed)));
-  const stopControllers = (): Promise<unknown> => Promise.all(subjects.map(({ replicas }) => replicas.stop()));
+  const everyone = <T>(work: (subject: Subject) => T): Promise<Awaited<T>[]> => Promise.all(subjects.map(work));
+  const stopControllers = (): Promise<unknown> => everyone((subject) => subject.stop());
   sandbox.defer(stopControllers);
-  const everyone = (work: (subject: Subject) => unknown): Promise<unknown> => Promise.all(subjects.map(work));
   const checks = subjects.flatMap(({ name, checks }) => checks.map((check) => ({ ...check, provider: name })));
 
   const harms = new Chaos(sandbox, subjects, new Random(seed));
-  await turns((durationMs * 2) / 3, async (turn) => {
+  const underFaults = async (turn: number): Promise<void> => {
     await everyone((subject) => subject.act());
     await harms.strike(turn);
-  });
+  };
+  const comeToRest = async (): Promise<void> => {
+    await everyone(({ workload }) => workload.calm?.());
+    await settle(checks, say);
+  };
+  await turns(durationMs / 3, underFaults);
+  // A backup taken in the middle of a deletion would lack that object, and its resources would rightly stay.
+  await comeToRest();
+  const restored = await everyone((subject) => subject.restore());
+  await comeToRest();
+  say(`Lost and restored ${restored.reduce((sum, count) => sum + count)} objects.`);
+  await turns(durationMs / 3, underFaults);
   say(`Faults: ${harms.summary}`);
 
   await eventually(() => subjects.every(({ replicas }) => replicas.leader), { timeoutMs: SETTLE_MS });
@@ -46,15 +58,14 @@ export async function soak(sandbox: PrivateSandbox, plan: Plan): Promise<void> {
     checks.push(...growth.checks.map((check) => ({ ...check, provider: name })));
   }
 
-  await everyone(({ workload }) => workload.calm?.());
-  await settle(checks);
+  await comeToRest();
   say(`All ${checks.length} checks hold.`);
   await everyone((subject) => subject.removeAll());
-  await settle(checks);
+  await settle(checks, say);
   say('They hold with everything deleted.');
 
   await everyone((subject) => subject.create());
-  await settle(checks);
+  await settle(checks, say);
   await stopControllers();
   await proveFallible(checks);
   say('Each fails when what it guards is broken.');
@@ -84,7 +95,8 @@ class Chaos {
 
   async strike(turn: number): Promise<void> {
     if (turn % HARM_EVERY_TURNS === 0) {
-      this.#count(`leader ${await this.#random.pick(this.#subjects).replicas.harm(this.#random)}`);
+      const replicas = this.#random.pick(this.#subjects.flatMap(({ deployments }) => deployments));
+      this.#count(`leader ${await replicas.harm(this.#random)}`);
     }
     if (turn % OUTAGE_EVERY_TURNS === 5) {
       const { controlPlane } = this.#sandbox;
@@ -100,7 +112,8 @@ class Chaos {
   }
 }
 
-async function settle(checks: readonly Named[]): Promise<void> {
+async function settle(checks: readonly Named[], say: Plan['say']): Promise<void> {
+  let reportAt = performance.now() + REPORT_MS;
   await eventually(
     async () => {
       const problems = [];
@@ -108,6 +121,10 @@ async function settle(checks: readonly Named[]): Promise<void> {
         problems.push(...(await check.problems()).map((problem) => `${check.provider}: ${check.name}: ${problem}`));
       }
       if (problems.length === 0) return;
+      if (performance.now() > reportAt) {
+        reportAt += REPORT_MS;
+        say(`Waiting for:\n  ${problems.join('\n  ')}`);
+      }
       await sleep(1000);
       throw new Error(`these checks fail:\n  ${problems.join('\n  ')}`);
     },

@@ -1,6 +1,7 @@
 import path from 'node:path';
+import { backUp, isData, restorable, wipe } from '@pentad/accidents';
 import { loadSetup, type Sandbox } from '@pentad/sandbox';
-import { Event, Namespace } from '@pentad/shared-runtime';
+import { Event, isAlreadyExists, Namespace } from '@pentad/shared-runtime';
 import { importExport, providerDirectory } from '@pentad/toolchain/providers';
 import { Random } from './random.ts';
 import { Replicas } from './replicas.ts';
@@ -11,6 +12,8 @@ export class Subject {
   readonly name: string;
   readonly workload: Workload;
   readonly replicas: Replicas;
+  /** Those, and the companion's. */
+  readonly deployments: Replicas[];
   actions = 0;
   readonly #context: SoakContext;
   readonly #units: string[] = [];
@@ -29,6 +32,8 @@ export class Subject {
     this.workload = workload;
     this.#context = context;
     this.replicas = new Replicas(context.sandbox, name, { services: context.services, args: workload.args });
+    const companions = workload.companion ? [new Replicas(context.sandbox, name, workload.companion)] : [];
+    this.deployments = [this.replicas, ...companions];
   }
 
   get checks(): Check[] {
@@ -55,6 +60,26 @@ export class Subject {
     for (const unit of [...this.#units]) await this.#remove(unit);
   }
 
+  async stop(): Promise<void> {
+    await Promise.all(this.deployments.map((replicas) => replicas.stop()));
+  }
+
+  /** Loses the namespace's objects, and brings them back as Velero does, under running controllers. Returns their number. */
+  async restore(): Promise<number> {
+    const { sandbox, namespace } = this.#context;
+    await this.stop();
+    const all = await backUp(sandbox.client, namespace, this.workload.kinds);
+    const saved = all.filter(({ object }) => !object.metadata.name.includes('foreign'));
+    await wipe(sandbox.client, saved);
+    for (const replicas of this.deployments) replicas.start();
+    for (const { kind, object } of [...saved.filter(isData), ...saved.filter((each) => !isData(each)).toReversed()]) {
+      await sandbox.client.create(kind, restorable(object, namespace)).catch((error: unknown) => {
+        if (!isAlreadyExists(error)) throw error;
+      });
+    }
+    return saved.length;
+  }
+
   #remove(unit: string): Promise<unknown> {
     this.#units.splice(this.#units.indexOf(unit), 1);
     return this.workload.remove(unit);
@@ -65,7 +90,8 @@ export class Subject {
     return {
       name: 'no secret is in a log or an Event',
       problems: async () => {
-        const text = this.replicas.output + JSON.stringify(await sandbox.client.list(Event));
+        const text =
+          this.deployments.map(({ output }) => output).join() + JSON.stringify(await sandbox.client.list(Event));
         const secrets = await this.workload.secrets();
         return secrets.filter((secret) => text.includes(secret)).map((secret) => `${secret.slice(0, 6)}… is there`);
       },

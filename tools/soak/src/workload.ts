@@ -1,4 +1,5 @@
-import type { Sandbox, Services } from '@pentad/sandbox';
+import type { LaunchOptions, Sandbox, Services } from '@pentad/sandbox';
+import type { Kind } from '@pentad/shared-runtime';
 import type { Random } from './random.ts';
 
 export interface SoakContext<Started extends Services = Services> {
@@ -28,6 +29,13 @@ export interface Workload {
   capacity: number;
   /** For the controllers. */
   args?: string[];
+  /** A second Deployment of the same bundle, which suffers the same faults. */
+  companion?: LaunchOptions;
+  /**
+   * What a backup of the namespace holds beside Secrets and ConfigMaps, with owners after what they own. A restore leaves
+   * alone what has `foreign` in its name.
+   */
+  kinds: Kind[];
   create(unit: string): Promise<unknown>;
   change(unit: string): Promise<unknown>;
   remove(unit: string): Promise<unknown>;
