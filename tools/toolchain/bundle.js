@@ -12,8 +12,16 @@ const BANNER = [
   // Bundled CommonJS dependencies still `require` Node's own modules.
   'const require = __createRequire(import.meta.url);',
 ].join('\n');
-/** A controller is idle most of its life, so memory matters more than the CPU that this costs. */
-const FOR_SIZE = "import { setFlagsFromString as __setV8Flags } from 'node:v8';\n__setV8Flags('--optimize-for-size');";
+/** A controller is idle most of its life, so memory matters more than the speed of hot loops. */
+const V8_FLAGS = [
+  '--optimize-for-size',
+  // The last of V8's compilers takes about as much CPU as it saves here, and 5 MiB.
+  '--no-turbofan',
+  // Compiling undici's HTTP parser a second time takes 17 MiB.
+  '--no-wasm-tier-up',
+  '--no-wasm-dynamic-tiering',
+];
+const FOR_SIZE = `require('node:v8').setFlagsFromString('${V8_FLAGS.join(' ')}');`;
 
 /** Importing one of Node's modules loads all that it could export, such as `http.WebSocket`. Requiring it does not. */
 const requireBuiltins = {

@@ -9,7 +9,7 @@ import { JOB_TIMEOUT_MS, type Job, type JobReply, type JobRequest } from './job.
 /** Answers the parent's requests until it goes. */
 export async function serveJobs(jobs: readonly Job[]): Promise<void> {
   // A bundle trades CPU for memory, which would double the time of a large job.
-  setFlagsFromString('--no-optimize-for-size');
+  setFlagsFromString('--no-optimize-for-size --turbofan');
   process.on('message', (request: JobRequest) => process.send?.(answer(jobs, request)));
   await once(process, 'disconnect');
 }
