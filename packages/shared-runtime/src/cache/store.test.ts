@@ -61,3 +61,9 @@ test('an index may be declared twice, but its name is refused to another', () =>
   store.addIndex('id', byUid);
   expect(() => store.addIndex('id', ({ metadata }) => [metadata.name])).toThrow('"id" is already another one');
 });
+
+test('where a bundler has broken a line does not make an index another', () => {
+  const store = new Store();
+  store.addIndex('id', () => [], 'each=>[idOf(each,"a")]');
+  expect(() => store.addIndex('id', () => [], 'each=>[idOf(\neach,"\\\na")]')).not.toThrow();
+});

@@ -49,7 +49,9 @@ export class Store<T extends KubeObject> {
     return [...this.#objects.values()];
   }
 
-  addIndex(name: string, valuesOf: IndexFunction<T>, source = String(valuesOf)): void {
+  addIndex(name: string, valuesOf: IndexFunction<T>, text = String(valuesOf)): void {
+    // A bundler breaks its lines anywhere, even in a string.
+    const source = text.replace(/\\\n|\s/g, '');
     // Callers that share an informer declare the same index, but two different ones must not share a name.
     const existing = this.#indexes.get(name);
     if (existing && existing.source !== source) throw new TypeError(`the index "${name}" is already another one`);
