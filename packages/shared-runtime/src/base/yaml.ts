@@ -2,7 +2,8 @@ import { Composer, Lexer, LineCounter, Parser, stringify, type CST, type Documen
 import { formatBytes, MIB, TooLargeError } from './bytes.ts';
 
 const MAX_BYTES = 32 * MIB;
-const MAX_TOKENS = 400_000;
+/** It holds the largest CRD that etcd can store. */
+const MAX_DOCUMENT_TOKENS = 400_000;
 const MAX_DEPTH = 200;
 const MAX_ALIAS_EXPANSION = 10_000;
 
@@ -27,11 +28,11 @@ const quotingMerges = (tags: Tags): Tags =>
   );
 
 export interface YamlLimits {
-  /** 32 MiB by default. */
+  /** Of the text, and of each document with its aliases expanded. 32 MiB by default. */
   maxBytes?: number;
   /**
-   * In one document: a line of `key: value` has about seven. Each costs up to 400 bytes and 5 microseconds while its
-   * document is read. 400,000 by default, which holds the largest CRD that etcd can store.
+   * In the whole text: a line of `key: value` has about seven. Each costs up to 400 bytes and 5 microseconds while its
+   * document is read. Without it there is only the limit of 400,000 in one document, so read the text in a job.
    */
   maxTokens?: number;
 }
@@ -41,7 +42,7 @@ export interface YamlLimits {
  * position but never quote it: it may hold secrets.
  */
 export function parseYamlDocuments(text: string, subject: string, limits: YamlLimits = {}): unknown[] {
-  const { maxBytes = MAX_BYTES, maxTokens = MAX_TOKENS } = limits;
+  const { maxBytes = MAX_BYTES, maxTokens = Infinity } = limits;
   if (Buffer.byteLength(text) > maxBytes) throw new TooLargeError(`${subject} is larger than ${formatBytes(maxBytes)}`);
   const lines = new LineCounter();
   // The library's warnings would quote the text on standard error.
@@ -54,7 +55,7 @@ export function parseYamlDocuments(text: string, subject: string, limits: YamlLi
   });
   const values = composer.compose(boundedYamlTokens(text, { subject, maxTokens, lines })).map((document) => {
     const [problem] = document.errors;
-    if (!problem) return toValue(document, subject);
+    if (!problem) return toValue(document, subject, maxBytes);
     const { line, col } = lines.linePos(problem.pos[0]);
     const cause = problem.code.toLowerCase().replaceAll('_', ' ');
     throw new Error(`${subject} is not valid YAML: ${cause} at line ${line}, column ${col}`);
@@ -68,7 +69,7 @@ function* boundedYamlTokens(
   { subject, maxTokens, lines }: { subject: string; maxTokens: number; lines: LineCounter },
 ): Generator<CST.Token> {
   const parser = new Parser(lines.addNewLine);
-  let count = 0;
+  let [total, count] = [0, 0];
   lines.addNewLine(0);
   // A lone carriage return is a line break in YAML, though not to the library. It also trips on a mark before a list.
   for (const lexeme of new Lexer().lex(text.replace(/^\uFEFF/, '').replace(/\r(?!\n)/g, '\n'))) {
@@ -76,7 +77,10 @@ function* boundedYamlTokens(
       if (token.type === 'document') count = 0;
       yield token;
     }
-    if (++count > maxTokens) throw new TooLargeError(`${subject} has more than ${maxTokens} tokens in one document`);
+    if (++total > maxTokens) throw new TooLargeError(`${subject} has more than ${maxTokens} tokens`);
+    if (++count > MAX_DOCUMENT_TOKENS) {
+      throw new TooLargeError(`${subject} has more than ${MAX_DOCUMENT_TOKENS} tokens in one document`);
+    }
     // The stack also holds the document and the scalar being read.
     if (parser.stack.length > MAX_DEPTH + 2) {
       throw new TooLargeError(`${subject} is nested more than ${MAX_DEPTH} levels deep`);
@@ -85,11 +89,18 @@ function* boundedYamlTokens(
   yield* parser.end();
 }
 
-function toValue(document: Document, subject: string): unknown {
+function toValue(document: Document, subject: string, maxLength: number): unknown {
+  // The library counts aliases, but not the length of what they stand for.
+  let length = 0;
+  function measure(this: unknown, key: string, value: unknown): unknown {
+    length += (Array.isArray(this) ? 0 : key.length) + (typeof value === 'string' ? value.length : 1);
+    if (length > maxLength) throw new RangeError('too long');
+    return value;
+  }
   try {
     const value: unknown = document.toJS({ maxAliasCount: MAX_ALIAS_EXPANSION });
     // Through JSON, so that aliased nodes stop sharing one object and a cycle is refused.
-    return JSON.parse(JSON.stringify(value ?? null));
+    return JSON.parse(JSON.stringify(value ?? null, measure));
   } catch {
     throw new Error(`${subject} has a YAML alias that is undefined, circular or expands too far`);
   }
