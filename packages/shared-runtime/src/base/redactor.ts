@@ -58,8 +58,10 @@ function spellingsOf(value: string): string[] {
 function* occurrences(text: string, secret: string): Generator<Span> {
   if (secret.includes(' ') && secret.length <= LONGEST_WRAPPED) {
     // Programs wrap their messages at spaces.
-    const words = secret.split(/\s+/).map((word) => RegExp.escape(word));
-    const pattern = new RegExp(words.filter(Boolean).join('\\s+') || '(?!)', 'g');
+    const words = secret.split(/\s+/).filter(Boolean);
+    // A pattern is slow to compile, and a long secret has one for each line.
+    if (words.length === 0 || !words.every((word) => text.includes(word))) return;
+    const pattern = new RegExp(words.map((word) => RegExp.escape(word)).join('\\s+'), 'g');
     for (const { index, 0: found } of text.matchAll(pattern)) yield { start: index, end: index + found.length };
     return;
   }
