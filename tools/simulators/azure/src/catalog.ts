@@ -45,12 +45,12 @@ export function zonesOf(location: string): string[] {
 const pairs = (values: Record<string, string>): Json[] =>
   Object.entries(values).map(([name, value]) => ({ name, value }));
 
-export function skusOf(location: string): Json[] {
+export function skusOf(location: string, extraSizes: readonly Size[]): Json[] {
   if (!isRegion(location)) return [];
   // As in azure-cli's recording of test_list_compute_skus_filter: disks come first, and zones in any order.
   const zones = zonesOf(location).toReversed();
   const ultra = [{ Name: zones, capabilities: pairs({ UltraSSDAvailable: 'True' }) }];
-  const sizes = SIZES.map(({ name, cpus, memoryGb, closedZones, capabilities }) => ({
+  const sizes = [...SIZES, ...extraSizes].map(({ name, cpus, memoryGb, closedZones, capabilities }) => ({
     resourceType: 'virtualMachines',
     name,
     locations: [location],

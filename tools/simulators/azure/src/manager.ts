@@ -1,6 +1,6 @@
 import { clusterOf, credentialsOf, finishAks, isAks, requireOtherSystemPool } from './aks.ts';
 import { Allowances } from './allowances.ts';
-import { skusOf } from './catalog.ts';
+import { skusOf, type Size } from './catalog.ts';
 import {
   at,
   groupOf,
@@ -60,6 +60,7 @@ export class ResourceManager {
   readonly registrations = new Registrations();
   operationMs: number | ((operation: { method: string; id: string }) => number) = 0;
   pageSize = 8;
+  extraSizes: readonly Size[] = [];
   aksKubeconfig: string | undefined;
 
   serve(call: Call): Reply {
@@ -248,7 +249,7 @@ export class ResourceManager {
 
   #items(path: string, url: URL): unknown[] {
     if (path.endsWith('/skus'))
-      return skusOf(/location eq '(.*)'/.exec(url.searchParams.get('$filter') ?? '')?.[1] ?? '');
+      return skusOf(/location eq '(.*)'/.exec(url.searchParams.get('$filter') ?? '')?.[1] ?? '', this.extraSizes);
     this.#require(groupOf(path));
     const depth = path.split('/').length + 1;
     if (depth > 9) this.#require(parentOf(`${path}/any`));

@@ -26,18 +26,24 @@ export const isInPool = (configuration: Resource, pool: string): boolean =>
 // Microsoft, "Azure Virtual Network FAQ": the sizes of subnets, and that they neither overlap nor change while in use.
 const virtualNetwork: Rule = (vnet, old, inventory) => {
   const subnets = listAt(vnet, 'properties.subnets');
+  const before = new Map(listAt(old, 'properties.subnets').map((each) => [each.id.toLowerCase(), prefixesOf(each)]));
   const ranges = subnets.flatMap(prefixesOf);
+  // Those that stay have been compared with each other before.
+  const known = new Set([...before.values()].flat());
   for (const [index, range] of ranges.entries()) {
     const inside = spaceOf(vnet).some((space) => contains(space, range));
     refuseIf(!inside, 'NetcfgSubnetRangeOutsideVnet', `${range} is outside the virtual network.`);
     const sized = range.includes(':') ? prefixLength(range) === 64 : prefixLength(range) <= 29;
     refuseIf(!sized, 'NetcfgInvalidSubnet', `${range} is not a size that a subnet can have.`);
-    const other = ranges.slice(0, index).find((each) => overlap(each, range));
+    const isClash = (each: string): boolean =>
+      known.has(each) && known.has(range) ? each === range : overlap(each, range);
+    const other = ranges.slice(0, index).find(isClash);
     refuseIf(other, 'NetcfgSubnetRangesOverlap', `${range} overlaps ${other ?? ''}.`);
   }
   for (const subnet of subnets) {
-    const before = listAt(old, 'properties.subnets').find(({ id }) => same(id, subnet.id));
-    if (prefixesOf(before).every((range) => prefixesOf(subnet).some((each) => contains(each, range)))) continue;
+    const isKept = (range: string): boolean =>
+      prefixesOf(subnet).includes(range) || prefixesOf(subnet).some((each) => contains(each, range));
+    if ((before.get(subnet.id.toLowerCase()) ?? []).every(isKept)) continue;
     const used = ipConfigurationsNear(vnet.id, inventory).some((each) =>
       same(textAt(each, 'properties.subnet.id'), subnet.id),
     );

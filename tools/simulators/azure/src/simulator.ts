@@ -5,6 +5,7 @@ import type { AddressInfo } from 'node:net';
 import { text } from 'node:stream/consumers';
 import { setTimeout as delay } from 'node:timers/promises';
 import { isAks } from './aks.ts';
+import type { Size } from './catalog.ts';
 import { Login } from './login.ts';
 import { ResourceManager } from './manager.ts';
 import { at, isObject, Refusal, subscriptionOf, type Json, type Reply, type Resource } from './model.ts';
@@ -49,6 +50,8 @@ export interface Settings {
   /** The cores that a subscription may use, by its resource ID. */
   coreQuota?: (subscription: string) => number;
   pageSize?: number;
+  /** Listed in each region, beside the sizes that a VM can have. */
+  extraSizes?: readonly Size[];
   /** False leaves out `retry-after-ms`, so that clients wait as long as they would on Azure. */
   exactWaits?: boolean;
   /** False lifts the limits of single resources, for a client whose timers are far shorter than in real use. */
@@ -98,6 +101,7 @@ export class AzureSimulator {
     const manager = this.#manager;
     manager.operationMs = settings.operationMs ?? manager.operationMs;
     manager.pageSize = settings.pageSize ?? manager.pageSize;
+    manager.extraSizes = settings.extraSizes ?? manager.extraSizes;
     manager.operations.exactWaits = settings.exactWaits ?? manager.operations.exactWaits;
     manager.allowances.limitsResources = settings.limitsResources ?? manager.allowances.limitsResources;
     manager.aksKubeconfig = settings.aksKubeconfig ?? manager.aksKubeconfig;

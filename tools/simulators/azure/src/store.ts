@@ -13,7 +13,17 @@ import {
   listOf,
   parentOf,
 } from './model.ts';
-import { referencesIn, Refusal, same, textAt, typeOf, type Inventory, type Json, type Resource } from './model.ts';
+import {
+  referencesIn,
+  Refusal,
+  same,
+  subscriptionOf,
+  textAt,
+  typeOf,
+  type Inventory,
+  type Json,
+  type Resource,
+} from './model.ts';
 import { checkBasics, disksOf, RULES } from './rules.ts';
 import { afterDeletion } from './scale-sets.ts';
 
@@ -29,7 +39,8 @@ const IN_USE: Partial<Record<string, string>> = {
 /** The resources of all subscriptions, and the rules between them. Every change here is immediate. */
 export class Store implements Inventory {
   coreQuota: Inventory['coreQuota'] = () => Infinity;
-  readonly #resources = new Map<string, Resource>();
+  /** By subscription and then by ID, both in lower case, so that no request costs more for the others' resources. */
+  readonly #subscriptions = new Map<string, Map<string, Resource>>();
   #counter = 0;
 
   nextNumber(): number {
@@ -37,12 +48,17 @@ export class Store implements Inventory {
   }
 
   under(holder: string): Resource[] {
-    return [...this.#resources.values()].filter(({ id }) => isUnder(id, holder));
+    const prefix = `${holder.toLowerCase()}/`;
+    const searched = holder.split('/').length < 3 ? this.#subscriptions.values() : [this.#near(holder)];
+    return [...searched].flatMap((resources) =>
+      [...resources].filter(([id]) => `${id}/`.startsWith(prefix)).map(([, resource]) => resource),
+    );
   }
 
   find(id: string): Resource | undefined {
-    const holder = listOf(id) && this.#resources.get(parentOf(id).toLowerCase());
-    return holder ? childrenOf(holder).find((child) => same(child.id, id)) : this.#resources.get(id.toLowerCase());
+    const resources = this.#near(id);
+    const holder = listOf(id) && resources.get(parentOf(id).toLowerCase());
+    return holder ? childrenOf(holder).find((child) => same(child.id, id)) : resources.get(id.toLowerCase());
   }
 
   /** The resource that an ID is, or is listed in. */
@@ -51,7 +67,7 @@ export class Store implements Inventory {
   }
 
   set(resource: Resource): void {
-    this.#resources.set(resource.id.toLowerCase(), resource);
+    this.#near(resource.id).set(resource.id.toLowerCase(), resource);
     this.touch(resource.id);
   }
 
@@ -87,15 +103,13 @@ export class Store implements Inventory {
     if (isGroup(id) && !isRegion(textAt(body, 'location') ?? '')) {
       throw new Refusal(400, 'LocationNotAvailableForResourceGroup', 'There is no such location.');
     }
-    const own = childrenOf(resource).map((child) => child.id);
+    const own = new Set(childrenOf(resource).map((child) => child.id.toLowerCase()));
     const dangling = referencesIn(resource.properties).find((target) =>
-      isUnder(target, id)
-        ? !own.some((each) => same(each, target))
-        : !this.find(target) && !this.#pointedTo(old, target),
+      isUnder(target, id) ? !own.has(target.toLowerCase()) : !this.find(target) && !this.#pointedTo(old, target),
     );
     if (dangling) throw new Refusal(400, 'InvalidResourceReference', `${dangling} was not found.`);
     for (const child of old ? childrenOf(old) : []) {
-      if (!own.some((each) => same(each, child.id))) this.requireUnused(child.id);
+      if (!own.has(child.id.toLowerCase())) this.requireUnused(child.id);
     }
     RULES[typeOf(id).toLowerCase()]?.(resource, old, this);
     this.set(resource);
@@ -103,9 +117,7 @@ export class Store implements Inventory {
 
   requireUnused(id: string): void {
     const holder = this.holderOf(id);
-    const others = [...this.#resources.values()].filter(
-      (each) => each !== holder && !(isGroup(id) && isUnder(each.id, id)),
-    );
+    const others = this.under('').filter((each) => each !== holder && !(isGroup(id) && isUnder(each.id, id)));
     // A peering or a DNS link does not hold the network that it leads to.
     const holds = (target: string): boolean => isUnder(target, id) && kindOf(target) !== 'virtualnetworks';
     const user = others.find((each) => referencesIn(each.properties).some(holds))?.id ?? textAt(holder, 'managedBy');
@@ -121,12 +133,20 @@ export class Store implements Inventory {
       return;
     }
     for (const resource of this.under(id)) {
-      this.#resources.delete(resource.id.toLowerCase());
+      this.#near(resource.id).delete(resource.id.toLowerCase());
       afterDeletion(resource, this);
       afterAksDeletion(resource, this);
       if (kindOf(resource.id) !== 'virtualmachines') continue;
       for (const disk of disksOf(resource)) delete this.find(disk)?.managedBy;
     }
+  }
+
+  /** The resources of the subscription that an ID lies in. */
+  #near(id: string): Map<string, Resource> {
+    const key = subscriptionOf(id).toLowerCase();
+    const resources = this.#subscriptions.get(key) ?? new Map<string, Resource>();
+    this.#subscriptions.set(key, resources);
+    return resources;
   }
 
   #pointedTo(old: Resource | undefined, target: string): boolean {
