@@ -55,14 +55,17 @@ export interface Stage extends AsyncDisposable {
 /** A control plane of its own for one provider. */
 export async function startStage(name: string, launch: LaunchOptions = {}): Promise<Stage> {
   const setup = await loadSetup(name);
-  const sandbox = await PrivateSandbox.start({ providers: [name] });
-  await sleep(NEW_CRD_MS);
+  const sandbox = await PrivateSandbox.start({ providers: [name], idleWebhooks: !launch.webhooks });
+  let crdsHaveAged: Promise<void> | undefined;
   return {
     async afresh(use) {
       const stop = sandbox.checkpoint();
       const namespace = await sandbox.namespace();
       const services = setup.start ? await sandbox.startServices(setup, { namespace }) : {};
+      // Services may bring CRDs of their own.
+      crdsHaveAged ??= sleep(NEW_CRD_MS);
       const controller = await sandbox.launch(name, { ...launch, namespace, services });
+      await crdsHaveAged;
       const until: BenchContext['until'] = (check) => sandbox.eventually(check, PATIENCE);
       return use({ sandbox, namespace, services, controller, until }).finally(stop);
     },

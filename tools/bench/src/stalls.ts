@@ -3,12 +3,15 @@ import path from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { footprintOf, type LargestInput } from '@pentad/sandbox';
 import { importExport, providerDirectory } from '@pentad/toolchain/providers';
+import { timed } from './measure.ts';
 import { loadBench, startStage, type BenchContext, type ProviderBench } from './providers.ts';
 import { atMost, figure, type Row } from './rows.ts';
 
 /** What the charts' memory limit of 512 MiB gives. */
 const CHART_HEAP = '--max-old-space-size=384';
 const PATIENCE_MS = 90_000;
+/** How often a controller samples its event loop. */
+const SAMPLE_MS = 100;
 
 interface Strain {
   title: string;
@@ -23,8 +26,9 @@ export async function measureStalls(name: string): Promise<Row[]> {
   const file = path.join(providerDirectory(name), 'sandbox/largest-inputs.ts');
   if (!existsSync(file)) throw new Error(`${name} has no sandbox/largest-inputs.ts`);
   const [bench, inputs] = await Promise.all([loadBench(name), importExport<LargestInput[]>(file, 'largestInputs')]);
-  const launch = { ...bench.launch, env: { ...bench.launch?.env, NODE_OPTIONS: CHART_HEAP }, leaderElect: true };
-  await using stage = await startStage(name, launch);
+  const env = { ...bench.launch?.env, NODE_OPTIONS: CHART_HEAP };
+  // As deployed, the leader's own thread also answers the admission reviews.
+  await using stage = await startStage(name, { ...bench.launch, env, leaderElect: true, webhooks: true });
   const strains = [];
   for (const input of inputs) strains.push(await stage.afresh((context) => strainOf(input, bench, context)));
   const worst = strains.reduce((one, other) => (other.stallSeconds > one.stallSeconds ? other : one));
@@ -45,23 +49,18 @@ export async function measureStalls(name: string): Promise<Row[]> {
 
 async function strainOf(input: LargestInput, bench: ProviderBench, context: BenchContext): Promise<Strain> {
   const { controller } = context;
-  // Each scrape starts the maximum afresh, so this one leaves the start-up out.
+  const { title } = input;
+  // A scrape starts the maximum afresh, and it is blind until the next sample. So there is one before, and one after.
   const stall = (): Promise<number> => controller.metric('nodejs_eventloop_lag_max_seconds');
   await stall();
-  const strain = { title: input.title, stallSeconds: 0, peakMiB: 0, finished: false };
+  await sleep(2 * SAMPLE_MS);
   const work = async (): Promise<void> => {
     const isDone = await input.prepare(context);
     await Promise.all([context.until(isDone), bench.load.run(context, 1)]);
-    strain.finished = true;
   };
-  const working = work();
-  for (const deadline = performance.now() + PATIENCE_MS; !strain.finished && performance.now() < deadline;) {
-    await Promise.race([working, sleep(200)]);
-    strain.peakMiB = Math.max(strain.peakMiB, footprintOf(controller.pid).residentMiB);
-    strain.stallSeconds = Math.max(strain.stallSeconds, await stall());
-  }
-  if ((await controller.metric('leader_election_master_status')) !== 1)
-    throw new Error(`${input.title} cost the Lease`);
-  console.error(`${input.title}: ${figure(strain.stallSeconds)} s, ${figure(strain.peakMiB)} MiB`);
-  return strain;
+  const seconds = await Promise.race([timed(work), sleep(PATIENCE_MS, Infinity, { ref: false })]);
+  const [stallSeconds, { peakMiB }] = [await stall(), footprintOf(controller.pid)];
+  if ((await controller.metric('leader_election_master_status')) !== 1) throw new Error(`${title} cost the Lease`);
+  console.error(`${title}: stalled ${figure(stallSeconds)} s, ${figure(peakMiB)} MiB, done in ${figure(seconds)} s`);
+  return { title, stallSeconds, peakMiB, finished: Number.isFinite(seconds) };
 }
