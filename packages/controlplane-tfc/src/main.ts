@@ -6,6 +6,7 @@ import { preflight } from './preflight.ts';
 import { provider } from './provider.ts';
 import { tokenHolder } from './runs/wiring.ts';
 import { servicesOf } from './services.ts';
+import { READ_ERROR } from './tfe/log.ts';
 
 await runProvider(provider, {
   // The Go provider's flag meant plain HTTP, and scrape configs rely on that.
@@ -19,6 +20,7 @@ await runProvider(provider, {
     manager.control(tokenHolder(services));
     manager.control(clusterReconciler(manager));
   },
+  jobs: [READ_ERROR],
   commands: {
     preflight: preflightCommand(provider, preflight),
     diff: diffCommand(provider, { env: ['TFE_ADDRESS', 'TFE_HOSTNAME'] }),

@@ -17,6 +17,7 @@ export interface Services extends Options {
   clusters: Informer<Cluster>;
   machinePools: Informer<MachinePool>;
   secrets: SecretReader;
+  jobs: Manager['jobs'];
   tfe: TfeService;
   contenders: Contenders;
 }
@@ -34,6 +35,7 @@ export function servicesOf(manager: Manager, options: Options): Services {
     clusters: manager.informer(Cluster),
     machinePools: manager.informer(MachinePool, { optional: true }),
     secrets: manager.secrets(),
+    jobs: manager.jobs,
     tfe: new TfeService({ env: manager.env, http: manager.httpClient(), clock: manager.clock }),
     contenders: new Contenders(controlPlanes, pools),
   };

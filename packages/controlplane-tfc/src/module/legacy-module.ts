@@ -1,6 +1,6 @@
 import { cloneJson, isJsonObject, jsonEqual, type JsonObject } from '@pentad/shared-runtime/data';
 import type { WorkspaceSpec } from '../api/workspace.ts';
-import { moduleArguments, type ModuleCall } from './root-module.ts';
+import { rootModuleOf, type ModuleCall } from './root-module.ts';
 
 const TOKEN = /(?:#|\/\/).*|"(?:[^"\\\n]|\\.)*"|[\w.-]+|\S/g;
 const MAX_DEPTH = 8;
@@ -18,7 +18,7 @@ export function passesSameInputs(text: string, spec: WorkspaceSpec, call: Module
     }
     return copy;
   };
-  return jsonEqual(comparable(written), comparable(moduleArguments(spec, call)));
+  return jsonEqual(comparable(written), comparable(rootModuleOf(spec, call).arguments));
 }
 
 /**

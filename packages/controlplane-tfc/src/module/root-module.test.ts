@@ -2,13 +2,14 @@ import { mkdirSync, writeFileSync } from 'node:fs';
 import path from 'node:path';
 import { expect, test } from '@jest/globals';
 import { run, scratchDirectory } from '@pentad/sandbox';
+import { sha256 } from '@pentad/shared-runtime/data';
 import fc from 'fast-check';
 import { pack, terraformTextIn } from './archive.ts';
 import { legacyArguments, passesSameInputs } from './legacy-module.ts';
-import { renderRootModule } from './root-module.ts';
+import { rootModuleOf } from './root-module.ts';
 
 const call = { label: 'cluster', arguments: { cluster_name: 'c', cluster_network: undefined }, outputs: ['echo'] };
-const render = (spec) => renderRootModule({ module: { source: './echo' }, ...spec }, call);
+const render = (spec) => rootModuleOf({ module: { source: './echo' }, ...spec }, call).text();
 
 test('any text reaches the module as typed, according to OpenTofu', async () => {
   const text = fc.string({ unit: fc.constantFrom(...'$$%%{{}"\\\n&~>a é'), maxLength: 8 });
@@ -29,6 +30,16 @@ test('a version constraint is kept as typed, an empty one is left out, and the o
   expect(['~> 1.0, >= 1.0.1+a', ''].map(versionOf)).toEqual(['~> 1.0, >= 1.0.1+a', undefined]);
   const variables = [{ name: 'b' }, { name: 'a', value: { y: 1, x: 2 } }];
   expect(render({ variables })).toBe(render({ variables: variables.toReversed() }));
+});
+
+test('the text whose digest is stored keeps its form, or an upgrade would start runs', () => {
+  const value = { b: '${', 10: [], 2: null, a: { d: 1, c: 2 } };
+  const variables = [{ name: 'z', value }, { name: 'p' }, { name: 'm', valueFrom: {} }];
+  const rootModule = rootModuleOf(
+    { module: { source: 's', version: '1' }, variables },
+    { label: 'cluster', arguments: { replicas: 3, name: 'n' }, outputs: ['x', 'kubeconfig'], unwatched: ['replicas'] },
+  );
+  expect(sha256(rootModule.watchedText())).toBe('b9285364a6775193fe18075ead6ce49d39ef02a70b5b7f04f7e9e7c47036b3b0');
 });
 
 test.each([

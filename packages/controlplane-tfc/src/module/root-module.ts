@@ -23,57 +23,60 @@ const MAX_DEPTH = 32;
 const MAX_VALUES = 50_000;
 const SECRET_OUTPUT = 'kubeconfig';
 
-/** The root module, as JSON with sorted keys: equal inputs give equal text. */
-export function renderRootModule(spec: WorkspaceSpec, call: ModuleCall): string {
-  // JSON text gathers the sensitive marks from every depth, so that they can be dropped in one call.
-  return render(spec, call, (value) => `jsondecode(nonsensitive(sensitive(jsonencode(${value}))))`);
+/** The module that calls the user's. Its texts are JSON with sorted keys: equal inputs give equal text. */
+export interface RootModule {
+  /** The body of the `module` block, in which each string is a template. */
+  arguments: JsonObject;
+  text(): string;
+  /** Differs just when the module needs a run. Stored digests are of this very text, so its form must never change. */
+  watchedText(): string;
 }
 
-/** Differs just when the module needs a run. Stored digests are of this very text, so its form must never change. */
-export function watchedText(spec: WorkspaceSpec, call: ModuleCall): string {
-  const unwatched = Object.fromEntries((call.unwatched ?? []).map((name) => [name, undefined]));
-  const watched = { ...call, arguments: { ...call.arguments, ...unwatched } };
-  return render(spec, watched, (value) => `nonsensitive(sensitive(${value}))`);
-}
-
-/** A sensitive value fails the plan unless the root output admits to it, or `reveal` drops the mark. */
-function render(spec: WorkspaceSpec, call: ModuleCall, reveal: (value: string) => string): string {
-  const outputBlock = (name: string): JsonObject => {
-    const value = `module.${call.label}.${name}`;
-    return name === SECRET_OUTPUT ? { value: `\${${value}}`, sensitive: true } : { value: `\${${reveal(value)}}` };
-  };
-  const passedThrough = (spec.variables ?? []).filter(({ value }) => value === undefined);
-  const declarations = passedThrough.map(({ name, valueFrom }) => [name, valueFrom ? { sensitive: true } : {}]);
-  const root = {
-    variable: declarations.length > 0 ? (Object.fromEntries(declarations) as JsonObject) : undefined,
-    module: { [call.label]: moduleArguments(spec, call) },
-    output: Object.fromEntries(call.outputs.map((name) => [name, outputBlock(name)])),
-  };
-  return `${JSON.stringify(root, (_, value: unknown) => (isJsonObject(value) ? sorted(value) : value), 2)}\n`;
-}
-
-/** The body of the `module` block, in which each string is a template. */
-export function moduleArguments(spec: WorkspaceSpec, call: ModuleCall): JsonObject {
+/** Checks and escapes the variables once, and renders nothing until it is asked to. */
+export function rootModuleOf(spec: WorkspaceSpec, call: ModuleCall): RootModule {
   const { module, variables = [] } = spec;
   const problem = sourceProblem(spec) ?? variablesProblem(variables, call);
   if (problem) throw new Stalled('InvalidSpec', problem);
   const own = variables.map(({ name, value }) => [name, value === undefined ? `\${var.${name}}` : literal(value)]);
-  return {
+  const body = sorted({
     source: module.source,
     version: module.version || undefined,
     ...(literal(call.arguments) as JsonObject),
     ...(Object.fromEntries(own) as JsonObject),
+  });
+  const passedThrough = variables.filter(({ value }) => value === undefined);
+  const declarations = passedThrough.map(({ name, valueFrom }) => [name, valueFrom ? { sensitive: true } : {}]);
+  const variable = declarations.length > 0 ? sorted(Object.fromEntries(declarations) as JsonObject) : undefined;
+  const render = (passed: JsonObject, reveal: Reveal): string =>
+    `${JSON.stringify({ module: { [call.label]: passed }, output: outputBlocks(call, reveal), variable }, null, 2)}\n`;
+  const unwatched = Object.fromEntries((call.unwatched ?? []).map((name) => [name, undefined]));
+  return {
+    arguments: body,
+    // JSON text gathers the sensitive marks from every depth, so that they can be dropped in one call.
+    text: () => render(body, (value) => `jsondecode(nonsensitive(sensitive(jsonencode(${value}))))`),
+    watchedText: () => render({ ...body, ...unwatched }, (value) => `nonsensitive(sensitive(${value}))`),
   };
 }
 
+type Reveal = (value: string) => string;
+
+/** A sensitive value fails the plan unless the root output admits to it, or `reveal` drops the mark. */
+function outputBlocks({ label, outputs }: ModuleCall, reveal: Reveal): JsonObject {
+  const block = (name: string): JsonObject => {
+    const value = `module.${label}.${name}`;
+    return name === SECRET_OUTPUT ? { sensitive: true, value: `\${${value}}` } : { value: `\${${reveal(value)}}` };
+  };
+  return sorted(Object.fromEntries(outputs.map((name) => [name, block(name)])));
+}
+
+/** Escaped, and with sorted keys. */
 function literal(value: unknown, depth = 0): unknown {
   if (depth > MAX_DEPTH) throw new Stalled('InvalidSpec', `A value is nested past the limit of ${MAX_DEPTH} levels`);
   if (typeof value === 'string') return escapeTemplate(value);
   if (isList(value)) return value.map((item) => literal(item, depth + 1));
   if (!isJsonObject(value)) return value;
-  return Object.fromEntries(
-    Object.entries(value).map(([key, item]) => [escapeTemplate(key), literal(item, depth + 1)]),
-  );
+  const entries = Object.entries(value).map(([key, item]) => [escapeTemplate(key), literal(item, depth + 1)]);
+  return sorted(Object.fromEntries(entries) as JsonObject);
 }
 
 function escapeTemplate(text: string): string {

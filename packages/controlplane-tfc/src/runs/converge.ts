@@ -9,7 +9,7 @@ import {
 } from '@pentad/shared-runtime';
 import { parseDuration } from '@pentad/shared-runtime/time';
 import { approvedRunOf, workspaceKey } from '../api/workspace.ts';
-import { moduleArguments } from '../module/root-module.ts';
+import { rootModuleOf, type RootModule } from '../module/root-module.ts';
 import { tend, withdraw } from './act.ts';
 import { ensureConfiguration, firstUsable } from './configuration.ts';
 import type { Goal } from './goal.ts';
@@ -30,11 +30,11 @@ import { waitingFor } from './waits.ts';
 export async function converge(scope: Scope, goal: Goal): Promise<Requeue | undefined> {
   const { run } = scope;
   // Refuses a bad spec before anything is stored.
-  moduleArguments(run.object.spec, goal.call);
+  const rootModule = rootModuleOf(run.object.spec, goal.call);
   const refreshMs = refreshIntervalOf(scope) ?? goal.defaultRefreshMs;
   await run.addFinalizer();
   return withSession(scope, async (session) => {
-    const { situation, inputs } = await observe(session, goal);
+    const { situation, inputs } = await observe(session, goal, rootModule);
     const action = nextAction({ ...situation, refreshMs });
 
     await publishOutputs(session, goal).catch((error: unknown) => {
@@ -55,7 +55,11 @@ export async function converge(scope: Scope, goal: Goal): Promise<Requeue | unde
 }
 
 /** Reads the service, and writes only to the record. */
-async function observe(session: Session, goal: Goal): Promise<{ situation: Situation; inputs: Inputs }> {
+async function observe(
+  session: Session,
+  goal: Goal,
+  rootModule: RootModule,
+): Promise<{ situation: Situation; inputs: Inputs }> {
   const { record, run, object, services } = session;
   const { taken, stray, isRebuilt } = await readHistory(session);
   if (taken) {
@@ -65,7 +69,7 @@ async function observe(session: Session, goal: Goal): Promise<{ situation: Situa
   if (record.runID !== undefined) noteWorkspace(object);
   if (isRebuilt && !record.destroyed) await goal.restoreStatus();
   const open = await observeRun(session);
-  const inputs = await observeInputs(session, goal.call);
+  const inputs = await observeInputs(session, rootModule);
   await compareLegacyRun(session, goal, inputs);
 
   const wanted = { operation: 'Reconcile', inputsHash: inputs.hash } as const;
@@ -107,7 +111,7 @@ async function start(
   const isRefresh = action.operation === 'Refresh';
   if (!isRefresh) refuseRepository(session);
   const applied = isRefresh ? await firstUsable(session, [session.record.configurationVersionID]) : undefined;
-  const configurationId = applied ?? (await ensureConfiguration(session, inputs.rootModule));
+  const configurationId = applied ?? (await ensureConfiguration(session, inputs.rootModule.text()));
   const { kubernetesVersion } = goal;
   const created = await startRun(session, { ...action, inputsHash: inputs.hash, configurationId, kubernetesVersion });
   remember(session, { source: goal.source });

@@ -108,5 +108,8 @@ export async function compareLegacyRun(session: Session, goal: Goal, inputs: Inp
   }
   // A failed run may have failed on the old root module's own faults, so its retry gets a new one.
   const isReusable = endingOf(record.runStatus) !== 'Failed' && !goal.call.unwatched?.length;
-  remember(session, { inputsHash: inputs.hash, configurationHash: isReusable ? sha256(inputs.rootModule) : undefined });
+  remember(session, {
+    inputsHash: inputs.hash,
+    configurationHash: isReusable ? sha256(inputs.rootModule.text()) : undefined,
+  });
 }

@@ -1,6 +1,6 @@
 import { isHandledByRuntime, Waiting } from '@pentad/shared-runtime';
 import { timestamp } from '@pentad/shared-runtime/time';
-import { errorIn } from '../tfe/log.ts';
+import { READ_ERROR } from '../tfe/log.ts';
 import type { TfeRun } from '../tfe/models.ts';
 import { summarizePlan } from './guard.ts';
 import { claimantOf } from './history.ts';
@@ -63,7 +63,8 @@ async function note(session: Session, current: TfeRun): Promise<void> {
 
 async function explain(session: Session, failed: TfeRun): Promise<string | undefined> {
   try {
-    return errorIn(await session.tfe.failedLog(failed), await secretValues(session)) || undefined;
+    const input = { log: await session.tfe.failedLog(failed), secrets: await secretValues(session) };
+    return (await session.services.jobs.run(READ_ERROR, input, session.run.signal)) || undefined;
   } catch (error) {
     if (isHandledByRuntime(error, session.run.signal)) throw error;
     session.run.log.warn({ error }, 'cannot read the log of a failed run');

@@ -44,5 +44,5 @@ async function inputsDifference({ record, tfe }: Session, { rootModule }: Inputs
   const archive = record.configurationVersionID && (await unlessNotFound(tfe.download(record.configurationVersionID)));
   const uploaded = archive ? await terraformTextIn(archive, ROOT_FILE) : undefined;
   const argumentsIn = (text = ''): unknown => valueAt(tryParseJson(text), ['module']) ?? {};
-  return differenceOf(argumentsIn(uploaded), argumentsIn(rootModule));
+  return differenceOf(argumentsIn(uploaded), argumentsIn(rootModule.text()));
 }

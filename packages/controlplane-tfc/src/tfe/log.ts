@@ -1,10 +1,19 @@
 import { stripVTControlCharacters } from 'node:util';
-import { truncate } from '@pentad/shared-runtime';
+import { truncate, type Job } from '@pentad/shared-runtime';
 import { Redactor, tryParseJson, valueAt } from '@pentad/shared-runtime/data';
 
 const MAX_LENGTH = 1000;
 /** Terraform quotes source lines and the values in them here. */
 const SNIPPET = /^\s*(\d+:|[├│])/;
+
+/** Each line of each secret is searched for in the whole log, so the two lengths multiply. */
+const SMALL_SEARCH = 10_000_000;
+
+export const READ_ERROR: Job<{ log: string; secrets: string[] }, string> = {
+  name: 'reading the log of a failed run',
+  isSmall: ({ log, secrets }) => secrets.join('').length * (log.length + MAX_LENGTH) <= SMALL_SEARCH,
+  run: ({ log, secrets }) => errorIn(log, secrets),
+};
 
 /** What a run's log, plain or structured, says went wrong: one line, without `secrets` and without any URL's path. */
 export function errorIn(log: string, secrets: readonly string[]): string {
