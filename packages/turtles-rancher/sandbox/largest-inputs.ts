@@ -10,19 +10,29 @@ import type { RancherServices } from './setup.ts';
 
 type Input = LargestInput<RancherServices>;
 
+const LIMITED = /limit|more than|too far/;
+
 const configMap = (name: string, rest: string): string =>
   `---\napiVersion: v1\nkind: ConfigMap\nmetadata: {name: ${name}}\n${rest}\n`;
 const documents = (count: number, rest: string, stem: string): string =>
   Array.from({ length: count }, (_, index) => configMap(`${stem}-${index}`, rest)).join('');
+/** A key and its value are eight tokens. */
+const denseData = (keys: number): string =>
+  `data: {${Array.from({ length: keys }, (_, at) => `k${at}: v`).join(', ')}}`;
 const denseList = (bytes: number): string => `[${'1,'.repeat(bytes / 2)}1]`;
 
 /** It has been dealt with once the reason and message of `Ready` match. */
-function components(title: string, name: string, { text, outcome }: { text: () => string; outcome: RegExp }): Input {
+function components(
+  title: string,
+  name: string,
+  { text, metadata, outcome }: { text: () => string; metadata?: string; outcome: RegExp },
+): Input {
   return {
     title,
     async prepare({ sandbox: { client }, namespace }) {
-      await applyCore(client, namespace);
-      await applyProvider(client, { namespace, name }, { components: text() });
+      // A cluster has one core, whatever the namespace.
+      if ((await client.list(CAPIProvider)).length === 0) await applyCore(client, namespace);
+      await applyProvider(client, { namespace, name }, { components: text(), metadata });
       return async () => {
         const ready = findCondition((await client.get(CAPIProvider, { namespace, name })).status?.conditions, READY);
         return outcome.test(`${ready?.reason ?? ''} ${ready?.message ?? ''}`);
@@ -48,15 +58,13 @@ function cluster(
       await client.patch(Cluster, ref, { metadata: { labels: { [AUTO_IMPORT_LABEL]: 'true' } } });
       return async () => {
         const agent = findCondition((await client.get(Cluster, ref)).status?.conditions, AGENT_READY);
-        const isRefused = /limit|more than/.test(agent?.message ?? '');
+        const isRefused = LIMITED.test(agent?.message ?? '');
         if (isRefused) stopInjecting?.();
         return isRefused;
       };
     },
   };
 }
-
-const LIMITED = /limit|more than/;
 
 export const largestInputs: Input[] = [
   components('Components of 31 MiB, in 64 documents', 'spread', {
@@ -67,8 +75,25 @@ export const largestInputs: Input[] = [
     text: () => configMap('dense', `items: ${denseList(31 * MIB)}`),
     outcome: LIMITED,
   }),
-  components('Components with 5,001 objects', 'many', { text: () => documents(5001, '', 'many'), outcome: LIMITED }),
-  cluster('A kubeconfig of 1 MB, as one dense list', 'kubeconfig', { kubeconfig: `a: ${denseList(1_000_000)}` }),
+  components('An object with the most tokens', 'tokens', {
+    text: () => configMap('tokens', denseData(49_000)),
+    outcome: /^DeploymentAvailable/,
+  }),
+  components('Components with 5,000 objects', 'most', {
+    text: () => documents(5000, '', 'most'),
+    outcome: /^DeploymentAvailable/,
+  }),
+  components('Metadata of 256 KiB, in dense documents', 'metadata', {
+    text: () => configMap('metadata', ''),
+    metadata: `---\n${denseList(8000)}\n`.repeat(32),
+    outcome: LIMITED,
+  }),
+  cluster('A kubeconfig of 512 KiB, in dense documents', 'kubeconfig', {
+    kubeconfig: `---\n${denseList(8000)}\n`.repeat(64),
+  }),
+  cluster('A kubeconfig with 3,000 aliases of 500 KB', 'aliases', {
+    kubeconfig: `a: &a ${'x'.repeat(500_000)}\nb: [${'*a,'.repeat(3000)}]`,
+  }),
   cluster('An import manifest of 4 MiB, as one dense list', 'manifest', {
     manifest: configMap('dense', `items: ${denseList(4 * MIB - 1000)}`),
   }),

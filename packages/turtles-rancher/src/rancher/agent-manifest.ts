@@ -6,11 +6,17 @@ import { CA_SETTING } from './kinds.ts';
 
 const SUBJECT = 'the import manifest';
 const LIMITS = { maxBytes: 4 * MIB, timeoutMs: 30_000 };
+/** Rancher's has about ten, and all are looked up at once. */
+const MAX_OBJECTS = 100;
 
 export const READ_AGENT_MANIFEST: Job<string, Manifest[]> = {
   name: `reading ${SUBJECT}`,
   isSmall: (text) => text.length <= SMALL_YAML_LENGTH,
-  run: (text) => parseManifests(text, SUBJECT),
+  run(text) {
+    const objects = parseManifests(text, SUBJECT);
+    if (objects.length > MAX_OBJECTS) throw new Error(`${SUBJECT} has more than the limit of ${MAX_OBJECTS} objects`);
+    return objects;
+  },
 };
 
 /** Downloads the manifest that installs Rancher's agent. */

@@ -7,7 +7,8 @@ import { METADATA_FILE, unavailable } from './source.ts';
 
 export const CURRENT_CONTRACT = 'v1beta2';
 const CONTRACTS = ['v1beta1', CURRENT_CONTRACT];
-const MAX_METADATA_LENGTH = 256 * 1024;
+/** A release series takes about 30 tokens. */
+const LIMITS = { maxBytes: 256 * 1024, maxTokens: 10_000 };
 
 const seriesSchema = z.object({ major: z.int().default(0), minor: z.int().default(0), contract: z.string() });
 const metadataSchema = z.object({ releaseSeries: z.array(seriesSchema).min(1) });
@@ -15,8 +16,8 @@ export type Series = z.output<typeof seriesSchema>;
 
 export function parseSeries(metadata: string): Series[] {
   try {
-    if (metadata.length > MAX_METADATA_LENGTH) throw new Error(`${METADATA_FILE} is larger than the limit of 256 KiB`);
-    return parseWith(metadataSchema, parseYamlDocuments(metadata, METADATA_FILE)[0], METADATA_FILE).releaseSeries;
+    return parseWith(metadataSchema, parseYamlDocuments(metadata, METADATA_FILE, LIMITS)[0], METADATA_FILE)
+      .releaseSeries;
   } catch (cause) {
     throw unavailable("Cannot read the release's metadata", cause);
   }

@@ -1,0 +1,33 @@
+import { expect, test } from '@jest/globals';
+import { describeError } from '@pentad/shared-runtime';
+import { MIB } from '@pentad/shared-runtime/data';
+import { READ_AGENT_MANIFEST } from './rancher/agent-manifest.ts';
+import { READ_COMPONENTS } from './render/jobs.ts';
+import { jsonPatch } from './render/json-patch.ts';
+import { parseSeries } from './source/metadata.ts';
+
+const object = (rest = '') => `---\n{apiVersion: v1, kind: A, metadata: {name: a}, ${rest}}\n`;
+const components = (text) => READ_COMPONENTS.run({ texts: [text], variables: new Map(), secret: 's' });
+const series = (count) => `releaseSeries:\n${'  - major: 1\n    minor: 0\n    contract: v1beta2\n'.repeat(count)}`;
+const copies = Array.from({ length: 3 }, (_, index) => ({ op: 'copy', from: '/a', path: `/a${index}` }));
+
+function refusalOf(read) {
+  try {
+    read();
+    return 'accepted';
+  } catch (error) {
+    return describeError(error);
+  }
+}
+
+test.each([
+  ['limit of 100 objects', () => READ_AGENT_MANIFEST.run(object().repeat(101))],
+  ['limit of 5000 objects', () => components(object().repeat(5001))],
+  ['A a is larger than the limit of 3 MiB', () => components(object(`a: ${'x'.repeat(3 * MIB)}`))],
+  ['larger than 256 KiB', () => parseSeries(`# ${'x'.repeat(256 * 1024)}`)],
+  ['more than 10000 tokens', () => parseSeries(series(500))],
+  ['1000', () => jsonPatch(Array(1001).fill({ op: 'remove', path: '/a' }), 'the patch')],
+  ['the result is larger than the limit of 3 MiB', () => jsonPatch(copies, 'the patch')({ a: 'x'.repeat(MIB) })],
+])('past a limit comes a refusal that says "%s"', (words, read) => expect(refusalOf(read)).toContain(words));
+
+test('metadata may list 300 release series', () => expect(parseSeries(series(300))).toHaveLength(300));
