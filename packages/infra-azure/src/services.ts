@@ -1,5 +1,7 @@
 import {
   beside,
+  changed,
+  findCondition,
   findOwner,
   annotationsChanged,
   anyOf,
@@ -8,6 +10,7 @@ import {
   indexByNamespace,
   indexByReference,
   isInherited,
+  isProtected,
   labelsChanged,
   watch,
   type ChangeFilter,
@@ -25,12 +28,13 @@ import { asCluster, defaultControlPlane } from './api/aks-defaults.ts';
 import { AzureManagedControlPlane, AzureManagedMachinePool } from './api/aks-resources.ts';
 import type { ControlPlaneSpec } from './api/aks-spec.ts';
 import { defaultCluster, type FullClusterSpec } from './api/cluster-defaults.ts';
-import { NAMESPACED_TAGS_ANNOTATION, type Gates } from './api/names.ts';
+import { NAMESPACED_TAGS_ANNOTATION, OWNERSHIP_CONFIRMED, type Gates } from './api/names.ts';
 import { AzureCluster, AzureMachine } from './api/resources.ts';
 import type { Arm } from './arm/arm.ts';
 import { sameText } from './arm/id.ts';
 import { loadRegion, type Region } from './arm/skus.ts';
 import { TimedCache } from './arm/timed-cache.ts';
+import { Engine } from './engine/engine.ts';
 import { Lanes } from './engine/lanes.ts';
 import type { Owner } from './engine/tags.ts';
 import { Access, identityRefOf, secretRefOf, type Endpoints } from './identity/access.ts';
@@ -60,7 +64,6 @@ export class Services {
   readonly manager: Manager;
   readonly settings: Settings;
   readonly access: Access;
-  readonly lanes: Lanes;
   readonly pools: Pools;
   readonly clusters: Informer<Cluster>;
   readonly machines: Informer<Machine>;
@@ -71,6 +74,7 @@ export class Services {
   readonly agentPoolsOf: (cluster: ObjectRef) => AzureManagedMachinePool[];
   /** The AzureMachines of a Cluster. */
   readonly membersOf: (cluster: ObjectRef) => AzureMachine[];
+  readonly #lanes: Lanes;
   readonly #regions: TimedCache<Region>;
   readonly #named: (clusterName: string) => Host[];
 
@@ -78,7 +82,7 @@ export class Services {
     this.manager = manager;
     this.settings = settings;
     this.access = new Access(manager, settings.endpoints);
-    this.lanes = new Lanes(manager.clock);
+    this.#lanes = new Lanes(manager.clock);
     this.pools = new Pools(manager);
     this.clusters = manager.informer(Cluster);
     this.machines = manager.informer(Machine);
@@ -92,6 +96,11 @@ export class Services {
     const byName = (each: Host): string[] => [clusterNameOf(each)];
     const indexes = [this.azureClusters.index('clusterName', byName), this.controlPlanes.index('clusterName', byName)];
     this.#named = (name) => indexes.flatMap<Host>((lookUp) => lookUp(name));
+  }
+
+  /** For one controller. All share the lanes. */
+  newEngine(): Engine {
+    return new Engine({ ...this.settings, clock: this.manager.clock, lanes: this.#lanes });
   }
 
   region(arm: Arm, location: string): Promise<Region> {
@@ -180,6 +189,19 @@ export class Services {
 export function fullSpecOf(controlPlane: AzureManagedControlPlane): ControlPlaneSpec {
   return defaultControlPlane(cloneJson(controlPlane.spec), controlPlane.metadata.name, clusterNameOf(controlPlane));
 }
+
+/** Whether the host may not own its resources, so that nothing new may be built on them. */
+export function isInDoubt(host: Host | undefined): boolean {
+  return findCondition(host?.status?.conditions, OWNERSHIP_CONFIRMED)?.status === 'False';
+}
+
+/** Passes the changes of a host that matter to its machines and scale sets. */
+export const hostChanged = changed<Host>((host) => [
+  host.metadata.generation,
+  host.status?.ready,
+  isProtected(host),
+  isInDoubt(host),
+]);
 
 export function clusterNameOf(host: KubeObject): string {
   const { labels, name } = host.metadata;

@@ -1,4 +1,4 @@
-import { isDeleting, keyOf, type Run } from '@pentad/shared-runtime';
+import { isDeleting, type Run } from '@pentad/shared-runtime';
 import { defaultCluster } from '../api/cluster-defaults.ts';
 import type { AzureCluster } from '../api/resources.ts';
 import type { Arm } from '../arm/arm.ts';
@@ -8,14 +8,13 @@ import type { Pass } from '../engine/pass.ts';
 import type { Services } from '../services.ts';
 import { Layout, siteOf } from '../cluster/layout.ts';
 import type { ClusterScope } from './scope.ts';
-import { NETWORK_KINDS, takeOver } from '../cluster/service-operator.ts';
+import { NETWORK_KINDS, Takeovers } from '../cluster/service-operator.ts';
 
 /** Opens each pass over a cluster's resources, and before the first takes them from Azure Service Operator. */
 export class ClusterPasses {
   readonly #services: Services;
   readonly #engine: Engine;
-  /** The clusters whose Azure Service Operator objects this process has seen to. */
-  readonly #takenOver = new Set<string>();
+  readonly #takeovers = new Takeovers(NETWORK_KINDS);
 
   constructor(services: Services, engine: Engine) {
     this.#services = services;
@@ -35,17 +34,13 @@ export class ClusterPasses {
         ? this.#services.specOf(azureCluster)
         : defaultCluster(azureCluster.spec, azureCluster.metadata.name, gates);
       const layout = new Layout(spec, arm.subscription);
-      if (!this.#takenOver.has(keyOf(azureCluster.metadata))) {
-        await takeOver(run, NETWORK_KINDS, { layout, ledger, fromGoProvider: owner.acceptsLegacyTags });
-        await run.flush();
-        this.#takenOver.add(keyOf(azureCluster.metadata));
-      }
+      await this.#takeovers.ensure(run, { layout, ledger, fromGoProvider: owner.acceptsLegacyTags });
       await work({ pass, ledger, scope: { azureCluster, layout, site: siteOf(layout, owner, ledger) } });
     });
   }
 
   forget(key: string): void {
     this.#engine.forget(key);
-    this.#takenOver.delete(key);
+    this.#takeovers.forget(key);
   }
 }

@@ -3,7 +3,6 @@ import {
   hasAnnotation,
   hasFinalizer,
   isDeleting,
-  isHandledByRuntime,
   PAUSED,
   pauseReason,
   READY,
@@ -23,10 +22,10 @@ import {
 } from '../api/names.ts';
 import type { AzureCluster } from '../api/resources.ts';
 import { idIn } from '../arm/id.ts';
-import { Engine } from '../engine/engine.ts';
 import { withLeftovers } from '../engine/leftovers.ts';
 import type { Pass } from '../engine/pass.ts';
 import { CONDITION_LIST, listed, markProvisioned, showNotes } from '../engine/report.ts';
+import { releaseIfUnbuilt } from '../engine/unbuilt.ts';
 import { SecurityGroup } from '../resources/security-group.ts';
 import { BACKOFF, clusterRefOf, type Services } from '../services.ts';
 import { buildCluster } from './build.ts';
@@ -58,8 +57,8 @@ interface Tools {
 }
 
 export function azureClusterReconciler(services: Services, concurrency: number): Reconciler<AzureCluster> {
-  const { manager, clusters, lanes, settings } = services;
-  const engine = new Engine({ ...settings, clock: manager.clock, lanes });
+  const { clusters, settings } = services;
+  const engine = services.newEngine();
   const tools = { services, passes: new ClusterPasses(services, engine), strays: new StrayMachines(services) };
   return {
     for: services.azureClusters,
@@ -176,8 +175,6 @@ async function deleteResources(run: Run<AzureCluster>, { services, passes }: Too
       });
     });
   } catch (error) {
-    // A cluster that never got into Azure, as with a wrong subscription, has nothing there to wait for.
-    if (isHandledByRuntime(error, run.signal) || error instanceof Waiting || mayHaveBuilt(run)) throw error;
-    run.log.info({ error }, 'releasing a cluster for which nothing was ever made');
+    releaseIfUnbuilt(run, error, mayHaveBuilt);
   }
 }

@@ -1,8 +1,8 @@
-import { annotate, hasAnnotation, hasFinalizer, type Run } from '@pentad/shared-runtime';
+import { annotate, hasAnnotation, hasFinalizer } from '@pentad/shared-runtime';
 import * as names from '../api/names.ts';
 import type { AzureMachine } from '../api/resources.ts';
 import { addressOf, sameText } from '../arm/id.ts';
-import { Ledger } from '../engine/ledger.ts';
+import type { Ledger } from '../engine/ledger.ts';
 import { AvailabilitySet } from '../resources/availability-set.ts';
 import { VirtualMachine } from '../resources/virtual-machine.ts';
 
@@ -31,10 +31,4 @@ export function dropOthersEntries(ledger: Ledger, vm: string): void {
   const { name } = addressOf(vm);
   const isOwn = (id: string): boolean => sameText(addressOf(id).name, name) || isOfType(id, AvailabilitySet);
   ledger.remove(ledger.ids.filter((id) => !isOwn(id)));
-}
-
-/** With no ledger at all the Go provider came first, and a move may have taken the status that showed its work. */
-export function mayHaveBuilt({ object, ownership }: Run<AzureMachine>): boolean {
-  const fromGoProvider = ownership.inherited && !hasAnnotation(object, names.LEDGER_ANNOTATION);
-  return fromGoProvider || new Ledger(object).ids.length > 0 || Boolean(object.spec.providerID);
 }

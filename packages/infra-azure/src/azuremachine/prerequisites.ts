@@ -1,4 +1,4 @@
-import { beside, findCondition, Stalled, Waiting } from '@pentad/shared-runtime';
+import { beside, Stalled, Waiting } from '@pentad/shared-runtime';
 import {
   CLUSTER_NAME_LABEL,
   isInfrastructureProvisioned,
@@ -9,7 +9,7 @@ import {
 } from '@pentad/shared-runtime/cluster-api';
 import { OWNERSHIP_CONFIRMED } from '../api/names.ts';
 import type { AzureCluster, AzureMachine } from '../api/resources.ts';
-import type { Services } from '../services.ts';
+import { isInDoubt, type Services } from '../services.ts';
 import { VM_CONDITIONS } from './build.ts';
 
 export function clusterOf(object: AzureMachine, { machines, clusters }: Services): Cluster | undefined {
@@ -34,7 +34,7 @@ export function awaitPrerequisites({ spec }: AzureMachine, machine: Machine, ser
     const message = `Waiting for the AzureCluster of Cluster ${clusterName} to be ready`;
     throw new Waiting('WaitingForClusterInfrastructure', message, options);
   }
-  if (!spec.providerID && findCondition(azureCluster.status?.conditions, OWNERSHIP_CONFIRMED)?.status === 'False') {
+  if (!spec.providerID && isInDoubt(azureCluster)) {
     const message = `Waiting for AzureCluster ${azureCluster.metadata.name}, which may not own its resources: see its condition ${OWNERSHIP_CONFIRMED}`;
     throw new Waiting('WaitingForClusterInfrastructure', message, { ...options, severity: 'Warning' });
   }

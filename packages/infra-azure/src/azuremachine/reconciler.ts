@@ -1,23 +1,15 @@
-import {
-  isHandledByRuntime,
-  PAUSED,
-  pauseReason,
-  READY,
-  Waiting,
-  type Reconciler,
-  type Run,
-} from '@pentad/shared-runtime';
+import { PAUSED, pauseReason, READY, type Reconciler, type Run } from '@pentad/shared-runtime';
 import { Machine, ownerOf, waitingForOwner } from '@pentad/shared-runtime/cluster-api';
 import { machineSizeProblems, requireNone } from '../api/limits.ts';
 import { MACHINE_FINALIZER, VM_IDENTITIES_READY, VM_RUNNING } from '../api/names.ts';
 import type { AzureMachine } from '../api/resources.ts';
 import { requireUnprotectedAtEnd } from '../cluster/protection.ts';
-import { Engine } from '../engine/engine.ts';
 import { CONDITION_LIST } from '../engine/report.ts';
+import { mayHaveBuilt, releaseIfUnbuilt } from '../engine/unbuilt.ts';
 import { Extension } from '../resources/extension.ts';
 import { BACKOFF, type Services } from '../services.ts';
 import { buildMachine } from './build.ts';
-import { forgetOriginal, mayHaveBuilt, wasBuiltBefore } from './history.ts';
+import { forgetOriginal, wasBuiltBefore } from './history.ts';
 import { vmNameOf } from '../vm/names.ts';
 import { MachinePasses } from './passes.ts';
 import { MACHINE_TYPES } from './plan.ts';
@@ -28,8 +20,8 @@ import { watchesOf } from './watches.ts';
 const STEP_CONDITIONS = [...MACHINE_TYPES, Extension].map(({ condition }) => condition);
 
 export function azureMachineReconciler(services: Services, concurrency: number): Reconciler<AzureMachine> {
-  const { manager, lanes, settings } = services;
-  const engine = new Engine({ ...settings, clock: manager.clock, lanes });
+  const { settings } = services;
+  const engine = services.newEngine();
   const passes = new MachinePasses(services, engine);
   return {
     for: services.azureMachines,
@@ -87,7 +79,6 @@ async function cleanUp(run: Run<AzureMachine>, services: Services, passes: Machi
     const member = ownerOf(object, services.machines) ?? object;
     await passes.open(run, { azureCluster, member }, (tools) => deleteMachine({ ...tools, run }));
   } catch (error) {
-    if (isHandledByRuntime(error, run.signal) || error instanceof Waiting || mayHaveBuilt(run)) throw error;
-    run.log.info({ error }, 'releasing a machine for which nothing was ever made');
+    releaseIfUnbuilt(run, error, () => mayHaveBuilt(run) || Boolean(object.spec.providerID));
   }
 }

@@ -1,21 +1,12 @@
-import {
-  changed,
-  isDeleting,
-  isProtected,
-  findCondition,
-  watch,
-  type ObjectRef,
-  type Watch,
-} from '@pentad/shared-runtime';
+import { changed, isDeleting, watch, type ObjectRef, type Watch } from '@pentad/shared-runtime';
 import {
   indexByCluster,
   isInfrastructureProvisioned,
   referenced,
   type Machine,
 } from '@pentad/shared-runtime/cluster-api';
-import { OWNERSHIP_CONFIRMED } from '../api/names.ts';
 import { AzureMachine, type AzureCluster } from '../api/resources.ts';
-import { clusterRefOf, type Services } from '../services.ts';
+import { clusterRefOf, hostChanged, type Services } from '../services.ts';
 
 export function watchesOf(services: Services): Watch[] {
   const { clusters, machines, azureClusters } = services;
@@ -39,16 +30,7 @@ export function watchesOf(services: Services): Watch[] {
       ({ metadata }) => ofCluster(metadata),
       changed((cluster) => [cluster.spec?.paused, isInfrastructureProvisioned(cluster), isDeleting(cluster)]),
     ),
-    watch(
-      azureClusters,
-      ofAzureCluster,
-      changed((each) => [
-        each.metadata.generation,
-        each.status?.ready,
-        isProtected(each),
-        findCondition(each.status?.conditions, OWNERSHIP_CONFIRMED)?.status,
-      ]),
-    ),
+    watch(azureClusters, ofAzureCluster, hostChanged),
     ...services.watchCredentialsOf(services.azureClusters, ofAzureCluster),
   ];
 }

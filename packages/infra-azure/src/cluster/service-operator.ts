@@ -3,6 +3,7 @@ import {
   CustomResourceDefinition,
   defineKind,
   edit,
+  keyOf,
   isOwnedBy,
   removeFinalizer,
   resourceName,
@@ -90,8 +91,30 @@ interface Inheritance {
   extensionId?: (name: string) => string;
 }
 
+/** Takes each object's resources from the operator, once in a process. */
+export class Takeovers {
+  readonly #kinds: readonly Kind[];
+  readonly #done = new Set<string>();
+
+  constructor(kinds: readonly Kind[]) {
+    this.#kinds = kinds;
+  }
+
+  async ensure(run: Run<KubeObject>, inheritance?: Inheritance): Promise<void> {
+    const key = keyOf(run.object.metadata);
+    if (this.#done.has(key)) return;
+    await takeOver(run, this.#kinds, inheritance);
+    if (inheritance) await run.flush();
+    this.#done.add(key);
+  }
+
+  forget(key: string): void {
+    this.#done.delete(key);
+  }
+}
+
 /** Stops the operator's objects. A cluster that comes from the Go provider takes from them what nothing else records. */
-export async function takeOver(run: Run<KubeObject>, kinds: readonly Kind[], inheritance?: Inheritance): Promise<void> {
+async function takeOver(run: Run<KubeObject>, kinds: readonly Kind[], inheritance?: Inheritance): Promise<void> {
   const inherits = inheritance?.fromGoProvider && run.object.metadata.annotations?.[LEDGER_ANNOTATION] === undefined;
   for (const found of await operatorObjects(run, kinds)) {
     const { object } = found;

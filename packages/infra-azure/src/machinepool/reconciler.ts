@@ -3,12 +3,9 @@ import {
   beside,
   changed,
   findCondition,
-  hasAnnotation,
   hasFinalizer,
   indexByReference,
   isDeleting,
-  isHandledByRuntime,
-  isProtected,
   PAUSED,
   pauseReason,
   READY,
@@ -35,14 +32,14 @@ import * as names from '../api/names.ts';
 import { AzureMachinePool, AzureMachinePoolMachine } from '../api/pool-resources.ts';
 import { asMachine } from '../api/pool-rules.ts';
 import { requireUnprotectedAtEnd } from '../cluster/protection.ts';
-import { Engine } from '../engine/engine.ts';
-import { Ledger } from '../engine/ledger.ts';
+import type { Engine } from '../engine/engine.ts';
+import { mayHaveBuilt, releaseIfUnbuilt } from '../engine/unbuilt.ts';
 import { CONDITION_LIST } from '../engine/report.ts';
 import { hasOutsideReplicas } from '../pools/machine-pool.ts';
 import { isMarked } from '../pools/members.ts';
 import { poolRefOf } from '../pools/pools.ts';
 import { RoleAssignment } from '../resources/role-assignment.ts';
-import { BACKOFF, clusterRefOf, type Host, type Services } from '../services.ts';
+import { BACKOFF, clusterRefOf, hostChanged, isInDoubt, type Host, type Services } from '../services.ts';
 import { buildPool } from './build.ts';
 import { Observer } from './observer.ts';
 import { openPass } from './scope.ts';
@@ -59,8 +56,8 @@ interface Tools {
 }
 
 export function machinePoolReconciler(services: Services, concurrency: number): Reconciler<AzureMachinePool> {
-  const { manager, lanes, settings, pools } = services;
-  const engine = new Engine({ ...settings, clock: manager.clock, lanes });
+  const { settings, pools } = services;
+  const engine = services.newEngine();
   const tools = { services, engine, observer: new Observer(services) };
   return {
     for: pools.scaleSets,
@@ -117,8 +114,7 @@ function awaitPrerequisites(pool: AzureMachinePool, { metadata, spec }: MachineP
   const host = cluster && services.hostOf(cluster);
   // After a move the statuses are empty for a while, which is no reason for a running pool to wait.
   if (host && pool.spec.providerID) return host;
-  const isInDoubt = findCondition(host?.status?.conditions, names.OWNERSHIP_CONFIRMED)?.status === 'False';
-  if (!cluster || !host?.status?.ready || !isInfrastructureProvisioned(cluster) || isInDoubt) {
+  if (!cluster || !host?.status?.ready || !isInfrastructureProvisioned(cluster) || isInDoubt(host)) {
     throw new Waiting(
       'WaitingForClusterInfrastructure',
       `Waiting for the infrastructure of Cluster ${spec.clusterName} to be ready`,
@@ -147,10 +143,7 @@ async function cleanUp(run: Run<AzureMachinePool>, { services, engine }: Tools):
       await requireUnprotectedAtEnd(run.client, host, { endsWith: [] });
       await openPass({ services, run, host }, engine, deleteScaleSet);
     } catch (error) {
-      const fromGoProvider = ownership.inherited && !hasAnnotation(pool, names.LEDGER_ANNOTATION);
-      const mayHaveBuilt = fromGoProvider || new Ledger(pool).ids.length > 0;
-      if (isHandledByRuntime(error, run.signal) || error instanceof Waiting || mayHaveBuilt) throw error;
-      run.log.info({ error }, 'releasing a pool for which nothing was ever made');
+      releaseIfUnbuilt(run, error, mayHaveBuilt);
     }
   }
   await releaseMembers(run, services.pools);
@@ -195,14 +188,6 @@ function watchesOf(services: Services): Watch[] {
       ({ metadata }) => ofCluster(metadata),
       changed((each) => [each.spec?.paused, isInfrastructureProvisioned(each), isDeleting(each)]),
     ),
-    ...services.watchHosts(
-      (host) => ofCluster(clusterRefOf(host)),
-      changed((host) => [
-        host.metadata.generation,
-        host.status?.ready,
-        isProtected(host),
-        findCondition(host.status?.conditions, names.OWNERSHIP_CONFIRMED)?.status,
-      ]),
-    ),
+    ...services.watchHosts((host) => ofCluster(clusterRefOf(host)), hostChanged),
   ];
 }

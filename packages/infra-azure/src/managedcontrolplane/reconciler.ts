@@ -1,12 +1,9 @@
 import {
   annotate,
   changed,
-  hasAnnotation,
   hasFinalizer,
   isDeleting,
-  isHandledByRuntime,
   isProtected,
-  keyOf,
   PAUSED,
   pauseReason,
   READY,
@@ -38,17 +35,17 @@ import { requireNone } from '../api/limits.ts';
 import * as names from '../api/names.ts';
 import type { Arm } from '../arm/arm.ts';
 import { siteOf } from '../cluster/layout.ts';
-import { AKS_KINDS, NETWORK_KINDS, releaseOperatorObjects, takeOver } from '../cluster/service-operator.ts';
+import { AKS_KINDS, NETWORK_KINDS, releaseOperatorObjects, Takeovers } from '../cluster/service-operator.ts';
 import { deleteCluster } from '../cluster/teardown.ts';
-import { Engine } from '../engine/engine.ts';
-import { Ledger } from '../engine/ledger.ts';
+import type { Engine } from '../engine/engine.ts';
+import { mayHaveBuilt, releaseIfUnbuilt } from '../engine/unbuilt.ts';
 import { withLeftovers } from '../engine/leftovers.ts';
 import { CONDITION_LIST, listed } from '../engine/report.ts';
 import { releaseIdentity, signIn } from '../identity/sign-in.ts';
 import { AksExtension } from '../resources/managed-cluster.ts';
 import { present } from '../resources/site.ts';
 import { VirtualNetwork } from '../resources/virtual-network.ts';
-import { BACKOFF, clusterNameOf, clusterRefOf, fullSpecOf, type Services } from '../services.ts';
+import { BACKOFF, clusterRefOf, fullSpecOf, type Services } from '../services.ts';
 import { buildControlPlane, foundationsOf, HEALTH, type Scope } from './build.ts';
 import { Credentials } from './credentials.ts';
 import { requireNoDataInNodeGroup } from './node-group.ts';
@@ -60,8 +57,7 @@ interface Tools {
   services: Services;
   engine: Engine;
   credentials: Credentials;
-  /** The control planes whose Azure Service Operator objects this process has seen to. */
-  takenOver: Set<string>;
+  takeovers: Takeovers;
 }
 
 const OPERATOR_KINDS = [...NETWORK_KINDS, ...AKS_KINDS];
@@ -75,9 +71,9 @@ const CONDITIONS = [
 ];
 
 export function controlPlaneReconciler(services: Services, concurrency: number): Reconciler<AzureManagedControlPlane> {
-  const { manager, lanes, settings, clusters } = services;
-  const engine = new Engine({ ...settings, clock: manager.clock, lanes });
-  const tools = { services, engine, credentials: new Credentials(services), takenOver: new Set<string>() };
+  const { settings, clusters } = services;
+  const engine = services.newEngine();
+  const tools = { services, engine, credentials: new Credentials(services), takeovers: new Takeovers(OPERATOR_KINDS) };
   return {
     for: services.controlPlanes,
     watches: [...watchesOf(services), engine.turns],
@@ -95,7 +91,7 @@ export function controlPlaneReconciler(services: Services, concurrency: number):
     summarize: mirrorReady,
     forget(key) {
       engine.forget(key);
-      tools.takenOver.delete(key);
+      tools.takeovers.forget(key);
     },
     concurrency,
     timeoutMs: settings.timeoutMs,
@@ -129,7 +125,7 @@ async function reconcile(run: ControlPlaneRun, tools: Tools): Promise<void> {
 
 function openPass(
   { run, arm }: { run: ControlPlaneRun; arm: Arm },
-  { services, engine, takenOver }: Tools,
+  { services, engine, takeovers }: Tools,
   work: (scope: Scope) => Promise<void>,
 ): Promise<void> {
   const { object } = run;
@@ -137,17 +133,12 @@ function openPass(
   const place = aksSiteOf(object, arm, services);
   const { layout } = place;
   return engine.pass(run, { arm, owner }, async (pass, ledger) => {
-    if (!takenOver.has(keyOf(object.metadata))) {
-      const inheritance = {
-        layout,
-        ledger,
-        fromGoProvider: owner.acceptsLegacyTags,
-        extensionId: (name: string) => extensionId(place.clusterId, name),
-      };
-      await takeOver(run, OPERATOR_KINDS, inheritance);
-      await run.flush();
-      takenOver.add(keyOf(object.metadata));
-    }
+    await takeovers.ensure(run, {
+      layout,
+      ledger,
+      fromGoProvider: owner.acceptsLegacyTags,
+      extensionId: (name: string) => extensionId(place.clusterId, name),
+    });
     const vnet = await pass.live.read(VirtualNetwork, layout.vnet);
     const inOurNetwork = !vnet || pass.ownership({ type: VirtualNetwork, id: layout.vnet, needs: [] }, vnet) === 'ours';
     const blueprint = { ...place, object, inOurNetwork, spec: fullSpecOf(object), site: siteOf(layout, owner, ledger) };
@@ -173,10 +164,7 @@ async function cleanUp(run: ControlPlaneRun, tools: Tools): Promise<void> {
       const { arm } = await services.access.grant(object);
       await openPass({ run, arm }, tools, deleteResources);
     } catch (error) {
-      const fromGoProvider = ownership.inherited && !hasAnnotation(object, names.LEDGER_ANNOTATION);
-      const mayHaveBuilt = fromGoProvider || new Ledger(object).ids.length > 0;
-      if (isHandledByRuntime(error, run.signal) || error instanceof Waiting || mayHaveBuilt) throw error;
-      run.log.info({ error, cluster: clusterNameOf(object) }, 'releasing a cluster for which nothing was ever made');
+      releaseIfUnbuilt(run, error, mayHaveBuilt);
     }
   }
   await releaseOperatorObjects(run, OPERATOR_KINDS);

@@ -7,7 +7,6 @@ import {
   isDeleting,
   isInherited,
   isProtected,
-  keyOf,
   markOf,
   PAUSED,
   pauseReason,
@@ -37,13 +36,13 @@ import { AzureManagedControlPlane, AzureManagedMachinePool } from '../api/aks-re
 import { CLUSTER_FINALIZER, LEDGER_ANNOTATION, MODEL_ANNOTATION, OWNERSHIP_CONFIRMED } from '../api/names.ts';
 import { sameText } from '../arm/id.ts';
 import { requireUnprotectedAtEnd } from '../cluster/protection.ts';
-import { AGENT_POOL_KINDS, releaseOperatorObjects, takeOver } from '../cluster/service-operator.ts';
-import { Engine } from '../engine/engine.ts';
+import { AGENT_POOL_KINDS, releaseOperatorObjects, Takeovers } from '../cluster/service-operator.ts';
+import type { Engine } from '../engine/engine.ts';
 import { Ledger } from '../engine/ledger.ts';
 import { CONDITION_LIST, requireDone, showSteps } from '../engine/report.ts';
 import { ownershipOf } from '../engine/tags.ts';
 import { AgentPool, managedClusterAt, textOf } from '../resources/managed-cluster.ts';
-import { BACKOFF, clusterRefOf, type Services } from '../services.ts';
+import { BACKOFF, clusterRefOf, isInDoubt, type Services } from '../services.ts';
 import { barePool, buildPool, RELIST_MS, type Listed, type Scope } from './build.ts';
 
 type PoolRun = Run<AzureManagedMachinePool>;
@@ -52,14 +51,13 @@ interface Tools {
   services: Services;
   engine: Engine;
   listed: Listed;
-  /** The pools whose Azure Service Operator objects this process has seen to. */
-  takenOver: Set<string>;
+  takeovers: Takeovers;
 }
 
 export function agentPoolReconciler(services: Services, concurrency: number): Reconciler<AzureManagedMachinePool> {
-  const { manager, lanes, settings, pools } = services;
-  const engine = new Engine({ ...settings, clock: manager.clock, lanes });
-  const tools: Tools = { services, engine, listed: new WeakMap(), takenOver: new Set<string>() };
+  const { settings, pools } = services;
+  const engine = services.newEngine();
+  const tools: Tools = { services, engine, listed: new WeakMap(), takeovers: new Takeovers(AGENT_POOL_KINDS) };
   return {
     for: services.agentPools,
     watches: watchesOf(services),
@@ -70,7 +68,7 @@ export function agentPoolReconciler(services: Services, concurrency: number): Re
     reconcile: (run) => reconcile(run, tools),
     forget(key) {
       engine.forget(key);
-      tools.takenOver.delete(key);
+      tools.takeovers.forget(key);
     },
     concurrency,
     timeoutMs: settings.timeoutMs,
@@ -87,10 +85,6 @@ function forgetOriginal(copy: AzureManagedMachinePool): void {
 function controlPlaneOf(pool: AzureManagedMachinePool, services: Services): AzureManagedControlPlane | undefined {
   const cluster = services.pools.clusterOf(pool);
   return cluster && services.controlPlaneOf(cluster);
-}
-
-function isInDoubt(controlPlane: AzureManagedControlPlane | undefined): boolean {
-  return findCondition(controlPlane?.status?.conditions, OWNERSHIP_CONFIRMED)?.status === 'False';
 }
 
 /** Of the objects that name one agent pool, it is that of the one which has it on record, or else of the oldest. */
@@ -120,7 +114,7 @@ async function reconcile(run: PoolRun, tools: Tools): Promise<Requeue | undefine
       `AzureManagedMachinePool ${rival.metadata.name} has the agent pool ${agentPoolName(pool)}: give this one another spec.name`,
     );
   await run.addFinalizer();
-  await stopOperator(run, tools);
+  await tools.takeovers.ensure(run);
   const controlPlane = controlPlaneOf(pool, services);
   const waiting = new Waiting(
     'WaitingForControlPlane',
@@ -157,12 +151,6 @@ async function comesWithCluster(
   return !(await openPass({ run, controlPlane }, tools, () => Promise.resolve()));
 }
 
-async function stopOperator(run: PoolRun, { takenOver }: Tools): Promise<void> {
-  if (takenOver.has(keyOf(run.object.metadata))) return;
-  await takeOver(run, AGENT_POOL_KINDS);
-  takenOver.add(keyOf(run.object.metadata));
-}
-
 /** False, with no work done, unless the AKS cluster exists and is the control plane's. */
 async function openPass(
   { run, controlPlane }: { run: PoolRun; controlPlane: AzureManagedControlPlane },
@@ -197,7 +185,7 @@ async function openPass(
 async function cleanUp(run: PoolRun, tools: Tools): Promise<void> {
   const { object: pool, ownership, client } = run;
   const { services } = tools;
-  await stopOperator(run, tools);
+  await tools.takeovers.ensure(run);
   const cached = services.pools.clusterOf(pool);
   // Asked of the server: when all is deleted at once, a cache may show the pool's deletion first.
   const cluster = cached && (await client.find(Cluster, cached.metadata));
