@@ -8,16 +8,23 @@ type Input = LargestInput<AzureServices>;
 
 const times = <T>(length: number, make: (index: number) => T): T[] => Array.from({ length }, (_, index) => make(index));
 
+const capabilities = Object.fromEntries(times(40, (index) => [`Capability${index}`, 'True']));
+const size = (index: number) => ({ name: `Standard_X${index}`, cpus: 2, memoryGb: 8, capabilities });
+
+interface Case {
+  cluster?: Partial<AzureCluster['spec']>;
+  machine?: Partial<AzureMachine['spec']>;
+  /** How many more VM sizes the region has. */
+  extraSizes?: number;
+}
+
 /** A cluster, and a machine in it if it has a spec. It has been dealt with once the last of them is ready. */
-function built(
-  title: string,
-  name: string,
-  { cluster, machine }: { cluster?: Partial<AzureCluster['spec']>; machine?: Partial<AzureMachine['spec']> },
-): Input {
+function built(title: string, name: string, { cluster, machine, extraSizes = 0 }: Case): Input {
   return {
     title,
     async prepare({ sandbox: { client }, namespace, services }) {
-      services.azure.configure({ operationMs: 0 });
+      // Compute's limit on one VM's polls would stretch 64 extensions over minutes.
+      services.azure.configure({ operationMs: 0, limitsResources: false, extraSizes: times(extraSizes, size) });
       const fleet = await Fleet.start(client, namespace);
       await fleet.addCluster(name, cluster);
       if (machine) await fleet.addMachine(name, 1, { spec: machine });
@@ -46,15 +53,21 @@ const subnets = times(195, (index) => ({
   natGateway: { name: 'shared' },
 }));
 
+const cidrBlocks = times(495, (index) => `10.${index >> 8}.${index % 256}.0/24`);
+
 export const largestInputs: Input[] = [
   built('A security group with 980 rules', 'rules', {
     cluster: { networkSpec: { subnets: [{ name: 's', role: 'control-plane', securityGroup: { securityRules } }] } },
   }),
   built('A cluster with 195 subnets', 'subnets', { cluster: { networkSpec: { subnets } } }),
-  built('A machine with 64 disks, 32 interfaces of 64 addresses, and 64 extensions', 'machine', {
+  built('A network of 495 ranges, with a subnet that has them all', 'ranges', {
+    cluster: { networkSpec: { vnet: { cidrBlocks }, subnets: [{ name: 's', role: 'cluster', cidrBlocks }] } },
+  }),
+  built("A region's sizes, with the most values that a reply may have", 'sizes', { extraSizes: 7000 }),
+  built('A machine with 64 disks, 32 interfaces of 256 addresses, and 64 extensions', 'machine', {
     machine: {
       dataDisks: times(64, (index) => ({ nameSuffix: `d${index}`, diskSizeGB: 4 })),
-      networkInterfaces: times(32, () => ({ subnetName: 'machine-node-subnet', privateIPConfigs: 64 })),
+      networkInterfaces: times(32, () => ({ subnetName: 'machine-node-subnet', privateIPConfigs: 256 })),
       vmExtensions: times(64, (index) => ({ name: `e${index}`, publisher: 'Example', version: '1.0' })),
     },
   }),

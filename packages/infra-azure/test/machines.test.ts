@@ -141,6 +141,16 @@ test.concurrent(
   },
 );
 
+test.concurrent("a machine's addresses have a cap, which spares each interface's first", async () => {
+  await world.apply(machine('crowded', { networkInterfaces: [{ privateIPConfigs: 200 }, { privateIPConfigs: 2 }] }));
+  const { addresses } = (await world.ready(AzureMachine, 'crowded')).status;
+  const nics = azure.resources().filter(({ id }) => id.includes('/networkInterfaces/crowded'));
+  const firsts = nics.map(({ properties }) => properties.ipConfigurations[0].properties.privateIPAddress);
+  expect(firsts).toHaveLength(2);
+  expect(addresses).toHaveLength(128);
+  expect(addresses.map(({ address }) => address)).toEqual(expect.arrayContaining(firsts));
+});
+
 test.concurrent(
   'a Windows machine gets a short name, its interfaces, an Ultra disk, a plan and the bootstrap extension',
   async () => {

@@ -57,6 +57,7 @@ function translate(value: unknown, path: string): unknown {
 function parse(texts: readonly string[]): JsonObject[] {
   try {
     if (texts.length > MAX_PATCHES) throw new Error(`there are more than ${MAX_PATCHES} patches`);
+    if (Buffer.byteLength(texts.join('')) > LIMITS.maxBytes) throw new Error('together they are larger than 32 KiB');
     const documents = texts.flatMap((text, index) => parseYamlDocuments(text, `patch ${index + 1}`, LIMITS));
     if (!documents.every(isJsonObject)) throw new Error('a patch is not an object');
     return documents;

@@ -3,7 +3,7 @@ import { valueAt } from '@pentad/shared-runtime/data';
 import { isResourceId } from '../arm/id.ts';
 import { asCluster } from './aks-defaults.ts';
 import type { AksExtensionSpec, ControlPlaneSpec } from './aks-spec.ts';
-import { isCidr, isWithin } from './cidr.ts';
+import { isCidr, within } from './cidr.ts';
 import { subnetProblems } from './cluster-validation.ts';
 import { immutable, immutableOnceSet, outside, repeats, when, type Problems } from './problems.ts';
 import { isEncodedKey } from './ssh-key.ts';
@@ -50,7 +50,10 @@ function* networkProblems(spec: ControlPlaneSpec, at: string): Problems {
   const cluster = asCluster(spec, 'resourceGroupName');
   yield* when(!isCidr(spec.virtualNetwork?.cidrBlock ?? ''), `${at}.virtualNetwork.cidrBlock`, 'must be a CIDR');
   for (const subnet of cluster.networkSpec.subnets) {
-    yield* subnetProblems(subnet, { spec: cluster, at: `${at}.virtualNetwork.subnet`, gates: {} });
+    yield* subnetProblems(subnet, {
+      at: `${at}.virtualNetwork.subnet`,
+      isInVnet: within(cluster.networkSpec.vnet.cidrBlocks),
+    });
   }
   const overlay = networkPluginMode === 'overlay';
   yield* when(overlay && networkPlugin === 'kubenet', `${at}.networkPluginMode`, 'cannot be overlay with kubenet');
@@ -131,7 +134,7 @@ export function* rangeProblems({ dnsServiceIP }: ControlPlaneSpec, cluster: Clus
   for (const [name, blocks = []] of Object.entries({ pods: pods?.cidrBlocks, services: services?.cidrBlocks })) {
     yield* when(blocks.length > 1, `Cluster.spec.clusterNetwork.${name}`, 'may have only one range');
   }
-  const fits = dnsServiceIP?.endsWith('.10') && isWithin(dnsServiceIP, services?.cidrBlocks);
+  const fits = dnsServiceIP?.endsWith('.10') && within(services?.cidrBlocks)(dnsServiceIP);
   yield* when(dnsServiceIP && !fits, 'spec.dnsServiceIP', "must lie in the Cluster's service range, and end in .10");
 }
 

@@ -103,3 +103,10 @@ test.each([
 ])('the patch %# gets a warning', (text, words) => {
   expect(patchWarnings([text], 'cluster')).toEqual([expect.stringContaining(words)]);
 });
+
+test.each([
+  [Array(33).fill('{}'), 'more than 32 patches'],
+  [Array(2).fill(`# ${'b'.repeat(17_000)}`), 'together they are larger than 32 KiB'],
+])('the patches together have limits: %#', (texts, words) => {
+  expect(patchWarnings(texts, 'cluster')).toEqual([expect.stringContaining(words)]);
+});

@@ -11,28 +11,40 @@ export function hasIpv6(blocks: readonly string[] = []): boolean {
   return blocks.some((block) => block.includes(':'));
 }
 
-export function overlap(a: string, b: string): boolean {
-  return isWithin(a, [b]) || isWithin(b, [a]);
+/** The addresses of a CIDR, parsed once for checks that compare each range with each. */
+export interface Range {
+  bits: number;
+  first: bigint;
+  last: bigint;
 }
 
-/** Whether an IPv4 address is one of the first four of a range, which Azure keeps for itself. */
-export function isReserved(address: string, blocks: readonly string[] = []): boolean {
-  return (
-    isIP(address) === 4 &&
-    isWithin(
-      address,
-      blocks.map((block) => block.replace(/\d+$/, '30')),
-    )
-  );
+/** For a text that `isCidr`. */
+export function rangeOf(cidr: string): Range {
+  const [address, length] = ipaddr.parseCIDR(cidr);
+  const bytes = Buffer.from(address.toByteArray());
+  const bits = 8 * bytes.length;
+  const hosts = (1n << BigInt(bits - length)) - 1n;
+  const last = BigInt(`0x${bytes.toString('hex')}`) | hosts;
+  return { bits, first: last - hosts, last };
 }
 
-/** Whether an address, or all of a range, lies in one of `blocks`. */
-export function isWithin(inner: string, blocks: readonly string[] = []): boolean {
-  const range = isIP(inner) === 0 ? inner : `${inner}/${isIP(inner) === 4 ? 32 : 128}`;
-  if (!isCidr(range)) return false;
-  const [address, length] = ipaddr.parseCIDR(range);
-  return blocks.filter(isCidr).some((block) => {
-    const [network, bits] = ipaddr.parseCIDR(block);
-    return network.kind() === address.kind() && bits <= length && address.match(network, bits);
-  });
+export function overlap(a: Range, b: Range): boolean {
+  return a.bits === b.bits && a.first <= b.last && b.first <= a.last;
+}
+
+/** The test of whether an address, or all of a range, lies in one of `blocks`. */
+export function within(blocks: readonly string[] = []): (inner: string) => boolean {
+  const ranges = blocks.filter(isCidr).map(rangeOf);
+  return (inner) => {
+    const cidr = isIP(inner) === 0 ? inner : `${inner}/${isIP(inner) === 4 ? 32 : 128}`;
+    if (!isCidr(cidr)) return false;
+    const { bits, first, last } = rangeOf(cidr);
+    return ranges.some((outer) => outer.bits === bits && outer.first <= first && last <= outer.last);
+  };
+}
+
+/** The test of whether an IPv4 address is one of the first four of a range, which Azure keeps for itself. */
+export function reservedIn(blocks: readonly string[]): (address: string) => boolean {
+  const isAmongFirst = within(blocks.map((block) => block.replace(/\/\d+$/, '/30')));
+  return (address) => isIP(address) === 4 && isAmongFirst(address);
 }

@@ -1,5 +1,5 @@
 // The rules that span fields. Azure would refuse each of these, but only once half of the cluster is built.
-import { isCidr, isReserved, isWithin, overlap } from './cidr.ts';
+import { isCidr, overlap, rangeOf, reservedIn, within } from './cidr.ts';
 import type { FullClusterSpec } from './cluster-defaults.ts';
 import { natAddressesOf, type PrivateLinkSpec, type SubnetSpec } from './network-spec.ts';
 import { outside, repeats, when, type Problems } from './problems.ts';
@@ -30,10 +30,10 @@ export function* clashes(spec: FullClusterSpec): Problems {
     `${apiPort ?? ''} is the API server's own port`,
   );
 
-  const blocks = subnets.flatMap(({ cidrBlocks = [] }) => cidrBlocks);
+  const isReserved = reservedIn(subnets.flatMap(({ cidrBlocks = [] }) => cidrBlocks));
   for (const { privateIP = '' } of network.apiServerLB?.frontendIPs ?? []) {
     const message = `${privateIP} is one of the first four addresses of its subnet, which are Azure's`;
-    yield* when(isReserved(privateIP, blocks), `${AT}.apiServerLB.frontendIPs`, message);
+    yield* when(isReserved(privateIP), `${AT}.apiServerLB.frontendIPs`, message);
   }
   for (const key of ['apiServerLB', 'nodeOutboundLB', 'controlPlaneOutboundLB'] as const) {
     const { type, privateLinks: links = [] } = network[key] ?? {};
@@ -44,20 +44,21 @@ export function* clashes(spec: FullClusterSpec): Problems {
       links.map(({ name }) => name?.toLowerCase()),
       at,
     );
-    for (const [index, link] of links.entries()) yield* privateLinkProblems(link, spec, `${at}[${index}]`);
+    for (const [index, link] of links.slice(0, MAX_PRIVATE_LINKS).entries())
+      yield* privateLinkProblems(link, spec, `${at}[${index}]`);
   }
 }
 
 /** The ranges of a subnet with an ID were read from Azure, so two such are never at fault. */
 function* rangeClashes(subnets: readonly SubnetSpec[]): Problems {
   const ranges = subnets.flatMap((subnet) =>
-    (subnet.cidrBlocks ?? []).filter(isCidr).map((block) => ({ subnet, block })),
+    (subnet.cidrBlocks ?? []).filter(isCidr).map((block) => ({ subnet, block, range: rangeOf(block) })),
   );
-  for (const [index, { subnet, block }] of ranges.entries()) {
+  for (const [index, { subnet, block, range }] of ranges.entries()) {
     const bits = Number(block.split('/')[1]);
     const misfit = block.includes(':') ? bits !== 64 && 'a /64' : bits > 29 && 'a /29 or larger';
     yield* when(misfit && !subnet.id, `${AT}.subnets`, `${block} of ${subnet.name} must be ${misfit || ''}`);
-    const other = ranges.slice(0, index).find((each) => !(each.subnet.id && subnet.id) && overlap(each.block, block));
+    const other = ranges.slice(0, index).find((each) => !(each.subnet.id && subnet.id) && overlap(each.range, range));
     if (!other) continue;
     const clash = `${block} of ${subnet.name} overlaps ${other.block} of ${other.subnet.name}`;
     yield { field: `${AT}.subnets`, message: `${clash}: give each subnet cidrBlocks of its own` };
@@ -85,16 +86,19 @@ function* privateLinkProblems(link: PrivateLinkSpec, { networkSpec: network }: F
   yield* when(link.natIPConfigurations && link.natIpConfigurations, field, 'cannot be set in both spellings');
   yield* outside(addresses.length, [1, 8], `${field}.length`);
   yield* when(new Set(addresses.map(({ subnet }) => subnet)).size > 1, field, 'must all be in one subnet');
-  for (const { subnet: name, allocationMethod, privateIPAddress = '' } of addresses.slice(0, 8)) {
+  for (const [name, inSubnet] of Map.groupBy(addresses.slice(0, 8), ({ subnet }) => subnet)) {
     const subnet = network.subnets.find((each) => each.name === name);
     yield* when(!subnet, field, `the cluster has no subnet ${name}`);
-    const misplaced = subnet && allocationMethod === 'Static' && !isWithin(privateIPAddress, subnet.cidrBlocks);
-    yield* when(misplaced, field, `"${privateIPAddress}" is not an address in the subnet`);
+    const fits = within(subnet?.cidrBlocks);
+    for (const { allocationMethod, privateIPAddress = '' } of inSubnet) {
+      const misplaced = subnet && allocationMethod === 'Static' && !fits(privateIPAddress);
+      yield* when(misplaced, field, `"${privateIPAddress}" is not an address in the subnet`);
+    }
   }
   const frontends = link.lbFrontendIPConfigNames ?? [];
-  const known = (name: string): boolean => network.apiServerLB?.frontendIPs.some((each) => each.name === name) ?? false;
+  const known = new Set(network.apiServerLB?.frontendIPs.map(({ name }) => name));
   yield* when(
-    frontends.length === 0 || !frontends.every(known),
+    frontends.length === 0 || !frontends.every((name) => known.has(name)),
     `${at}.lbFrontendIPConfigNames`,
     'must name frontends of the apiServerLB',
   );

@@ -1,6 +1,6 @@
 import { isIP } from 'node:net';
 import { CLOUD_FILE_VARIABLE, CLOUDS } from '../arm/clouds.ts';
-import { isCidr, isWithin } from './cidr.ts';
+import { isCidr, within } from './cidr.ts';
 import { MAX_FRONTENDS, subnetsFor } from './cluster-defaults.ts';
 import type { ClusterSpec } from './cluster-spec.ts';
 import { OWNED, OWNER_TAG_PREFIX, type Gates } from './names.ts';
@@ -57,8 +57,9 @@ export function* clusterProblems(review: ClusterReview): Problems {
 
   const inNetwork = { ...review, at: `${at}.networkSpec` };
   yield* vnetProblems(network, inNetwork.at);
+  const isInVnet = within(network.vnet?.cidrBlocks);
   for (const [index, subnet] of (network.subnets ?? []).entries()) {
-    yield* subnetProblems(subnet, { ...review, at: `${inNetwork.at}.subnets[${index}]` });
+    yield* subnetProblems(subnet, { old: review.old, at: `${inNetwork.at}.subnets[${index}]`, isInVnet });
   }
   yield* balancerProblems(inNetwork);
   yield* privateClusterProblems(network, inNetwork.at);
@@ -78,15 +79,18 @@ function* vnetProblems({ vnet = {}, subnets = [] }: NetworkSpec, at: string): Pr
   yield* repeats(names, `${at}.subnets`);
 }
 
+interface SubnetReview extends Pick<ClusterReview, 'old' | 'at'> {
+  isInVnet: (block: string) => boolean;
+}
+
 /** Ranges that were read from Azure are facts. So an update must fit only what it changes itself into them. */
-export function* subnetProblems(subnet: SubnetSpec, { spec, old, at }: ClusterReview): Problems {
+export function* subnetProblems(subnet: SubnetSpec, { old, at, isInVnet }: SubnetReview): Problems {
   const stored = old?.networkSpec?.subnets?.find(({ name }) => name === subnet.name);
   yield* misnamed(subnet.name, `${at}.name`);
   yield* rangeProblems(subnet.cidrBlocks, `${at}.cidrBlocks`);
   if (!stored || !(subnet.id || isSame(stored.cidrBlocks, subnet.cidrBlocks))) {
     for (const block of subnet.cidrBlocks?.filter(isCidr) ?? []) {
-      const fits = isWithin(block, spec.networkSpec?.vnet?.cidrBlocks);
-      yield* when(!fits, `${at}.cidrBlocks`, `${block} is outside the virtual network`);
+      yield* when(!isInVnet(block), `${at}.cidrBlocks`, `${block} is outside the virtual network`);
     }
   }
   for (const [index, rule] of (subnet.securityGroup?.securityRules ?? []).entries()) {
@@ -100,14 +104,16 @@ export function* subnetProblems(subnet: SubnetSpec, { spec, old, at }: ClusterRe
     yield* when(!/^Microsoft\.\w[\w.]*$/.test(service), `${field}.service`, 'must be a name like Microsoft.Storage');
     yield* when(locations.length === 0, `${field}.locations`, 'must name a region, or *');
   }
+  const known = new Map(stored?.privateEndpoints?.map((endpoint) => [endpoint.name, endpoint]));
+  const isInSubnet = within(subnet.cidrBlocks);
   for (const [index, endpoint] of (subnet.privateEndpoints ?? []).entries()) {
-    if (stored?.privateEndpoints?.some((known) => isSame(known, endpoint))) continue;
+    if (known.has(endpoint.name) && isSame(known.get(endpoint.name), endpoint)) continue;
     const field = `${at}.privateEndpoints[${index}]`;
     const connections = `${field}.privateLinkServiceConnections`;
     yield* misnamed(endpoint.name, `${field}.name`);
     yield* when(!endpoint.privateLinkServiceConnections?.length, connections, 'must have at least one');
     for (const address of endpoint.privateIPAddresses ?? []) {
-      const fits = isIP(address) && isWithin(address, subnet.cidrBlocks);
+      const fits = isIP(address) && isInSubnet(address);
       yield* when(!fits, `${field}.privateIPAddresses`, `"${address}" is not an address in the subnet`);
     }
   }
@@ -149,8 +155,9 @@ function* frontendProblems(balancer: LoadBalancerSpec, { spec, old, at, gates }:
   }
   yield* when(stored.length > 0 && !isSame(stored, privates), at, 'the private IP cannot be changed');
   const [subnet] = subnetsFor(spec.networkSpec?.subnets ?? [], 'control-plane');
+  const isInSubnet = within(subnet?.cidrBlocks);
   for (const address of privates.filter((address) => !stored.includes(address))) {
-    const fits = isIP(address) && isWithin(address, subnet?.cidrBlocks);
+    const fits = isIP(address) && isInSubnet(address);
     yield* when(!fits, at, `"${address}" is not an address in the control plane subnet`);
   }
 }

@@ -6,6 +6,8 @@ import type { MachineSpec } from './machine-spec.ts';
 const MAX_CLUSTER_ENTRIES = 1000;
 /** What Azure allows the largest size, or far more than any VM has. */
 const MAX_MACHINE_ENTRIES = { dataDisks: 64, networkInterfaces: 32, vmExtensions: 64, userAssignedIdentities: 1000 };
+/** What Azure allows one interface. */
+export const MAX_ADDRESSES = 256;
 
 /** Checked before all else, since other checks compare each entry with each. */
 export function clusterSizeProblems({ networkSpec: network = {}, bastionSpec }: ClusterSpec, at: string): FieldError[] {
@@ -13,6 +15,7 @@ export function clusterSizeProblems({ networkSpec: network = {}, bastionSpec }: 
     ...(network.subnets ?? []),
     ...(bastionSpec?.azureBastion?.subnet ? [bastionSpec.azureBastion.subnet] : []),
   ];
+  const endpoints = subnets.flatMap((each) => each.privateEndpoints ?? []);
   const weighed: [unknown[] | undefined, number][] = [
     // With its security group, route table, NAT gateway and address.
     [subnets, 5],
@@ -23,7 +26,8 @@ export function clusterSizeProblems({ networkSpec: network = {}, bastionSpec }: 
     [network.vnet?.cidrBlocks, 1],
     [subnets.flatMap((each) => each.cidrBlocks?.slice(1) ?? []), 1],
     [subnets.flatMap((each) => each.securityGroup?.securityRules ?? []), 1],
-    [subnets.flatMap((each) => each.privateEndpoints ?? []), 1],
+    [endpoints, 1],
+    [endpoints.flatMap((each) => each.privateIPAddresses?.slice(1) ?? []), 1],
   ];
   const entries = weighed.reduce((sum, [list, weight]) => sum + (list?.length ?? 0) * weight, 0);
   const message = `asks for ${entries} resources, rules and ranges, and the limit is ${MAX_CLUSTER_ENTRIES}`;
@@ -31,9 +35,14 @@ export function clusterSizeProblems({ networkSpec: network = {}, bastionSpec }: 
 }
 
 export function machineSizeProblems(spec: MachineSpec, at: string): FieldError[] {
-  return Object.entries(MAX_MACHINE_ENTRIES)
+  const lists = Object.entries(MAX_MACHINE_ENTRIES)
     .filter(([key, limit]) => (spec[key as keyof typeof MAX_MACHINE_ENTRIES]?.length ?? 0) > limit)
     .map(([key, limit]) => ({ field: `${at}.${key}`, message: `may have at most ${limit} entries` }));
+  const addresses = (spec.networkInterfaces ?? []).flatMap(({ privateIPConfigs = 1 }, index) => {
+    const field = `${at}.networkInterfaces[${index}].privateIPConfigs`;
+    return privateIPConfigs > MAX_ADDRESSES ? [{ field, message: `must be from 1 to ${MAX_ADDRESSES}` }] : [];
+  });
+  return [...lists, ...addresses];
 }
 
 /** For a controller whose webhooks are off. */

@@ -1,4 +1,5 @@
 import { isResourceId, withoutScheme } from '../arm/id.ts';
+import { MAX_ADDRESSES } from './limits.ts';
 import { ULTRA_DISK } from './machine-defaults.ts';
 import type { ImageSpec, MachineSpec, ManagedDiskSpec } from './machine-spec.ts';
 import { immutable, immutableOnceSet, isSame, outside, repeats, when, type Problems } from './problems.ts';
@@ -27,7 +28,7 @@ export function* machineProblems(spec: MachineSpec, at: string): Problems {
   const together = 'cannot be set together with subnetName or acceleratedNetworking';
   yield* when(olderFields && spec.networkInterfaces?.length, `${at}.networkInterfaces`, together);
   for (const [index, nic] of (spec.networkInterfaces ?? []).entries()) {
-    yield* outside(nic.privateIPConfigs, [1, 256], `${at}.networkInterfaces[${index}].privateIPConfigs`);
+    yield* outside(nic.privateIPConfigs, [1, MAX_ADDRESSES], `${at}.networkInterfaces[${index}].privateIPConfigs`);
   }
   const evicts = spec.osDisk.diffDiskSettings && spec.spotVMOptions?.evictionPolicy === 'Deallocate';
   yield* when(evicts, `${at}.spotVMOptions.evictionPolicy`, 'must be Delete with an ephemeral OS disk');

@@ -58,6 +58,12 @@ export function sameText(a: string | undefined, b: string | undefined): boolean 
   return a?.toLowerCase() === b?.toLowerCase();
 }
 
+/** The test of whether a text is one of these, for lists too long to search each time. */
+export function oneOf(texts: readonly (string | undefined)[]): (text: string | undefined) => boolean {
+  const known = new Set(texts.map((each) => each?.toLowerCase()));
+  return (text) => known.has(text?.toLowerCase());
+}
+
 export function isInside(id: string, holder: string): boolean {
   return id.toLowerCase().startsWith(`${holder.toLowerCase()}/`);
 }

@@ -3,7 +3,7 @@ import { subnetsFor, type FullClusterSpec } from '../api/cluster-defaults.ts';
 import { RULE_ANNOTATION_PREFIX } from '../api/names.ts';
 import type { SecurityRuleSpec } from '../api/network-spec.ts';
 import { isSame } from '../api/problems.ts';
-import { sameText } from '../arm/id.ts';
+import { oneOf, sameText } from '../arm/id.ts';
 import { ruleOf } from '../resources/security-group.ts';
 
 const DEFAULTS = [
@@ -49,8 +49,7 @@ export function withDefaultRules(spec: FullClusterSpec, facts: RuleFacts): Defau
   for (const standard of DEFAULTS) {
     const isSsh = standard.name === 'allow_ssh';
     const written = [...result.rules, ...sharing];
-    const known = (name = ''): boolean =>
-      [...written.map((rule) => rule.name), ...facts.applied].some((each) => sameText(each, name));
+    const known = oneOf([...written.map((rule) => rule.name), ...facts.applied]);
     const others = [...written.map(ruleOf), ...facts.live.filter(({ name }) => !known(name))].filter(
       ({ name }) => name !== standard.name,
     );

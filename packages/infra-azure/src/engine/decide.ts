@@ -1,6 +1,6 @@
 import { sha256 } from '@pentad/shared-runtime/data';
 import { MARK_TAG } from '../api/names.ts';
-import { addressOf, isInside, sameText } from '../arm/id.ts';
+import { addressOf, isInside, oneOf, sameText } from '../arm/id.ts';
 import type { Ledger } from './ledger.ts';
 import { describe, type Model, type Standing, type Tags, type Wanted } from './resource.ts';
 import { hasAnyOwner, isOfCluster, ownershipOf, ownerTags, tagPatch, tagValue } from './tags.ts';
@@ -58,9 +58,10 @@ export function decideBuild(wanted: Wanted, live: Model | undefined, records: Re
   if (ownership === 'foreign') return { action: 'refuse' };
   const ours = ownership === 'ours';
   const { tolerated, kept } = toleranceOf(wanted, live, { ...records, ours });
+  const isPart = oneOf(parts);
   const unapplied = wanted.unapplied?.(live);
   const found = {
-    record: ours ? [id, ...parts] : inheritedParts.filter((part) => includes(parts, part)),
+    record: ours ? [id, ...parts] : inheritedParts.filter(isPart),
     tolerated: wanted.differences && tolerated,
     notes: [
       ...kept.map((part) => toleranceNote(wanted, part)),
@@ -71,10 +72,10 @@ export function decideBuild(wanted: Wanted, live: Model | undefined, records: Re
 
   // A takeover writes nothing only to mark, so the mark goes with the writes that are due anyway.
   const proof = ours && type.tagged === true ? ownerTags(records.owner) : undefined;
-  const body = bodyFor(wanted, live, { ours, tolerates: (part) => includes(kept, part) });
+  const body = bodyFor(wanted, live, { ours, tolerates: oneOf(kept) });
   if (body) {
-    const present = type.parts?.(id, live) ?? [];
-    const adds = parts.filter((part) => !includes(present, part));
+    const isPresent = oneOf(type.parts?.(id, live) ?? []);
+    const adds = parts.filter((part) => !isPresent(part));
     return {
       ...found,
       action: { method: 'PUT', body: async () => tagged(await body(), proof), etag: live.etag, adds },
@@ -84,7 +85,7 @@ export function decideBuild(wanted: Wanted, live: Model | undefined, records: Re
   if (part) {
     return { ...found, action: { method: 'PATCH', body: () => tagged(part, part.tags && proof), etag: live.etag } };
   }
-  const unrecord = type.parts && records.ledger.ids.filter((each) => isInside(each, id) && !includes(parts, each));
+  const unrecord = type.parts && records.ledger.ids.filter((each) => isInside(each, id) && !isPart(each));
   const patch = ours && type.tagged ? patchFor(wanted, live, { ...records, proof }) : undefined;
   return { ...found, unrecord, action: patch && { method: 'PATCH', patch } };
 }
@@ -99,8 +100,6 @@ export function decideRemoval(wanted: Wanted, live: Model | undefined, records: 
   const released = live && ownership === 'unmanaged' ? wanted.release?.(live) : undefined;
   return { action: released && { method: 'PUT', body: () => released, etag: live?.etag, adds: [] } };
 }
-
-const includes = (ids: readonly string[], id: string): boolean => ids.some((each) => sameText(each, id));
 
 function tagged(model: Model, proof: Tags | undefined): Model {
   return proof ? { ...model, tags: { ...model.tags, ...proof } } : model;

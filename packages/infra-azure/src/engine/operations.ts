@@ -29,11 +29,11 @@ export class Operations {
 
   /** One that cannot be read, or points away from Azure, is dropped: the resource's own state tells as much. */
   find(wanted: Wanted): (Operation & { method: string }) | undefined {
-    const stored = this.#all.find((each) => isFor(each, wanted));
+    const stored = this.#all.find(matching(wanted));
     const operation = stored && decode(stored.data);
     const url = operation?.asyncURL || operation?.locURL;
     if (stored && url && URL.parse(url)?.origin === this.#origin) return { ...operation, method: stored.type };
-    this.remove(wanted);
+    if (stored) this.remove(wanted);
     return undefined;
   }
 
@@ -46,7 +46,8 @@ export class Operations {
   }
 
   remove(wanted: Wanted): void {
-    this.#set(this.#all.filter((each) => !isFor(each, wanted)));
+    const isFor = matching(wanted);
+    this.#set(this.#all.filter((each) => !isFor(each)));
   }
 
   get count(): number {
@@ -67,10 +68,12 @@ export class Operations {
   }
 }
 
-function isFor(stored: StoredOperation, { type, id }: Wanted): boolean {
+function matching({ type, id }: Wanted): (stored: StoredOperation) => boolean {
   const { name, group } = addressOf(id);
-  const inGroup = !stored.resourceGroup || sameText(stored.resourceGroup, group);
-  return stored.serviceName === type.serviceName && sameText(stored.name, name) && inGroup;
+  return (stored) =>
+    stored.serviceName === type.serviceName &&
+    sameText(stored.name, name) &&
+    (!stored.resourceGroup || sameText(stored.resourceGroup, group));
 }
 
 function decode(data: string): Operation | undefined {

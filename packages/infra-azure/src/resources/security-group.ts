@@ -1,7 +1,7 @@
 import type { NetworkSecurityGroup, SecurityRule } from '@azure/arm-network';
 import { $delete, createOrUpdate, get } from '@azure/arm-network/api/networkSecurityGroups';
 import type { SecurityRuleSpec } from '../api/network-spec.ts';
-import { sameText } from '../arm/id.ts';
+import { oneOf } from '../arm/id.ts';
 import { callsOf, type ResourceType, type Tags, type Wanted } from '../engine/resource.ts';
 import { basics, type Place, type Site } from './site.ts';
 
@@ -27,11 +27,12 @@ export interface SecurityGroupPlan extends Place {
 export function securityGroup(site: Site, plan: SecurityGroupPlan): Wanted<NetworkSecurityGroup> {
   const { id, needs } = plan;
   const rules = plan.rules.map(ruleOf);
-  const isOurs = (rule: SecurityRule): boolean =>
-    site.ledger.has(ruleId(id, rule)) || plan.inheritedRules.some((name) => sameText(name, rule.name));
+  const wasInherited = oneOf(plan.inheritedRules);
+  const isOurs = (rule: SecurityRule): boolean => site.ledger.has(ruleId(id, rule)) || wasInherited(rule.name);
   const withRules = (live: NetworkSecurityGroup, ours: SecurityRule[]): NetworkSecurityGroup | undefined => {
     const { securityRules: old = [] } = live;
-    const foreign = old.filter((rule) => !isOurs(rule) && !ours.some(({ name }) => sameText(name, rule.name)));
+    const isWanted = oneOf(ours.map(({ name }) => name));
+    const foreign = old.filter((rule) => !isOurs(rule) && !isWanted(rule.name));
     const gists = new Set(old.map(gist));
     const same = ours.every((rule) => gists.has(gist(rule)));
     if (same && foreign.length + ours.length === old.length) return undefined;
@@ -48,21 +49,22 @@ export function securityGroup(site: Site, plan: SecurityGroupPlan): Wanted<Netwo
       return { location, tags: { ...plan.tags, ...tags }, securityRules: rules };
     },
     differences: (live) =>
-      rules.flatMap((rule) => {
-        const found = namesake(live, rule);
-        return found && gist(found) !== gist(rule) ? [{ id: ruleId(id, rule), wanted: gist(rule) }] : [];
-      }),
+      withNamesakes(rules, live).flatMap(([rule, found]) =>
+        found && gist(found) !== gist(rule) ? [{ id: ruleId(id, rule), wanted: gist(rule) }] : [],
+      ),
     update: (live, standing) =>
       withRules(
         live,
-        rules.map((rule) => (standing.tolerates(ruleId(id, rule)) && namesake(live, rule)) || rule),
+        withNamesakes(rules, live).map(([rule, found]) => (standing.tolerates(ruleId(id, rule)) && found) || rule),
       ),
     release: (live) => withRules(live, []),
   };
 }
 
-function namesake({ securityRules = [] }: NetworkSecurityGroup, { name }: SecurityRule): SecurityRule | undefined {
-  return securityRules.find((rule) => sameText(rule.name, name));
+/** Each rule, with the one of its name that the group has. */
+function withNamesakes(rules: SecurityRule[], live: NetworkSecurityGroup): [SecurityRule, SecurityRule | undefined][] {
+  const byName = new Map(live.securityRules?.map((rule) => [rule.name?.toLowerCase(), rule]));
+  return rules.map((rule) => [rule, byName.get(rule.name?.toLowerCase())]);
 }
 
 export function ruleOf(spec: SecurityRuleSpec): SecurityRule {
