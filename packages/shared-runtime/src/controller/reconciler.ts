@@ -24,8 +24,8 @@ export interface Run<T extends KubeObject> {
   readonly log: Logger;
   /** For a controller with the option `ownership`. */
   readonly ownership: Ownership;
-  /** Writes the changes so far. Call it before a slow or irreversible step. */
-  flush(): Promise<void>;
+  /** Writes the changes so far. Call it before a slow or irreversible step. `status: false` leaves that for later. */
+  flush(options?: { status?: boolean }): Promise<void>;
   /** Stores the controller's finalizer, if it is `deferred` and not there yet. */
   addFinalizer(): Promise<void>;
   /** For what no condition shows. Record transitions only: a converged object must cost no write. */

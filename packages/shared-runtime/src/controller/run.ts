@@ -69,7 +69,7 @@ export class ObjectRun<T extends KubeObject> implements Run<T> {
   }
 
   // Not tied to the run's signal: what a step has learnt must be saved even while the process stops.
-  readonly flush = (): Promise<void> => this.#patcher.flush(this.#reconciler.for.client);
+  readonly flush: Run<T>['flush'] = (options) => this.#patcher.flush(this.#reconciler.for.client, options);
 
   readonly addFinalizer = async (): Promise<void> => {
     const { finalizer } = this.#reconciler;

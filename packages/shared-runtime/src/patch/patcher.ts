@@ -49,9 +49,9 @@ export class Patcher<T extends KubeObject> {
   }
 
   /** Sends at most one patch for the object and one for its status, and none when nothing differs. */
-  async flush(client: Client): Promise<void> {
+  async flush(client: Client, { status = true } = {}): Promise<void> {
     if (this.#gone) throw this.#goneError();
-    for (const part of this.#order()) await this.#write(client, part);
+    for (const part of this.#order()) if (status || part === 'main') await this.#write(client, part);
   }
 
   /** Takes back the changes that are not written yet. */
