@@ -161,8 +161,9 @@ export class LiveResources {
     try {
       const body = 'body' in change ? await change.body() : undefined;
       ledger.add(adds);
-      // If this process dies, the next one must know of the write and of what it was based on.
-      await this.#flushes.run('', () => run.flush());
+      // If this process dies, the next one must know of the write and of what it was based on. Writes in a lane
+      // rest on the spec and the ledger alone, and would each cost a second write of the status.
+      await this.#flushes.run('', () => run.flush({ status: !wanted.type.lane }));
       const etag = 'body' in change ? change.etag : undefined;
       const options = { abortSignal: run.signal, requestOptions: etag ? { headers: { 'If-Match': etag } } : undefined };
       const accepted = await submit((all) => send(wanted, this.#call(wanted.id, all), { change, body }), options);
