@@ -113,6 +113,7 @@ export { legacyConditions, standardConditions, type ConditionList, type Translat
 
 export { Controller, WATCH_FILTER_LABEL } from './controller/controller.ts';
 export { Failure, ReconcileError, Stalled, step, Waiting } from './controller/errors.ts';
+export { certificateExpiryGauge } from './controller/object-metrics.ts';
 export { isHandledByRuntime, type Setback } from './controller/outcome.ts';
 export type { ObjectGauge, Reconciler, Requeue, Run, StatusOptions } from './controller/reconciler.ts';
 export {
@@ -121,6 +122,7 @@ export {
   changed,
   generationChanged,
   labelsChanged,
+  onlyCreatesAndDeletes,
   toController,
   watch,
   type ChangeFilter,

@@ -1,5 +1,5 @@
 import { isIP, SocketAddress } from 'node:net';
-import { isJsonObject, isList, valueAt } from '@pentad/shared-runtime/data';
+import { isJsonObject, isList, textAt, valueAt } from '@pentad/shared-runtime/data';
 import { unlessRefused } from './error.ts';
 import { fromBase64, type CertificateAndKey } from './pem.ts';
 import { readTextYaml } from './yaml/read.ts';
@@ -41,11 +41,6 @@ function canonicalAddress(address: string): string {
   return isIP(address) === 6 && !address.includes('%')
     ? new SocketAddress({ address, family: 'ipv6' }).address
     : address;
-}
-
-function textAt(root: unknown, path: string): string | undefined {
-  const value = valueAt(root, path.split('.'));
-  return typeof value === 'string' && value !== '' ? value : undefined;
 }
 
 function listAt(root: unknown, path: string): unknown[] {

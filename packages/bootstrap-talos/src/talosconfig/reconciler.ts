@@ -1,4 +1,5 @@
 import {
+  certificateExpiryGauge,
   isDeleting,
   keyOf,
   pauseReason,
@@ -40,16 +41,7 @@ export function talosConfigReconciler({ jobs }: Manager, { lookups, concurrency 
     status: STATUS,
     // The garbage collector removes the Secrets.
     finalizer: { name: FINALIZER, deferred: true, cleanup: () => undefined },
-    gauges: [
-      {
-        name: 'pentad_certificate_expiry_seconds',
-        help: 'When a certificate that the object uses expires, as Unix time.',
-        value: ({ metadata }) => {
-          const expiresAt = expiries.get(keyOf(metadata));
-          return expiresAt && expiresAt.getTime() / 1000;
-        },
-      },
-    ],
+    gauges: [certificateExpiryGauge(({ metadata }) => expiries.get(keyOf(metadata)))],
     forget: (key) => expiries.delete(key),
     async reconcile(run) {
       const subject = lookups.subjectOf(run.object);

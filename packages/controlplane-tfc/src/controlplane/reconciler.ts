@@ -1,13 +1,14 @@
 import {
+  certificateExpiryGauge,
   changed,
   DELETING,
+  onlyCreatesAndDeletes,
   PAUSED,
   pauseReason,
   READY,
   toController,
   Waiting,
   watch,
-  type ObjectGauge,
   type ObjectRef,
   type Reconciler,
   type Run,
@@ -17,17 +18,15 @@ import { CONTROL_PLANE_FINALIZER } from '../api/names.ts';
 import { TFCManagedControlPlane } from '../api/resources.ts';
 import { converge } from '../runs/converge.ts';
 import { cleanUp, mayNeedDestroy } from '../runs/destroy.ts';
-import { APPROVAL_GAUGE, clusterRefOf, commonWiring, onlyCreatesAndDeletes } from '../runs/wiring.ts';
+import { APPROVAL_GAUGE, clusterRefOf, commonWiring } from '../runs/wiring.ts';
 import type { Scope } from '../runs/session.ts';
 import type { Services } from '../services.ts';
 import { AVAILABLE, controlPlaneGoal, showAvailability } from './goal.ts';
 import { deleteKubeconfigs } from './kubeconfig.ts';
 
-const EXPIRY_GAUGE: ObjectGauge<TFCManagedControlPlane> = {
-  name: 'pentad_certificate_expiry_seconds',
-  help: "When the kubeconfig's client certificate expires.",
-  value: ({ status }) => Date.parse(status?.certificateExpiresAt ?? '') / 1000 || undefined,
-};
+const EXPIRY_GAUGE = certificateExpiryGauge<TFCManagedControlPlane>(({ status }) =>
+  status?.certificateExpiresAt ? new Date(status.certificateExpiresAt) : undefined,
+);
 
 export function controlPlaneReconciler(services: Services): Reconciler<TFCManagedControlPlane> {
   const { controlPlanes, clusters, pools, secrets } = services;

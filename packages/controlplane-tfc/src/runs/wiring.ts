@@ -5,6 +5,7 @@ import {
   holdWhileNeeded,
   indexByReference,
   neededBy,
+  onlyCreatesAndDeletes,
   watch,
   type Informer,
   type KubeObject,
@@ -27,9 +28,6 @@ export const APPROVAL_GAUGE: ObjectGauge<Managed> = {
   help: 'When a plan began to wait for a person.',
   value: ({ status }) => Date.parse(status?.terraform?.awaitingApprovalSince ?? '') / 1000 || undefined,
 };
-
-/** A watch's filter that passes no update. */
-export const onlyCreatesAndDeletes = (): boolean => false;
 
 /** From the object alone, since the Cluster may be gone. */
 export function clusterRefOf(object: KubeObject): ObjectRef {

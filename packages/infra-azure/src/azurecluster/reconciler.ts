@@ -1,5 +1,6 @@
 import {
   annotate,
+  certificateExpiryGauge,
   hasAnnotation,
   hasFinalizer,
   isDeleting,
@@ -68,13 +69,7 @@ export function azureClusterReconciler(services: Services, concurrency: number):
     ownership: { builtBefore: wasBuiltBefore, forget: forgetOriginal, movable: true },
     annotations: RULE_ANNOTATIONS,
     status: { owned: CONDITIONS, lists: [CONDITION_LIST], observedGeneration: false },
-    gauges: [
-      {
-        name: 'pentad_certificate_expiry_seconds',
-        help: 'When a certificate that the object depends on expires, in Unix time.',
-        value: (object) => services.access.certificateExpiry(object),
-      },
-    ],
+    gauges: [certificateExpiryGauge((object) => services.access.certificateExpiry(object))],
     finalizer: { name: CLUSTER_FINALIZER, deferred: true, cleanup: (run) => cleanUp(run, tools) },
     reconcile: (run) => reconcile(run, tools),
     forget: (key) => tools.passes.forget(key),

@@ -48,8 +48,8 @@ export interface Grant {
 
 interface Connection {
   arm: Arm;
-  /** Of its certificate, in Unix time. */
-  expiry?: number;
+  /** Of its certificate. */
+  expiry?: Date;
 }
 
 const REMEMBERED = 512;
@@ -72,7 +72,7 @@ export class Access {
   readonly #http: HttpClient;
   readonly #direct: HttpClient;
   readonly #clients = new LruMap<string, Promise<Connection>>(REMEMBERED);
-  readonly #expiries = new LruMap<string, number | undefined>(REMEMBERED);
+  readonly #expiries = new LruMap<string, Date | undefined>(REMEMBERED);
   readonly #allowances = new LruMap<string, Allowance>(REMEMBERED);
 
   constructor(manager: Manager, endpoints: Endpoints) {
@@ -94,8 +94,8 @@ export class Access {
     return this.identities.get(ref) ?? (await this.#manager.client.find(AzureClusterIdentity, ref));
   }
 
-  /** When the certificate that the cluster last signed in with expires, in Unix time. */
-  certificateExpiry(cluster: IdentityUser): number | undefined {
+  /** When the certificate that the cluster last signed in with expires. */
+  certificateExpiry(cluster: IdentityUser): Date | undefined {
     return this.#expiries.get(keyOf(identityRefOf(cluster)));
   }
 
@@ -201,7 +201,7 @@ export class Access {
       const allowance = this.#allowances.obtain(principal, () => new Allowance(this.#manager.clock));
       const transport = allowance.over(transportOver(this.#http, 'Azure Resource Manager', origin));
       const arm = createArm({ subscription, cloud, origin, credential: explaining(credential, login), transport });
-      return { arm, expiry: certificate ? new X509Certificate(certificate).validToDate.getTime() / 1000 : undefined };
+      return { arm, expiry: certificate ? new X509Certificate(certificate).validToDate : undefined };
     });
     connection.catch(() => this.#clients.delete(key));
     return connection;

@@ -11,6 +11,7 @@ import {
   describeError,
   edit,
   keyOf,
+  onlyCreatesAndDeletes,
   pauseReason,
   Secret,
   secretText,
@@ -195,7 +196,7 @@ export function tokenReconciler(services: Services): Reconciler<AzureManagedCont
     name: 'azuremanagedcontrolplanetoken',
     when: changed(({ spec, metadata }) => [spec.aadProfile, spec.disableLocalAccounts, metadata.labels]),
     watches: [
-      watch(manager.secrets().informer, toController(AzureManagedControlPlane), () => false),
+      watch(manager.secrets().informer, toController(AzureManagedControlPlane), onlyCreatesAndDeletes),
       ...services.watchCredentialsOf(controlPlanes, (each) => [each]),
     ],
     ignore: (object) => !usesToken(object),

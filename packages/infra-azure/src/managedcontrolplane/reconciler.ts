@@ -4,6 +4,7 @@ import {
   hasFinalizer,
   isDeleting,
   isProtected,
+  onlyCreatesAndDeletes,
   PAUSED,
   pauseReason,
   READY,
@@ -216,7 +217,7 @@ function watchesOf(services: Services): Watch[] {
     ...[services.agentPools, pools.machinePools, pools.scaleSets].map((informer: Informer) =>
       watch(informer, whileWaiting, gist),
     ),
-    watch(manager.secrets().informer, toController(AzureManagedControlPlane), () => false),
+    watch(manager.secrets().informer, toController(AzureManagedControlPlane), onlyCreatesAndDeletes),
     ...services.watchCredentialsOf(controlPlanes, (each) => [each]),
   ];
 }

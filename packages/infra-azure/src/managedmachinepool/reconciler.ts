@@ -8,6 +8,7 @@ import {
   isInherited,
   isProtected,
   markOf,
+  onlyCreatesAndDeletes,
   PAUSED,
   pauseReason,
   READY,
@@ -250,7 +251,7 @@ function watchesOf(services: Services): Watch[] {
         services
           .agentPoolsOf(beside(each, each.metadata.labels?.[CLUSTER_NAME_LABEL] ?? ''))
           .filter((other) => agentPoolName(other) === agentPoolName(each)),
-      () => false,
+      onlyCreatesAndDeletes,
     ),
     ...services.watchCredentialsOf(controlPlanes, ofControlPlane),
   ];

@@ -32,7 +32,15 @@ import {
   referenced,
   waitingForOwner,
 } from '@pentad/shared-runtime/cluster-api';
-import { isJsonObject, isList, setValueAt, sortedBy, valueAt, type JsonObject } from '@pentad/shared-runtime/data';
+import {
+  isJsonObject,
+  isList,
+  setValueAt,
+  sortedBy,
+  textAt,
+  valueAt,
+  type JsonObject,
+} from '@pentad/shared-runtime/data';
 import { withToken, writeSecret } from '../aks/kubeconfig.ts';
 import { INITIALIZED, mirrorReady } from '../aks/status.ts';
 import { MARK_TAG } from '../api/names.ts';
@@ -123,11 +131,6 @@ function sourceOf(manifest: JsonObject): { name: string; key: string } | undefin
     valueAt(manifest, [...SECRETS, 'adminCredentials']) ?? valueAt(manifest, [...SECRETS, 'userCredentials']);
   return isJsonObject(source) ? { name: String(source.name), key: String(source.key) } : undefined;
 }
-
-const textAt = (object: unknown, path: string): string | undefined => {
-  const value = valueAt(object, path.split('.'));
-  return typeof value === 'string' && value ? value : undefined;
-};
 
 async function reconcile(run: ControlPlaneRun, tools: Tools): Promise<Requeue | undefined> {
   const { object, client } = run;

@@ -1,6 +1,7 @@
 import {
   changed,
   findCondition,
+  onlyCreatesAndDeletes,
   PAUSED,
   pauseReason,
   READY,
@@ -36,11 +37,7 @@ export function poolMachineReconciler(services: Services, concurrency: number): 
         (machine) => referenced(machine, machine.spec.infrastructureRef, AzureMachinePoolMachine),
         changed(({ status }) => [status?.nodeRef, status?.nodeInfo, findCondition(status?.conditions, 'NodeReady')]),
       ),
-      watch(
-        pools.scaleSets,
-        ({ metadata }) => pools.membersOf(metadata),
-        () => false,
-      ),
+      watch(pools.scaleSets, ({ metadata }) => pools.membersOf(metadata), onlyCreatesAndDeletes),
       watch(
         clusters,
         ({ metadata }) => pools.scaleSetsOf(metadata).flatMap((pool) => pools.membersOf(pool.metadata)),

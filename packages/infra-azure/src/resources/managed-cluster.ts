@@ -1,5 +1,5 @@
 import { stringMap } from '@pentad/shared-runtime';
-import { applyMergePatch, isList, valueAt, type JsonObject } from '@pentad/shared-runtime/data';
+import { applyMergePatch, isList, textAt, valueAt, type JsonObject } from '@pentad/shared-runtime/data';
 import { apiVersionOf } from '../arm/api-versions.ts';
 import { readWire, writeWire } from '../arm/wire.ts';
 import type { Model, ResourceType } from '../engine/resource.ts';
@@ -10,8 +10,7 @@ export interface WireModel extends Model {
 }
 
 export function textOf(model: WireModel | undefined, path: string): string | undefined {
-  const value = valueAt(model?.json, path.split('.'));
-  return typeof value === 'string' && value !== '' ? value : undefined;
+  return textAt(model?.json, path);
 }
 
 /** AKS has many states, and any but three is busy. A cluster takes no write while one of its pools is. */

@@ -60,6 +60,12 @@ export function valueAt(root: unknown, path: readonly string[]): unknown {
   return path.reduce((value, key) => (isJsonObject(value) ? ownValue(value, key) : undefined), root);
 }
 
+/** The text at a dotted path. An empty one counts as none, since Go stores an unset text so. */
+export function textAt(root: unknown, path: string): string | undefined {
+  const value = valueAt(root, path.split('.'));
+  return typeof value === 'string' && value !== '' ? value : undefined;
+}
+
 /** Sets a nested value, making the objects on the way. */
 export function setValueAt(root: object, path: readonly string[], value: unknown): void {
   const [key, ...rest] = path;

@@ -2,7 +2,7 @@ import { isDeleting, keyOf, type KubeObject } from '../api/object.ts';
 import type { Clock } from '../base/clock.ts';
 import { storedConditions } from '../conditions/conditions.ts';
 import type { Metrics } from '../metrics/metrics.ts';
-import type { Reconciler } from './reconciler.ts';
+import type { ObjectGauge, Reconciler } from './reconciler.ts';
 
 export interface Sampled<T extends KubeObject> {
   reconciler: Reconciler<T>;
@@ -10,6 +10,17 @@ export interface Sampled<T extends KubeObject> {
   objects: () => T[];
   isFailing: (key: string) => boolean;
   clock: Clock;
+}
+
+/** The gauge that the shipped alert on certificates reads. */
+export function certificateExpiryGauge<T extends KubeObject>(
+  expiryOf: (object: T) => Date | undefined,
+): ObjectGauge<T> {
+  return {
+    name: 'pentad_certificate_expiry_seconds',
+    help: 'When a certificate that the object uses expires, as Unix time.',
+    value: (object) => (expiryOf(object)?.getTime() ?? 0) / 1000 || undefined,
+  };
 }
 
 /** Exports the state of a controller's objects. The series are made anew for each scrape, so they go with the object. */

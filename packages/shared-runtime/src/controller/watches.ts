@@ -43,6 +43,9 @@ export function changed<T>(select: (object: T) => unknown): ChangeFilter<T> {
   return (old, updated) => !jsonEqual(select(old), select(updated));
 }
 
+/** Passes no update. */
+export const onlyCreatesAndDeletes = (): boolean => false;
+
 export function anyOf<T>(...filters: ChangeFilter<T>[]): ChangeFilter<T> {
   return (old, updated) => filters.some((filter) => filter(old, updated));
 }

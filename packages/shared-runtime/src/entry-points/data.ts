@@ -10,6 +10,7 @@ export {
   ownValue,
   setOwnValue,
   setValueAt,
+  textAt,
   tryParseJson,
   valueAt,
   type JsonObject,
