@@ -9,22 +9,21 @@ type Input = LargestInput<AzureServices>;
 const times = <T>(length: number, make: (index: number) => T): T[] => Array.from({ length }, (_, index) => make(index));
 
 const capabilities = Object.fromEntries(times(40, (index) => [`Capability${index}`, 'True']));
-const size = (index: number) => ({ name: `Standard_X${index}`, cpus: 2, memoryGb: 8, capabilities });
+const sizes = times(7000, (index) => ({ name: `Standard_X${index}`, cpus: 2, memoryGb: 8, capabilities }));
 
 interface Case {
   cluster?: Partial<AzureCluster['spec']>;
   machine?: Partial<AzureMachine['spec']>;
-  /** How many more VM sizes the region has. */
-  extraSizes?: number;
+  extraSizes?: typeof sizes;
 }
 
 /** A cluster, and a machine in it if it has a spec. It has been dealt with once the last of them is ready. */
-function built(title: string, name: string, { cluster, machine, extraSizes = 0 }: Case): Input {
+function built(title: string, name: string, { cluster, machine, extraSizes }: Case): Input {
   return {
     title,
     async prepare({ sandbox: { client }, namespace, services }) {
       // Compute's limit on one VM's polls would stretch 64 extensions over minutes.
-      services.azure.configure({ operationMs: 0, limitsResources: false, extraSizes: times(extraSizes, size) });
+      services.azure.configure({ operationMs: 0, limitsResources: false, extraSizes });
       const fleet = await Fleet.start(client, namespace);
       await fleet.addCluster(name, cluster);
       if (machine) await fleet.addMachine(name, 1, { spec: machine });
@@ -63,7 +62,7 @@ export const largestInputs: Input[] = [
   built('A network of 495 ranges, with a subnet that has them all', 'ranges', {
     cluster: { networkSpec: { vnet: { cidrBlocks }, subnets: [{ name: 's', role: 'cluster', cidrBlocks }] } },
   }),
-  built("A region's sizes, with the most values that a reply may have", 'sizes', { extraSizes: 7000 }),
+  built("A region's sizes, with the most values that a reply may have", 'sizes', { extraSizes: sizes }),
   built('A machine with 64 disks, 32 interfaces of 256 addresses, and 64 extensions', 'machine', {
     machine: {
       dataDisks: times(64, (index) => ({ nameSuffix: `d${index}`, diskSizeGB: 4 })),
