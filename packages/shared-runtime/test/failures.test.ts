@@ -47,6 +47,20 @@ test.concurrent(
   },
 );
 
+test.concurrent("conflicts do not lengthen the next failure's wait", async () => {
+  const s = await scene();
+  await s.create();
+  let error = conflict('it keeps changing');
+  const { ran } = await control(s, { status, reconcile: () => Promise.reject(error) });
+  for (let run = 1; run <= 6; run++) {
+    await ran(run);
+    if (run === 6) error = new Error('broken');
+    await s.clock.advance(s.clock.pendingMs[0]);
+  }
+  await ran(7);
+  expect(s.clock.pendingMs[0]).toBeLessThan(6);
+});
+
 test.concurrent('a Stalled whose cause is a conflict shows at once', async () => {
   const s = await scene();
   await s.create();
