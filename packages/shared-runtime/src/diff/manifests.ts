@@ -1,3 +1,4 @@
+import { existsSync } from 'node:fs';
 import { readdir, readFile, stat } from 'node:fs/promises';
 import path from 'node:path';
 import { buffer } from 'node:stream/consumers';
@@ -36,7 +37,9 @@ export async function readManifests(sources: readonly string[], { recursive = fa
 }
 
 async function filesIn(source: string, recursive: boolean): Promise<string[]> {
-  if (source === '-' || !(await stat(source)).isDirectory()) return [source];
+  if (source === '-') return [source];
+  if (!existsSync(source)) throw new SetupError(`there is no file or folder ${source}`);
+  if (!(await stat(source)).isDirectory()) return [source];
   const names = (await readdir(source, { recursive })).filter((name) => /\.(ya?ml|json)$/.test(name));
   return names.sort().map((name) => path.join(source, name));
 }
