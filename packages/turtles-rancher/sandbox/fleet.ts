@@ -7,13 +7,18 @@ import { HostedControlPlane } from './setup.ts';
 export async function createCluster(sandbox: Sandbox, ref: ObjectRef, labels: Record<string, string>): Promise<void> {
   const { client } = sandbox;
   await client.create(HostedControlPlane, { metadata: ref });
-  const conditions = [{ type: 'Available', status: 'True', reason: 'Available' }];
-  const status = { initialization: { controlPlaneInitialized: true }, conditions };
-  await client.patch(HostedControlPlane, { ...ref, subresource: 'status' }, { status });
+  await reportAvailable(sandbox, ref);
   const controlPlaneRef = { apiGroup: HostedControlPlane.group, kind: HostedControlPlane.kind, name: ref.name };
   const cluster = await createHeld(client, Cluster, { metadata: { ...ref, labels }, spec: { controlPlaneRef } });
   await client.create(Secret, {
     metadata: { ...ref, name: kubeconfigSecretName(ref.name), ownerReferences: [ownerReference(cluster)] },
     data: encodeSecretData({ value: sandbox.kubeconfigText() }),
   });
+}
+
+/** Does the part of a control plane's own controller. */
+export async function reportAvailable({ client }: Sandbox, ref: ObjectRef): Promise<void> {
+  const conditions = [{ type: 'Available', status: 'True', reason: 'Available' }];
+  const status = { initialization: { controlPlaneInitialized: true }, conditions };
+  await client.patch(HostedControlPlane, { ...ref, subresource: 'status' }, { status });
 }

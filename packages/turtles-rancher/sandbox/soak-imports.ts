@@ -5,7 +5,7 @@ import type { SoakContext, Workload } from '@pentad/soak';
 import { AUTO_IMPORT_LABEL, IMPORTED_ANNOTATION, OWNER_NAMESPACE_LABEL } from '../src/api/names.ts';
 import { isRecordReady, ownerLabels, ownersOf } from '../src/import/record.ts';
 import { ClusterRecord } from '../src/rancher/kinds.ts';
-import { createCluster } from './fleet.ts';
+import { createCluster, reportAvailable } from './fleet.ts';
 import type { RancherServices } from './setup.ts';
 
 /** Clusters that are relabelled, removed in Rancher and imported again. */
@@ -56,6 +56,7 @@ export async function imports(context: SoakContext<RancherServices>): Promise<Om
       units.delete(unit);
       await client.delete(Cluster, ref(unit));
     },
+    afterRestore: () => Promise.all([...units.keys()].map((unit) => reportAvailable(sandbox, ref(unit)))),
     disturb() {
       const faults = ['reset', { status: 429, body: 'slow down' }, { status: 500, body: 'broken' }] as const;
       cures.push(rancher.inject(random.pick(faults), 1));

@@ -77,6 +77,7 @@ export class Subject {
         if (!isAlreadyExists(error)) throw error;
       });
     }
+    await this.workload.afterRestore?.();
     return saved.length;
   }
 

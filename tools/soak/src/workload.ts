@@ -39,6 +39,8 @@ export interface Workload {
   create(unit: string): Promise<unknown>;
   change(unit: string): Promise<unknown>;
   remove(unit: string): Promise<unknown>;
+  /** Writes each status that no running controller would bring back. */
+  afterRestore?(): unknown;
   /** Orders one passing fault in the simulator: throttling, an error or a lost reply. */
   disturb?(): unknown;
   /** Calls off the faults that are left. */
