@@ -15,11 +15,10 @@ const [QUOTE, BACKSLASH, COMMA, OPEN_LIST, CLOSE_LIST, OPEN_OBJECT, CLOSE_OBJECT
 
 /** Refuses JSON that would be too costly to parse, before it is parsed. */
 export function requireBoundedJson(text: string, { subject, maxValues = 200_000 }: JsonLimits): void {
-  let [values, depth, inString] = [0, 0, false];
+  let [values, depth] = [0, 0];
   for (let index = 0; index < text.length; index++) {
     const code = text.charCodeAt(index);
-    if (code === QUOTE) inString = !inString;
-    else if (inString) index += code === BACKSLASH ? 1 : 0;
+    if (code === QUOTE) index = endOfString(text, index);
     else if (code === CLOSE_LIST || code === CLOSE_OBJECT) depth--;
     else if (code === COMMA || code === OPEN_LIST || code === OPEN_OBJECT) {
       if (++values > maxValues) throw new TooLargeError(`${subject} has more than the limit of ${maxValues} values`);
@@ -28,6 +27,16 @@ export function requireBoundedJson(text: string, { subject, maxValues = 200_000 
       }
     }
   }
+}
+
+/** Where its closing quote is. Most of a text is strings, and `indexOf` is far quicker than a loop. */
+function endOfString(text: string, start: number): number {
+  for (let end = text.indexOf('"', start + 1); end >= 0; end = text.indexOf('"', end + 1)) {
+    let backslashes = 0;
+    while (text.charCodeAt(end - 1 - backslashes) === BACKSLASH) backslashes++;
+    if (backslashes % 2 === 0) return end;
+  }
+  return text.length;
 }
 
 /** For JSON from outside. Errors never quote the text, which may be secret. */
