@@ -28,6 +28,12 @@ import { isWindows } from '../vm/names.ts';
 import { BACKOFF, clusterRefOf, type Host, type Services } from '../services.ts';
 import { ConfigSecrets, SECRET_SUFFIX } from './secret.ts';
 
+/** Not all annotations, since the records among them change with each write to Azure. */
+function standingOf(object: KubeObject): unknown[] {
+  const { labels, annotations, ownerReferences } = object.metadata;
+  return [labels, ownerReferences, annotations?.[CLONED_FROM_GROUP_KIND_ANNOTATION], pauseReason(object, undefined)];
+}
+
 /** What an `azure.json` depends on. `membersOf` gives the objects that have one, for a Cluster. */
 function watchesOf(services: Services, membersOf: (cluster: ObjectRef) => KubeObject[]): Watch[] {
   const ofAzureCluster = (host: Host): KubeObject[] => membersOf(clusterRefOf(host));
@@ -100,7 +106,7 @@ export function machineSecretReconciler(services: Services, concurrency: number)
   return {
     for: azureMachines,
     name: 'azurejsonmachine',
-    when: changed(({ metadata }) => [metadata.labels, metadata.annotations, metadata.ownerReferences]),
+    when: changed(standingOf),
     watches: watchesOf(services, services.membersOf),
     ignore: ({ metadata }) =>
       metadata.annotations?.[CLONED_FROM_GROUP_KIND_ANNOTATION] === `AzureMachineTemplate.${GROUP}`,
@@ -121,13 +127,7 @@ export function poolSecretReconciler(services: Services, concurrency: number): R
   return {
     for: pools.scaleSets,
     name: 'azurejsonmachinepool',
-    when: changed(({ metadata, spec }) => [
-      metadata.labels,
-      metadata.annotations,
-      metadata.ownerReferences,
-      spec.identity,
-      spec.userAssignedIdentities,
-    ]),
+    when: changed((pool) => [standingOf(pool), pool.spec.identity, pool.spec.userAssignedIdentities]),
     watches: watchesOf(services, pools.scaleSetsOf),
     paused: (pool) => pauseReason(pool, pools.clusterOf(pool)),
     async reconcile(run) {
