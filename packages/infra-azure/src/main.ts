@@ -1,4 +1,5 @@
 import { diffCommand, preflightCommand, runProvider, withPreview } from '@pentad/shared-runtime';
+import { readSkus } from './arm/skus.ts';
 import { azureClusterReconciler } from './azurecluster/reconciler.ts';
 import { machineSecretReconciler, machineTemplateReconciler, poolSecretReconciler } from './azurejson/reconcilers.ts';
 import { azureMachineReconciler } from './azuremachine/reconciler.ts';
@@ -53,6 +54,6 @@ await runProvider(provider, {
       for (const reconciler of adoptionReconcilers(manager)) manager.control(reconciler);
     }
   },
-  jobs: [openCertificate],
+  jobs: [openCertificate, readSkus],
   commands: { preflight: preflightCommand(provider, preflight), diff: diffCommand(provider) },
 });

@@ -104,7 +104,7 @@ export class Services {
   }
 
   region(arm: Arm, location: string): Promise<Region> {
-    return this.#regions.obtain(arm, location, () => loadRegion(arm, location));
+    return this.#regions.obtain(arm, location, () => loadRegion(arm, location, this.manager.jobs));
   }
 
   azureClusterOf(cluster: Cluster): AzureCluster | undefined {

@@ -8,7 +8,7 @@ import {
   type ResourceManagementContext,
 } from '@azure/arm-resources/api';
 import type { TokenCredential } from '@azure/core-auth';
-import type { HttpClient as Transport } from '@azure/core-rest-pipeline';
+import { createHttpHeaders, createPipelineRequest, type HttpClient as Transport } from '@azure/core-rest-pipeline';
 import type { Cloud } from './clouds.ts';
 import { pipelineFor } from './pipeline.ts';
 
@@ -27,6 +27,8 @@ export interface Arm {
   resources: ResourceManagementContext;
   /** For the URLs that Azure hands out to follow an operation. */
   polling: ResourceManagementContext;
+  /** For a reply that may be too large to parse in place. */
+  readText(url: string): Promise<string>;
 }
 
 export interface ArmOptions extends Pick<Arm, 'subscription' | 'cloud' | 'origin' | 'credential'> {
@@ -40,6 +42,7 @@ export function createArm({ subscription, cloud, origin, credential, transport }
     httpClient: transport,
   });
   const options = optionsFor(true);
+  const pipeline = pipelineFor(credential, cloud.audience, { pinsVersions: true });
   return {
     subscription,
     cloud,
@@ -51,5 +54,9 @@ export function createArm({ subscription, cloud, origin, credential, transport }
     dns: createPrivateDnsManagement(credential, subscription, options),
     resources: createResourceManagement(credential, subscription, options),
     polling: createResourceManagement(credential, subscription, optionsFor(false)),
+    async readText(url) {
+      const request = createPipelineRequest({ url, headers: createHttpHeaders({ accept: 'application/json' }) });
+      return (await pipeline.sendRequest(transport, request)).bodyAsText ?? '';
+    },
   };
 }

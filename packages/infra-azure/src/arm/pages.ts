@@ -1,4 +1,3 @@
-import { setImmediate as yieldToOthers } from 'node:timers/promises';
 import { formatBytes, MIB } from '@pentad/shared-runtime/data';
 import { unlessAbsent } from './error.ts';
 
@@ -13,8 +12,6 @@ interface Paged<T> {
 export async function* itemsOf<T>(list: Paged<T>): AsyncGenerator<T> {
   let [pages, bytes] = [0, 0];
   for await (const page of list.byPage()) {
-    // The SDK has just parsed it, and a page may be megabytes.
-    await yieldToOthers();
     bytes += JSON.stringify(page).length;
     if (++pages > MAX_PAGES || bytes > MAX_LIST_BYTES) {
       throw new Error(`Azure's list has more than ${MAX_PAGES} pages or ${formatBytes(MAX_LIST_BYTES)}`);

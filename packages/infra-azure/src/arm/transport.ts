@@ -1,4 +1,3 @@
-import { setTimeout as sleep } from 'node:timers/promises';
 import { createHttpHeaders, type HttpClient as Transport } from '@azure/core-rest-pipeline';
 import { MIB, requireBoundedJson } from '@pentad/shared-runtime/data';
 import type { HttpClient, HttpRequest } from '@pentad/shared-runtime/http';
@@ -30,8 +29,6 @@ export function transportOver(http: HttpClient, subject: string, onlyOrigin?: st
       });
       const bodyAsText = reply.body.toString();
       requireBoundedJson(bodyAsText, { subject: `the reply for ${subject}`, maxValues: maxBytes / BYTES_PER_VALUE });
-      // The SDK parses it next, which takes as long again. Timers that are due go first.
-      if (bodyAsText.length > MIB) await sleep(0);
       const headers = createHttpHeaders();
       for (const [name, value] of Object.entries(reply.headers)) headers.set(name, String(value));
       return { request, status: reply.status, headers, bodyAsText };
