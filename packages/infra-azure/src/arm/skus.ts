@@ -1,6 +1,6 @@
 import type { ResourceSku } from '@azure/arm-compute';
 import type { Job, JobRunner } from '@pentad/shared-runtime';
-import { isList, MIB, textAt, tryParseJson, valueAt } from '@pentad/shared-runtime/data';
+import { isList, MIB, parseBoundedJson, textAt, valueAt } from '@pentad/shared-runtime/data';
 import type { Arm } from './arm.ts';
 import { pathOf, sameText } from './id.ts';
 import { itemsOf } from './pages.ts';
@@ -43,6 +43,8 @@ const capability = ({ capabilities }: Capable, name: string): string | undefined
   capabilities?.find((each) => each.name === name)?.value;
 const can = (sku: Capable, name: string): boolean => sameText(capability(sku, name), 'True');
 
+const MAX_VALUES = 2 ** 20;
+
 /** One page of a region's SKUs, reduced. */
 interface SkuPage {
   sizes: Size[];
@@ -52,9 +54,9 @@ interface SkuPage {
 
 export const readSkus: Job<{ text: string; location: string }, SkuPage> = {
   name: "reading a region's sizes",
-  isSmall: ({ text }) => text.length <= 4 * MIB,
+  isSmall: ({ text }) => text.length <= MIB,
   run({ text, location }) {
-    const page = tryParseJson(text);
+    const page = parseBoundedJson(text, { subject: "the list of a region's sizes", maxValues: MAX_VALUES });
     const value = valueAt(page, ['value']);
     if (!isList(value)) throw new Error('The reply is not one of Azure Resource Manager');
     const skus = value as Sku[];

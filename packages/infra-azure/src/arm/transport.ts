@@ -17,18 +17,24 @@ export function transportOver(http: HttpClient, subject: string, onlyOrigin?: st
         throw new Error(`refusing to send credentials to ${origin}, which is not ${onlyOrigin}`);
       }
       const { 'accept-encoding': unsupported, 'content-length': derived, ...sent } = request.headers.toJSON();
-      const maxBytes = pathname.endsWith('/skus') ? MAX_SKU_BYTES : MAX_REPLY_BYTES;
+      const isSkus = pathname.endsWith('/skus');
       const reply = await http.send({
         url: request.url,
         subject,
         method: request.method as HttpRequest['method'],
         headers: sent,
         body: typeof request.body === 'string' ? request.body : undefined,
-        maxBytes,
+        maxBytes: isSkus ? MAX_SKU_BYTES : MAX_REPLY_BYTES,
         signal: request.abortSignal instanceof AbortSignal ? request.abortSignal : undefined,
       });
       const bodyAsText = reply.body.toString();
-      requireBoundedJson(bodyAsText, { subject: `the reply for ${subject}`, maxValues: maxBytes / BYTES_PER_VALUE });
+      // The job that reads a list of SKUs has limits of its own.
+      if (!isSkus || reply.status >= 300) {
+        requireBoundedJson(bodyAsText, {
+          subject: `the reply for ${subject}`,
+          maxValues: MAX_REPLY_BYTES / BYTES_PER_VALUE,
+        });
+      }
       const headers = createHttpHeaders();
       for (const [name, value] of Object.entries(reply.headers)) headers.set(name, String(value));
       return { request, status: reply.status, headers, bodyAsText };
