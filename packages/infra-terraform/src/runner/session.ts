@@ -20,7 +20,7 @@ import { planFilesLocation } from '../storage/locations.ts';
 import { CommandError } from '../tofu/cli.ts';
 import { deleteState } from '../tofu/kubernetes-state.ts';
 import { bodyOf } from '../tofu/output.ts';
-import { changesInJson, changesInText, effectOf, NO_CHANGES } from '../tofu/plan.ts';
+import { changesInJson, changesInText, creationsInText, effectOf, NO_CHANGES, type PlanChanges } from '../tofu/plan.ts';
 import { inventoryOf, summarize, withinLimit, type State } from '../tofu/state.ts';
 import type { Checkout } from './checkout.ts';
 import { fingerprintOf, partsOf } from './fingerprint.ts';
@@ -95,7 +95,9 @@ export class Session {
     const { text, hasChanges } = await module.plan(options);
     this.#planText = text;
     this.#planJson = undefined;
-    const summary = await this.#summarize(hasChanges);
+    // Only the JSON says whether a machine that is to be created has vanished.
+    const creations = hasChanges && !isPinned(object) ? creationsInText(text) : undefined;
+    const summary = await this.#summarize(hasChanges, creations);
     const logsValues = env.LOG_HUMAN_READABLE_PLAN === '1' || env.ENABLE_SENSITIVE_TF_LOGS === '1';
     for (const line of (logsValues ? text : summary.outline).split('\n')) log(line);
     return summary;
@@ -214,11 +216,11 @@ export class Session {
     if (location && summarize(await this.readState()).resources === 0) await deleteState(client, location);
   }
 
-  async #summarize(hasChanges: boolean): Promise<PlanSummary> {
+  async #summarize(hasChanges: boolean, creations?: PlanChanges): Promise<PlanSummary> {
     const { object, module, secrets } = this.#parts;
-    let changes = NO_CHANGES;
+    let changes = creations ?? NO_CHANGES;
     let vanished: string[] = [];
-    if (hasChanges) {
+    if (hasChanges && !creations) {
       const plan: unknown = module.backend.isRemote ? undefined : JSON.parse(await this.planJson());
       secrets.addReplacedIn(plan);
       changes = plan === undefined ? changesInText(this.#planText) : changesInJson(plan);

@@ -94,3 +94,26 @@ export function changesInText(text: string): PlanChanges {
   const counts = { add: count('add'), change: count('change'), destroy: count('destroy') };
   return { ...counts, destroyed: [...named, ...unnamed], outline: outline.join('\n') };
 }
+
+const CREATED = /^ {2}# .+ will be created$/;
+const NEW_OUTPUT = /^(Changes to Outputs:| {2}\+ [\w-]+)$/;
+
+/**
+ * Reads a plan that only creates from its text, which spares `show -json` and another start of every provider.
+ * `undefined` for any other plan, and for any text that is not exactly as expected.
+ */
+export function creationsInText(text: string): PlanChanges | undefined {
+  const changes = changesInText(text);
+  const { add, outline } = changes;
+  const totals = `Plan: ${describeCounts({ add, change: 0, destroy: 0 })}.`;
+  // A resource's ID can put any lines before the plan, but cannot remove the true totals.
+  const allTotals = text.split('\n').filter((line) => line.startsWith('Plan: '));
+  const lines = outline.split('\n');
+  const onlyCreates =
+    add > 0 &&
+    allTotals.length === 1 &&
+    lines.slice(0, add).every((line) => CREATED.test(line)) &&
+    lines[add] === totals &&
+    lines.slice(add + 1).every((line) => NEW_OUTPUT.test(line));
+  return onlyCreates ? changes : undefined;
+}
