@@ -1,7 +1,8 @@
-import { isIPv6 } from 'node:net';
+import { once } from 'node:events';
+import { connect, isIP } from 'node:net';
 import { Failure, type Client, type Pod } from '@pentad/shared-runtime';
 import { joinHostPort } from '@pentad/shared-runtime/http';
-import { backoffDelay, formatDuration, sleep, type Clock } from '@pentad/shared-runtime/time';
+import { backoffDelay, deadline, formatDuration, sleep, type Clock } from '@pentad/shared-runtime/time';
 import { REASON } from '../api/names.ts';
 import { CONTAINER } from '../api/runner-pod.ts';
 import type { Certificates } from './certificates.ts';
@@ -16,6 +17,11 @@ interface Circumstances {
   timeoutMs: number;
 }
 
+interface Address {
+  host: string;
+  port: number;
+}
+
 interface Dialling extends Circumstances {
   clock: Clock;
   certificates: Certificates;
@@ -23,6 +29,7 @@ interface Dialling extends Circumstances {
 }
 
 const CONNECT_BACKOFF = { baseMs: 25, maxMs: 500 };
+const CONNECT_TIMEOUT_MS = 20_000;
 /** A runner on a busy node may take this long to listen, or to end. */
 const USUAL_DELAY_MS = 15_000;
 
@@ -55,16 +62,19 @@ export function answerOf(pod: Pod, dialling: Dialling): PodWait<Connection | und
   const message =
     `The runner Pod ${podName} does not answer; check its node, that NetworkPolicies admit the controller, and that ` +
     'its ServiceAccount still exists. Read its log before you delete it: it may hold the only copy of a state';
+  const address = addressOf(pod, name);
   let cause: unknown;
   const dial = async (signal: AbortSignal): Promise<Connection> => {
     for (let failures = 0; ; failures++) {
       const credentials = await certificates.credentialsFor(namespace);
-      const connection = new Connection({ target: targetOf(pod, name), name, podUid, credentials, maxMessageMiB });
+      let connection: Connection | undefined;
       try {
+        await requireListener(address, clock, signal);
+        connection = new Connection({ target: targetOf(address), name, podUid, credentials, maxMessageMiB });
         await connection.describe(signal);
         return connection;
       } catch (error) {
-        connection.close();
+        connection?.close();
         if (!signal.aborted) cause = error;
       }
       await sleep(clock, backoffDelay(CONNECT_BACKOFF, failures / 3), signal);
@@ -92,10 +102,20 @@ export function endOf(pod: Pod, { pods, timeoutMs }: Circumstances): PodWait<unk
 }
 
 /** From the Pod itself, which an earlier controller may have made with other flags. */
-function targetOf({ spec, status }: Pod, name: string): string {
+function addressOf({ spec, status }: Pod, name: string): Address {
   const ports = spec?.containers.find((container) => container.name === CONTAINER)?.ports;
   const port = ports?.find((each) => each.name === 'grpc')?.containerPort ?? 0;
-  const ip = status?.podIP ?? '';
-  if (spec?.subdomain) return `dns:${name}:${port}`;
-  return `${isIPv6(ip) ? 'ipv6' : 'ipv4'}:${joinHostPort(ip, port)}`;
+  return { host: spec?.subdomain ? name : (status?.podIP ?? ''), port };
+}
+
+function targetOf({ host, port }: Address): string {
+  const version = isIP(host);
+  return `${version === 0 ? 'dns' : `ipv${version}`}:${joinHostPort(host, port)}`;
+}
+
+/** A gRPC channel that was refused connects a second later although it is closed, and keeps that connection open. */
+async function requireListener(address: Address, clock: Clock, parent: AbortSignal): Promise<void> {
+  using limit = deadline(clock, { timeoutMs: CONNECT_TIMEOUT_MS, subject: 'the connection', parent });
+  const socket = connect(address);
+  await once(socket, 'connect', { signal: limit.signal }).finally(() => socket.destroy());
 }
