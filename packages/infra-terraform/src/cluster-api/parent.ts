@@ -25,7 +25,7 @@ import { indexByCluster, PAUSED_ANNOTATION } from '@pentad/shared-runtime/cluste
 import type { JsonObject } from '@pentad/shared-runtime/data';
 import { builtRevisionOf, CHILD_NAME, isMachine, PARENT_DELETED, parentKindOf } from '../api/child.ts';
 import type { Parent } from '../api/cluster-api.ts';
-import { REASON, TERRAFORM_READY } from '../api/names.ts';
+import { REASON, STATE_MEMO, TERRAFORM_READY } from '../api/names.ts';
 import { Terraform } from '../api/resources.ts';
 import { memoOf } from '../api/state-memo.ts';
 import {
@@ -64,12 +64,7 @@ export function parentReconciler<T extends Parent>(
       watch(
         lookups.children,
         ({ metadata }) => withChild(metadata),
-        changed((child) => [
-          readinessOf(child),
-          child.spec,
-          child.metadata.annotations,
-          child.metadata.ownerReferences,
-        ]),
+        changed((child) => [readinessOf(child), child.spec, annotationsOf(child), child.metadata.ownerReferences]),
       ),
       watch(lookups.secrets, ({ metadata }) => withOutputs(metadata)),
       watch(
@@ -88,6 +83,12 @@ export function parentReconciler<T extends Parent>(
     annotations: [],
     finalizer: { name: FINALIZER, destroys: () => true, cleanup: (run) => deleteChild(run, lookups) },
   };
+}
+
+/** The memo changes at each stage of a first pass, and says nothing to the parent until that has built something. */
+function annotationsOf(child: Terraform): unknown {
+  const { [STATE_MEMO]: memo, ...others } = child.metadata.annotations ?? {};
+  return [others, builtRevisionOf(child) && memo];
 }
 
 /** Nothing only if the parent has yet to make one. */
