@@ -4,6 +4,7 @@ import { atMost, median, timed, type BenchContext, type Row } from '@pentad/benc
 import { run } from '@pentad/sandbox';
 import { findCondition, READY, Secret } from '@pentad/shared-runtime';
 import { TerraformMachine } from '../src/api/cluster-api.ts';
+import { watchUntil } from './bench-watch.ts';
 import { BOOTSTRAP_DATA, BOOTSTRAP_SECRET, Fleet, MODULES } from './fleet.ts';
 import { startStandIns, type TerraformServices } from './setup.ts';
 
@@ -34,7 +35,7 @@ export async function measureMachines(context: Context, createSeconds: number, r
 }
 
 /** From the bootstrap data to the last machine that is ready. The controller runs the CLI itself, so no Pod starts. */
-async function byController({ sandbox, until }: Context, createSeconds: number): Promise<number> {
+async function byController({ sandbox }: Context, createSeconds: number): Promise<number> {
   const { client } = sandbox;
   const stop = sandbox.checkpoint();
   const namespace = await sandbox.namespace();
@@ -46,15 +47,12 @@ async function byController({ sandbox, until }: Context, createSeconds: number):
   await client.delete(Secret, { namespace, name: BOOTSTRAP_SECRET });
   await fleet.addCluster('bench');
   for (const name of MACHINES) await fleet.addMachine('bench', name);
-  const reach = async (reason: string): Promise<void> => {
-    for (const name of MACHINES) {
-      const ref = { namespace, name };
-      await until(
-        async () =>
-          findCondition((await client.get(TerraformMachine, ref)).status?.conditions, READY)?.reason === reason,
-      );
-    }
-  };
+  const reach = (reason: string): Promise<void> =>
+    watchUntil(
+      sandbox,
+      { kind: TerraformMachine, namespace, names: MACHINES },
+      ({ status }) => findCondition(status?.conditions, READY)?.reason === reason,
+    );
   await reach('WaitingForBootstrapData');
   return timed(() => fleet.prepare().then(() => reach(READY))).finally(stop);
 }

@@ -1,6 +1,5 @@
 import { writeFile } from 'node:fs/promises';
 import path from 'node:path';
-import { setTimeout as sleep } from 'node:timers/promises';
 import { atMost, inBatches, median, timed, type BenchContext, type ProviderBench, type Row } from '@pentad/bench';
 import { run } from '@pentad/sandbox';
 import { findCondition, isConditionTrue, READY } from '@pentad/shared-runtime';
@@ -8,6 +7,7 @@ import type { JsonObject } from '@pentad/shared-runtime/data';
 import { REASON, REQUESTED_AT } from '../src/api/names.ts';
 import { Terraform } from '../src/api/resources.ts';
 import { measureMachines } from './bench-machines.ts';
+import { watchUntil } from './bench-watch.ts';
 import type { TerraformServices } from './setup.ts';
 
 type Context = BenchContext<TerraformServices>;
@@ -35,13 +35,13 @@ async function create({ sandbox, namespace, services }: Context, name: string, m
   await sandbox.apply([{ apiVersion, kind, metadata: { name }, spec }], { namespace });
 }
 
-/** Asks more often than `until`, whose pauses would be a large share of a drift check. */
-async function reach({ sandbox, namespace }: Context, name: string, reason: string): Promise<void> {
-  for (const signal = AbortSignal.timeout(120_000); ;) {
-    const { status } = await sandbox.client.get(Terraform, { namespace, name });
-    if (findCondition(status?.conditions, READY)?.reason === reason && status?.lastAttemptedRevision) return;
-    await sleep(20, undefined, { signal });
-  }
+function reach({ sandbox, namespace }: Context, name: string, reason: string): Promise<void> {
+  return watchUntil(
+    sandbox,
+    { kind: Terraform, namespace, names: [name] },
+    ({ status }) =>
+      findCondition(status?.conditions, READY)?.reason === reason && Boolean(status?.lastAttemptedRevision),
+  );
 }
 
 async function byController(context: Context, name: string): Promise<Times> {
