@@ -79,6 +79,39 @@ describe('runs', () => {
     expect(started).toEqual(['a', 'b', 'new', 'c', 'd']);
   });
 
+  test('a wait inside a wait lends no second worker', async () => {
+    const s = await scene();
+    for (const name of ['a', 'b', 'c']) await s.create(name);
+    const release = gate();
+    const started = [];
+    const reconcile = async (run) => {
+      const wait = () => release.promise;
+      started.push(run.object.metadata.name);
+      await (started.length === 1 ? run.withoutWorker(() => run.withoutWorker(wait)) : wait());
+    };
+    const { ran } = await control(s, { reconcile });
+    await eventually(() => started.length >= 2);
+    expect(await metric(s.metrics, 'workqueue_depth', 'priority="-100"')).toBe(1);
+    release.resolve();
+    await ran(3);
+  });
+
+  test("onEvent is told of a step's Events, and not of the runtime's", async () => {
+    const s = await scene();
+    await s.create('a');
+    const told = [];
+    const { ran } = await control(s, {
+      status,
+      reconcile(run) {
+        run.event({ type: 'Normal', reason: 'Begun', message: 'it began' });
+        throw new Stalled('Broken', 'it broke');
+      },
+      onEvent: ({ metadata }, { reason }) => void told.push(`${metadata.name} ${reason}`),
+    });
+    await ran(1);
+    expect(told).toEqual(['a Begun']);
+  });
+
   test('an error backs off, a requeue or a success resets the count, and a terminal error keeps it', async () => {
     const s = await scene();
     await s.create();

@@ -30,7 +30,7 @@ export interface Run<T extends KubeObject> {
   addFinalizer(): Promise<void>;
   /** For what no condition shows. Record transitions only: a converged object must cost no write. */
   event(report: EventReport): void;
-  /** Lends the run's worker to other objects during a wait that the run cannot end and take up again. One at a time. */
+  /** Lends the run's worker to other objects during a wait that the run cannot end and take up again. Calls may nest. */
   withoutWorker<R>(wait: () => Promise<R>): Promise<R>;
   /** Only in a preview. Call it in place of each change outside Kubernetes. */
   readonly announce?: (change: PlannedChange) => void;
@@ -114,6 +114,8 @@ export interface Reconciler<T extends KubeObject> {
   preview?: Step<NoInfer<T>>;
   /** Follows `reconcile` and `cleanup` however they end, once any setback is in the conditions. For derived status. */
   summarize?(run: Run<NoInfer<T>>, setback: Setback | undefined): void;
+  /** Told of each Event that a step records, to send it elsewhere too. The runtime's own are not among them. */
+  onEvent?(object: NoInfer<T>, report: EventReport): void;
   /** Called when an object is gone, before any namesake runs, to drop whatever the provider keeps in memory for its key. */
   forget?(key: string): void;
   /** 1 by default. */

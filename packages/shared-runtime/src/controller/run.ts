@@ -45,6 +45,7 @@ export class ObjectRun<T extends KubeObject> implements Run<T> {
   readonly #patcher: Patcher<T>;
   #ownership: Ownership | undefined;
   #summarizes = false;
+  #hasLentWorker = false;
 
   constructor(reconciler: Reconciler<T>, cached: T, context: RunContext) {
     this.#reconciler = reconciler;
@@ -79,10 +80,16 @@ export class ObjectRun<T extends KubeObject> implements Run<T> {
     await this.flush();
   };
 
-  readonly event = (report: EventReport): void => this.#context.events.record(this.object, report);
+  readonly event = (report: EventReport): void => {
+    this.#record(report);
+    this.#reconciler.onEvent?.(this.object, report);
+  };
 
-  withoutWorker<R>(wait: () => Promise<R>): Promise<R> {
-    return this.#context.withoutWorker?.(wait) ?? wait();
+  async withoutWorker<R>(wait: () => Promise<R>): Promise<R> {
+    const { withoutWorker } = this.#context;
+    if (!withoutWorker || this.#hasLentWorker) return wait();
+    this.#hasLentWorker = true;
+    return withoutWorker(wait).finally(() => (this.#hasLentWorker = false));
   }
 
   async execute(): Promise<Outcome> {
@@ -110,7 +117,7 @@ export class ObjectRun<T extends KubeObject> implements Run<T> {
     if (outcome.type !== 'failed') return outcome;
     const { setback } = outcome;
     // An Event needs no write to the object, so it goes out whatever the controller's options say.
-    if (!this.#isRepeat(setback)) this.event({ type: 'Warning', reason: setback.reason, message: setback.message });
+    if (!this.#isRepeat(setback)) this.#record({ type: 'Warning', reason: setback.reason, message: setback.message });
     if (isUnwritable(flushError)) {
       this.#patcher.discard();
       this.#showSetback(setback);
@@ -223,6 +230,10 @@ export class ObjectRun<T extends KubeObject> implements Run<T> {
     const text = message || `${this.object.kind} is now ${reason}`;
     if (severity !== 'Error') this.log.info({ reason }, text);
     if (this.#reconciler.status?.events === false) return;
-    this.event({ type: severity === 'Info' ? 'Normal' : 'Warning', reason, message: text });
+    this.#record({ type: severity === 'Info' ? 'Normal' : 'Warning', reason, message: text });
+  }
+
+  #record(report: EventReport): void {
+    this.#context.events.record(this.object, report);
   }
 }
