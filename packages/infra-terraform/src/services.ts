@@ -1,6 +1,5 @@
 import { podNamespace, type Manager } from '@pentad/shared-runtime';
 import { MIB } from '@pentad/shared-runtime/data';
-import type { StateMemo } from './api/state-memo.ts';
 import { ArtifactDownloader } from './flux/download.ts';
 import { Notifier } from './flux/notifier.ts';
 import { createRunners } from './pods/create-runners.ts';
@@ -8,6 +7,7 @@ import type { Runners } from './pods/runners.ts';
 import { provider, type Flags } from './provider.ts';
 import { Backups } from './state/backups.ts';
 import { Claims } from './state/claims.ts';
+import { LatestStates } from './state/latest.ts';
 import { Edits } from './terraform/edits.ts';
 import { HealthChecks } from './terraform/health.ts';
 import { Lookups } from './terraform/lookups.ts';
@@ -25,8 +25,7 @@ export interface Services {
   edits: Edits;
   claims: Claims;
   backups: Backups;
-  /** What this process last saw of each object's state, which is later than the object's own memo once etcd goes back. */
-  latestStates: Map<string, { uid: string; memo: StateMemo }>;
+  latestStates: LatestStates;
   durations: PassDurations;
   concurrency: number;
   planConcurrency: number;
@@ -48,7 +47,7 @@ export function servicesOf(manager: Manager, flags: Flags): Services {
   return {
     lookups,
     edits: new Edits(lookups.objects),
-    latestStates: new Map(),
+    latestStates: new LatestStates(),
     claims: new Claims(manager.client, ownNamespace),
     backups: new Backups(manager.client, ownNamespace),
     runners: createRunners(manager, flags),

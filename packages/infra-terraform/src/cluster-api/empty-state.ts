@@ -1,13 +1,13 @@
-import { Lease, Secret } from '@pentad/shared-runtime';
+import { Lease, Secret, type Run } from '@pentad/shared-runtime';
+import type { Terraform } from '../api/resources.ts';
 import { memoOf, setMemo } from '../api/state-memo.ts';
-import type { Scope } from '../terraform/scope.ts';
 import { backendOf } from '../tofu/backend.ts';
 import { deleteState, leaseRef, lockOf, readPlainState, secretName } from '../tofu/kubernetes-state.ts';
 import { parseState, summarize } from '../tofu/state.ts';
 
 /** Ends a child that has built nothing with no runner, since its module may not even plan. Whether it did. */
-export async function deleteEmptyState({ object, run }: Scope): Promise<boolean> {
-  const { client } = run;
+export async function deleteEmptyState(run: Run<Terraform>): Promise<boolean> {
+  const { object, client } = run;
   const { resources = 0, unfinished } = memoOf(object) ?? {};
   const { location } = backendOf(object, { local: false, inPod: true, settings: new Map() });
   if (resources > 0 || unfinished || !location) return false;

@@ -7,6 +7,7 @@ import {
   keyOf,
   Lease,
   watch,
+  type Client,
   type KubeObject,
   type ObjectRef,
   type Reconciler,
@@ -16,8 +17,8 @@ import { isChild, MOVE_LABEL } from '../api/child.ts';
 import { inputsOf, podInputsOf, type DataKindName } from '../api/references.ts';
 import type { Terraform } from '../api/resources.ts';
 import type { Services } from '../services.ts';
+import type { Claims } from '../state/claims.ts';
 import { specifiedSecret } from '../state/secrets.ts';
-import type { Scope } from '../terraform/scope.ts';
 import { lockOf } from '../tofu/kubernetes-state.ts';
 
 /** As the label's value, it tells our label from a user's. */
@@ -33,8 +34,8 @@ export function isMovable(object: Terraform): boolean {
 }
 
 /** Removes what a move would leave behind. The next pass makes both again, on whichever cluster it runs. */
-export async function prepareMove({ object, run: { client }, services }: Scope): Promise<void> {
-  await services.claims.drop(object);
+export async function prepareMove(object: Terraform, client: Client, claims: Claims): Promise<void> {
+  await claims.drop(object);
   const lease = await client.find(Lease, beside(object, `lock-${specifiedSecret(object) ?? ''}`));
   if (lease && !lockOf(lease)) await client.delete(Lease, lease.metadata, lease.metadata);
 }

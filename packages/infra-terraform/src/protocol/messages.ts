@@ -90,6 +90,7 @@ const resultSchema = z.object({
 });
 export type Result = z.output<typeof resultSchema>;
 export type StepResult = Result & { data: Uint8Array[] };
+export type StepFailure = NonNullable<Result['failure']>;
 export type StateSummary = NonNullable<Result['state']>;
 export type PlanSummary = NonNullable<Result['plan']>;
 export type Prepared = NonNullable<Result['prepared']>;

@@ -1,100 +1,66 @@
-import { annotate, Failure, READY, type Requeue } from '@pentad/shared-runtime';
-import { formatBytes } from '@pentad/shared-runtime/data';
+import { annotate, Failure, READY, type Requeue, type Run } from '@pentad/shared-runtime';
 import { BUILT_REVISION, builtRevisionOf, isChild } from '../api/child.ts';
-import { HEALTH_CHECK, INVENTORY, OUTPUT, REASON, RECONCILING } from '../api/names.ts';
-import type { Published } from '../protocol/messages.ts';
-import { MAX_INVENTORY_BYTES } from '../tofu/state.ts';
-import type { HealthRound } from './health.ts';
+import { HEALTH_CHECK, REASON } from '../api/names.ts';
+import type { Terraform } from '../api/resources.ts';
 import type { Readiness } from '../plans/status.ts';
+import type { HealthChecks, HealthRound } from './health.ts';
 import { required, type RunnerSession } from './runner-session.ts';
 import { intervalMsOf } from './schedule.ts';
-import type { Scope } from './scope.ts';
-
-const MAX_LISTED_OUTPUTS = 1000;
+import { setCondition, showsStages, warn } from './status/messages.ts';
+import { recordPlanWaits, recordReady } from './status/pass.ts';
+import { recordPublished } from './status/published.ts';
 
 /** Publishes the outputs and the inventory, checks the health, and only then says that the object is ready. */
-export async function conclude(scope: Scope, session: RunnerSession, planned: Readiness): Promise<Requeue | undefined> {
-  const { object, status, run, services } = scope;
-  const planPending = Boolean(status.plan?.pending);
-  if (isChild(object) && !planPending)
-    annotate(object, BUILT_REVISION, builtRevisionOf(object) ?? status.lastAttemptedRevision);
-  const result = await session.take({ publish: { planPending } });
+export async function conclude(
+  run: Run<Terraform>,
+  { session, readiness }: { session: RunnerSession; readiness: Readiness },
+  health: HealthChecks,
+): Promise<Requeue | undefined> {
+  const { object } = run;
+  const { plan, lastAttemptedRevision: revision } = object.status ?? {};
+  const planPending = Boolean(plan?.pending);
+  if (isChild(object) && !planPending) annotate(object, BUILT_REVISION, builtRevisionOf(object) ?? revision);
+  const { warnings = [], ...result } = await session.take({ publish: { planPending } });
   const published = required(result.published);
   // After a change only, and not again at each interval.
-  const warnings = run.conditions.isTrue(RECONCILING) ? result.warnings : undefined;
-  for (const warning of warnings ?? []) scope.tell('Warning', REASON.moduleNotKept, warning);
-  recordOutputs(scope, published);
-  recordInventory(scope, published);
-  status.modulePaths = published.modulePaths.length > 0 ? published.modulePaths : undefined;
+  if (showsStages(run)) for (const warning of warnings) warn(run, REASON.moduleNotKept, warning);
+  recordPublished(run, published);
   if (planPending) {
-    recordSuccess(scope);
-    scope.set(READY, 'Unknown', planned);
+    recordPlanWaits(run, readiness);
     return undefined;
   }
-  const written = { reason: REASON.outputsWritten, message: `Outputs written: ${status.lastAttemptedRevision ?? ''}` };
-  const readiness = published.secretVersion && planned.reason !== REASON.noDrift ? written : planned;
+  const written = { reason: REASON.outputsWritten, message: `Outputs written: ${revision ?? ''}` };
+  const ready = published.secretVersion && readiness.reason !== REASON.noDrift ? written : readiness;
   if (object.spec.healthChecks?.length && !object.spec.destroy) {
-    return awaitHealth(scope, await services.health.start(object, published.outputs, readiness));
+    return awaitHealth(run, await health.start(object, published.outputs, ready), health);
   }
   run.conditions.remove(HEALTH_CHECK);
-  return becomeReady(scope, readiness);
+  return becomeReady(run, ready);
 }
 
 /** Checks that take long go on with no worker, and their end brings the next run. */
-export function awaitHealth(scope: Scope, { outcome, readiness }: HealthRound): Requeue | undefined {
-  const { object, run, services } = scope;
+export function awaitHealth(
+  run: Run<Terraform>,
+  { outcome, readiness }: HealthRound,
+  health: HealthChecks,
+): Requeue | undefined {
   if (!outcome) {
     const waiting = { reason: REASON.progressing, message: 'Waiting for the health checks' };
-    if (run.conditions.get(READY)?.status === 'Unknown') scope.set(READY, 'Unknown', waiting);
+    if (run.conditions.get(READY)?.status === 'Unknown')
+      setCondition(run, { type: READY, status: 'Unknown', ...waiting });
     return undefined;
   }
-  services.health.cancel(object.metadata);
+  health.cancel(run.object.metadata);
   if (outcome.problem !== undefined) {
-    scope.set(HEALTH_CHECK, 'False', { reason: REASON.unhealthy, message: outcome.problem });
+    setCondition(run, { type: HEALTH_CHECK, status: 'False', reason: REASON.unhealthy, message: outcome.problem });
     throw new Failure(REASON.unhealthy, outcome.problem);
   }
-  scope.set(HEALTH_CHECK, 'True', { reason: REASON.healthy, message: 'Health checks succeeded' });
-  return becomeReady(scope, readiness);
+  setCondition(run, { type: HEALTH_CHECK, status: 'True', reason: REASON.healthy, message: 'Health checks succeeded' });
+  return becomeReady(run, readiness);
 }
 
-function becomeReady(scope: Scope, readiness: Readiness): Requeue | undefined {
-  const omission = scope.run.conditions.get(INVENTORY);
-  recordSuccess(scope);
-  scope.set(
-    READY,
-    'True',
-    omission ? { ...readiness, message: `${readiness.message}. ${omission.message ?? ''}` } : readiness,
-  );
-  const requeueAfterMs = intervalMsOf(scope.object.spec);
+function becomeReady(run: Run<Terraform>, readiness: Readiness): Requeue | undefined {
+  recordReady(run, readiness);
+  const requeueAfterMs = intervalMsOf(run.object.spec);
   return requeueAfterMs === undefined ? undefined : { requeueAfterMs };
-}
-
-function recordSuccess(scope: Scope): void {
-  scope.status.lastSuccessfulReconcileAt = scope.now();
-  delete scope.status.reconciliationFailures;
-}
-
-function recordOutputs(scope: Scope, { availableOutputs, secretVersion, outputKeys }: Published): void {
-  const { object, status, run } = scope;
-  status.availableOutputs = availableOutputs.length > 0 ? availableOutputs.slice(0, MAX_LISTED_OUTPUTS) : undefined;
-  if (secretVersion) {
-    status.observedOutputs = secretVersion;
-    const name = object.spec.writeOutputsToSecret?.name ?? '';
-    status.outputsSecret = { name, keys: outputKeys.slice(0, 2 * MAX_LISTED_OUTPUTS) };
-    scope.set(OUTPUT, 'True', { reason: REASON.outputsWritten, message: 'Outputs written' });
-  } else if (status.availableOutputs) {
-    scope.set(OUTPUT, 'True', { reason: REASON.outputsAvailable, message: 'Outputs available' });
-  } else run.conditions.remove(OUTPUT);
-}
-
-function recordInventory(scope: Scope, { inventory, inventoryOmitted }: Published): void {
-  const { object, status, run } = scope;
-  status.inventory = object.spec.enableInventory ? { entries: inventory } : undefined;
-  if (inventoryOmitted === 0) {
-    run.conditions.remove(INVENTORY);
-    return;
-  }
-  const message = `The inventory omits ${inventoryOmitted} resource(s) past its limit of ${formatBytes(MAX_INVENTORY_BYTES)}`;
-  scope.set(INVENTORY, 'False', { reason: REASON.inventoryTooLarge, message });
-  if (run.conditions.changed(INVENTORY)) scope.tell('Warning', REASON.inventoryTooLarge, message);
 }

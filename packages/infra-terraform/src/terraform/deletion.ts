@@ -6,67 +6,76 @@ import {
   keyOf,
   Secret,
   Waiting,
+  type Client,
   type KubeObject,
   type Requeue,
+  type Run,
 } from '@pentad/shared-runtime';
 import { formerKeys } from '../api/keys.ts';
 import { APPLY, OUTPUTS_OF, REASON } from '../api/names.ts';
 import { outputsSecretOf } from '../api/references.ts';
+import type { Terraform } from '../api/resources.ts';
 import { RunnerLost } from '../pods/runners.ts';
+import type { Services } from '../services.ts';
 import { clear, objectsAt } from '../storage/document.ts';
 import { inputsLocation, moduleLocation, PLAN_FORMATS, planFilesLocation, planLocation } from '../storage/locations.ts';
 import { reattach, resume } from './applying.ts';
 import { blockingDependants, syncDependantFinalizers } from './dependencies.ts';
 import { destroyIfOwned } from './destroying.ts';
+import type { Lookups } from './lookups.ts';
 import { releaseState } from './owning.ts';
-import { RunnerSession } from './runner-session.ts';
-import type { Scope } from './scope.ts';
-
-const SOON: Requeue = { requeueAfterMs: 1000 };
+import { reopenSession } from './runner-session.ts';
+import { warn } from './status/messages.ts';
 
 /** Returns nothing once the object may go. */
-export async function finalize(scope: Scope): Promise<Requeue | undefined> {
-  const { object, services } = scope;
-  services.health.cancel(object.metadata);
-  await awaitApply(scope);
-  syncDependantFinalizers(object, services.lookups);
-  const names = blockingDependants(object, services.lookups).map(({ metadata }) =>
-    metadata.namespace === object.metadata.namespace ? metadata.name : keyOf(metadata),
-  );
-  if (names.length > 0) {
-    const message = `Deletion in progress, but blocked. Please delete ${names.sort().join(', ')} to resume ...`;
-    throw new Waiting(REASON.deletionBlocked, message);
-  }
-  if (object.spec.destroyResourcesOnDeletion && !(await destroyIfOwned(scope))) return SOON;
-  await requireStateSaved(scope);
-  await releaseState(scope);
-  await services.runners.remove(scope.run);
-  await removeOutputs(scope);
-  await removeSecrets(scope);
+export async function finalize(run: Run<Terraform>, services: Services): Promise<Requeue | undefined> {
+  const { object, client } = run;
+  const { health, lookups, runners } = services;
+  health.cancel(object.metadata);
+  await awaitApply(run, services);
+  syncDependantFinalizers(object, lookups);
+  requireNoDependants(object, lookups);
+  const requeue = object.spec.destroyResourcesOnDeletion ? await destroyIfOwned(run, services) : undefined;
+  if (requeue) return requeue;
+  await requireStateSaved(run, services);
+  const left = await releaseState(object, run.ownership, services);
+  if (left) warn(run, REASON.leftBehind, left);
+  await runners.remove(run);
+  await removeOutputs(object, client);
+  await removeSecrets(object, client);
   return undefined;
 }
 
 /** The object's end would end its runner too. Without a destroy to follow, the apply may fail, but must have ended. */
-async function awaitApply(scope: Scope): Promise<void> {
-  const { object, status, run } = scope;
-  if (!status.applying) return;
+async function awaitApply(run: Run<Terraform>, services: Services): Promise<void> {
+  const { object } = run;
+  const applying = object.status?.applying;
+  if (!applying) return;
   try {
-    await using session = await reattach(scope, status.applying);
-    await resume(scope, session, status.applying);
+    await using session = await reattach(run, applying, services);
+    await resume(run, { session, applying }, services);
   } catch (error) {
-    const hasEnded = error instanceof Failure && scope.status.applying === undefined;
+    const hasEnded = error instanceof Failure && object.status?.applying === undefined;
     if (!hasEnded || object.spec.destroyResourcesOnDeletion) throw error;
     run.log.warn({ error }, 'the last apply did not end well');
   }
 }
 
+function requireNoDependants(object: Terraform, lookups: Lookups): void {
+  const names = blockingDependants(object, lookups).map(({ metadata }) =>
+    metadata.namespace === object.metadata.namespace ? metadata.name : keyOf(metadata),
+  );
+  if (names.length === 0) return;
+  const message = `Deletion in progress, but blocked. Please delete ${names.sort().join(', ')} to resume ...`;
+  throw new Waiting(REASON.deletionBlocked, message);
+}
+
 /** After a failed apply, the runner's disk may hold the only copy of the state. */
-async function requireStateSaved(scope: Scope): Promise<void> {
-  const { object, run, services } = scope;
-  const uid = services.runners.uidOf(object);
+async function requireStateSaved(run: Run<Terraform>, services: Pick<Services, 'runners' | 'edits'>): Promise<void> {
+  const uid = services.runners.uidOf(run.object);
   if (uid === undefined || run.conditions.get(APPLY)?.status !== 'False') return;
   try {
-    await using session = new RunnerSession(scope, await services.runners.reattach(run, uid, scope));
+    await using session = await reopenSession(run, uid, services);
     const isUnsaved = async (): Promise<boolean> =>
       (await session.handle.runner.describe(run.signal)).holdsUnsavedState;
     if (!(await isUnsaved())) return;
@@ -79,7 +88,7 @@ async function requireStateSaved(scope: Scope): Promise<void> {
 }
 
 /** A Secret that also holds someone else's keys stays, without ours. */
-async function removeOutputs({ object, run: { client } }: Scope): Promise<void> {
+async function removeOutputs(object: Terraform, client: Client): Promise<void> {
   const ref = outputsSecretOf(object);
   const secret = ref && (await client.find(Secret, ref));
   if (!secret) return;
@@ -103,7 +112,7 @@ function isOwnerless({ metadata }: KubeObject): boolean {
   return !metadata.ownerReferences?.length;
 }
 
-async function removeSecrets({ object, run: { client } }: Scope): Promise<void> {
+async function removeSecrets(object: Terraform, client: Client): Promise<void> {
   const plans = PLAN_FORMATS.map((format) => planLocation(object, format));
   for (const location of [...plans, planFilesLocation(object)]) {
     for (const part of await objectsAt(client, location)) {

@@ -1,11 +1,11 @@
-import { conflict, keyOf, type Informer } from '@pentad/shared-runtime';
+import { conflict, keyOf, type Informer, type Run } from '@pentad/shared-runtime';
 import type { Terraform } from '../api/resources.ts';
 
-export interface EditSignal extends Disposable {
+interface EditSignal extends Disposable {
   readonly signal: AbortSignal;
 }
 
-/** Ends a pass's wait when its object changes. The runtime takes that for a conflict, and starts the next pass. */
+/** What has happened to an object since its pass started, which may be long ago. */
 export class Edits {
   readonly #objects: Informer<Terraform>;
   readonly #checks = new Map<string, Set<() => void>>();
@@ -17,7 +17,24 @@ export class Edits {
     });
   }
 
-  until({ metadata }: Terraform, hasEnded: (latest: Terraform) => boolean, parent: AbortSignal): EditSignal {
+  /** Whether the spec has been edited, or the deletion begun. */
+  isOvertaken({ metadata }: Terraform): boolean {
+    return this.#objects.get(metadata)?.metadata.generation !== metadata.generation;
+  }
+
+  latest(object: Terraform): Terraform {
+    return this.#objects.get(object.metadata) ?? object;
+  }
+
+  /**
+   * Fires with the run's signal, and when the pass is overtaken or `hasEnded` holds. The runtime takes that for a
+   * conflict, and starts the next pass.
+   */
+  until(
+    { object, signal: parent }: Run<Terraform>,
+    hasEnded: (latest: Terraform) => boolean = () => this.isOvertaken(object),
+  ): EditSignal {
+    const { metadata } = object;
     const key = keyOf(metadata);
     const edited = new AbortController();
     const check = (): void => {

@@ -1,10 +1,8 @@
 import { randomBytes } from 'node:crypto';
-import { describeError, Failure, isHandledByRuntime, Waiting } from '@pentad/shared-runtime';
-import { isPinned } from '../api/child.ts';
-import { APPLY, PLAN, REASON } from '../api/names.ts';
-import type { Terraform } from '../api/resources.ts';
+import { describeError, Failure, isHandledByRuntime, type Run } from '@pentad/shared-runtime';
+import { PLAN, REASON } from '../api/names.ts';
+import { statusOf, type Terraform } from '../api/resources.ts';
 import { memoOf, updateMemo } from '../api/state-memo.ts';
-import type { PlanSummary } from '../protocol/messages.ts';
 import {
   approvesAutomatically,
   isApproved,
@@ -13,166 +11,132 @@ import {
   nextPlanId,
   planIdOf,
 } from '../plans/approval.ts';
-import { changesOf, dropPendingPlan, pendingReadiness, reasonToWait, type Readiness } from '../plans/status.ts';
-import { forgetLocks, required, type RunnerSession } from './runner-session.ts';
-import { intervalMsOf, retryDelayMs, type Observed } from './schedule.ts';
-import { PLANNING, type Scope } from './scope.ts';
+import { dropPendingPlan, reasonToWait, type Readiness } from '../plans/status.ts';
+import type { PlanSummary } from '../protocol/messages.ts';
+import type { Services } from '../services.ts';
+import { required, type RunnerSession } from './runner-session.ts';
+import { forgetLocks } from './status/locks.ts';
+import { setCondition, showsStages, showStage, STAGE } from './status/messages.ts';
+import {
+  recordDrift,
+  recordKeptPlan,
+  recordNewPlan,
+  recordNoDrift,
+  type NewPlan,
+  type StoredPlan,
+} from './status/plan.ts';
 
-export interface PlanContext {
+type WebhookServices = Pick<Services, 'webhooks' | 'edits'>;
+
+interface PlanRequest {
+  session: RunnerSession;
   revision: string;
   drift: boolean;
   /** Where a default of this release may change the plan. */
   differences: string[];
 }
 
-/** Whether all that was planned has been applied, so that any change in a new plan comes from outside. */
-export function isDriftCheck({ object, status, run }: Scope, { revision, inputs }: Observed): boolean {
-  const { metadata, spec } = object;
-  if (isDriftOnly(object)) return true;
-  if (spec.disableDriftDetection || spec.destroy || spec.force || status.plan?.pending) return false;
-  const isSettled =
-    run.conditions.get(APPLY)?.status !== 'False' && run.conditions.get(PLAN)?.reason !== REASON.webhookFailed;
-  const isPlanned = status.lastPlannedRevision === revision && status.lastAttemptedRevision === revision;
-  const generation = status.lastPlannedGeneration ?? status.observedGeneration;
-  return isSettled && isPlanned && generation === metadata.generation && inputs === (status.observedInputs ?? inputs);
+/** Keeps the pending plan, or makes and stores a new one. A drift check's plan is itself the one that repairs the drift. */
+export async function plan(run: Run<Terraform>, request: PlanRequest, services: WebhookServices): Promise<Readiness> {
+  const { object } = run;
+  const { session, revision, drift } = request;
+  const reviewed = await reviewPendingPlan(object, request, isRefused(run));
+  if (reviewed && 'summary' in reviewed) return recordKeptPlan(object, reviewed);
+  if (reviewed) run.log.info({ plan: object.status?.plan?.pending }, `planning again: ${reviewed.unusable}`);
+
+  const destroy = !drift && object.spec.destroy === true;
+  const summary = await runPlan(run, session, { destroy, drift });
+  if (!summary.hasChanges) updateMemo(object, { unfinished: undefined, formerDefaults: undefined, ahead: undefined });
+  if (drift && !summary.hasChanges) return recordNoDrift(object, revision);
+  if (drift) recordDrift(run, summary);
+  await askWebhooks(run, session, services);
+  return recordNewPlan(run, { ...(await storePlan(object, request, summary)), destroy, drift });
 }
 
-/** Keeps the pending plan, loaded for an apply, if it is still the plan of this revision and these inputs. */
-export async function reviewPendingPlan(
-  scope: Scope,
+/** A new plan, in place of the pending one. */
+export async function runPlan(
+  run: Run<Terraform>,
   session: RunnerSession,
-  { revision, differences }: PlanContext,
-): Promise<Readiness | undefined> {
-  const { object, status, run } = scope;
-  const { plan } = status;
+  { destroy, drift }: { destroy: boolean; drift: boolean },
+): Promise<PlanSummary> {
+  dropPendingPlan(statusOf(run.object));
+  if (showsStages(run)) await showStage(run, STAGE.planning);
+  const unlocked = isRefused(run);
+  const { failure, plan } = await session.attempt({ plan: { destroy, unlocked } });
+  if (failure) throw new Failure(drift ? REASON.driftDetectionFailed : failure.reason, failure.message);
+  forgetLocks(run, { tookLock: !unlocked && (run.object.spec.plan?.lock ?? true) });
+  return required(plan);
+}
+
+export async function askWebhooks(
+  run: Run<Terraform>,
+  session: RunnerSession,
+  { webhooks, edits }: WebhookServices,
+): Promise<void> {
+  using edit = edits.until(run);
+  await webhooks.check(run.object, session, edit.signal).catch((error: unknown) => {
+    if (!isHandledByRuntime(error, run.signal)) {
+      setCondition(run, { type: PLAN, status: 'False', reason: REASON.webhookFailed, message: describeError(error) });
+    }
+    throw error;
+  });
+}
+
+/** Such an object plans without the lock, which would hold up the owner. */
+function isRefused({ object, ownership }: Run<Terraform>): boolean {
+  return !neverApplies(object) && !(object.status?.state?.owned && ownership.confirmed);
+}
+
+/** The pending plan, loaded for an apply, if it is still the plan of this revision and these inputs. */
+async function reviewPendingPlan(
+  object: Terraform,
+  { session, revision, differences }: PlanRequest,
+  unlocked: boolean,
+): Promise<StoredPlan | { unusable: string } | undefined> {
+  const { plan, lastPlannedRevision } = object.status ?? {};
   if (!plan?.pending) return undefined;
   if (isDriftOnly(object) || (object.spec.force && approvesAutomatically(object) && !plan.held)) return undefined;
   // A module can read any file of the artifact, so only a new plan shows whether a commit changes this one.
   const mayDiffer = differences.length > 0 && memoOf(object)?.formerDefaults === true && !plan.held;
-  const compare = status.lastPlannedRevision !== revision || mayDiffer;
-  const review = { planId: plan.pending, fingerprint: plan.fingerprint ?? '', compare, unlocked: isRefused(scope) };
-  const result = await session.take({
-    review: { ...review, forApply: isApproved(object) || approvesAutomatically(object) },
-  });
+  const compare = lastPlannedRevision !== revision || mayDiffer;
+  const forApply = isApproved(object) || approvesAutomatically(object);
+  const review = { planId: plan.pending, fingerprint: plan.fingerprint ?? '', compare, unlocked, forApply };
+  const result = await session.take({ review });
   const { fingerprint, unusable } = required(result.verdict);
-  const holds = plan.fingerprint === undefined ? takeOver(object, revision) : plan.fingerprint === fingerprint;
-  if (unusable || !holds) {
-    run.log.info({ plan: plan.pending }, `planning again: ${unusable || 'the module or its inputs have changed'}`);
-    return undefined;
-  }
+  const { holds, leftover } =
+    plan.fingerprint === undefined
+      ? takeOver(object, revision)
+      : { holds: plan.fingerprint === fingerprint, leftover: plan.leftoverApproval };
+  if (unusable || !holds) return { unusable: unusable || 'the module or its inputs have changed' };
   const summary = required(result.plan);
-  Object.assign(plan, changesOf(summary), { fingerprint, held: reasonToWait(object, summary, differences) });
-  if (plan.leftoverApproval !== object.spec.approvePlan) delete plan.leftoverApproval;
-  status.lastPlannedRevision = revision;
-  status.lastPlannedGeneration = object.metadata.generation;
-  return pendingReadiness(object);
+  const leftoverApproval = leftover === object.spec.approvePlan ? leftover : undefined;
+  return { revision, summary, fingerprint, held: reasonToWait(object, summary, differences), leftoverApproval };
 }
 
 /** A plan of tofu-controller's has no fingerprint. It holds if nothing has changed since, or only its approval. */
-function takeOver(object: Terraform, revision: string): boolean {
+function takeOver(object: Terraform, revision: string): { holds: boolean; leftover: string | undefined } {
   const { metadata, spec, status = {} } = object;
   const { plan = {}, lastPlannedRevision, lastPlannedGeneration = status.observedGeneration ?? 0 } = status;
   const edits = (metadata.generation ?? 0) - lastPlannedGeneration;
-  if (edits === 0) plan.leftoverApproval = leftoverOf(object);
+  const leftover = edits === 0 ? leftoverOf(object) : plan.leftoverApproval;
   const isSame = lastPlannedRevision === revision && Boolean(plan.isDestroyPlan) === Boolean(spec.destroy);
-  return isSame && plan.leftoverApproval !== plan.pending && (edits === 0 || (edits === 1 && isApproved(object)));
-}
-
-/** Such an object plans without the lock, which would hold up the owner. */
-function isRefused({ object, status, run }: Scope): boolean {
-  return !neverApplies(object) && !(status.state?.owned && run.ownership.confirmed);
+  const isUnedited = edits === 0 || (edits === 1 && isApproved(object));
+  return { holds: isSame && leftover !== plan.pending && isUnedited, leftover };
 }
 
 function leftoverOf({ spec: { approvePlan } }: Terraform): string | undefined {
   return approvePlan === '' || approvePlan === 'auto' ? undefined : approvePlan;
 }
 
-export async function runPlan(
-  scope: Scope,
-  session: RunnerSession,
-  { destroy, drift }: { destroy: boolean; drift: boolean },
-): Promise<PlanSummary> {
-  await scope.advance(PLANNING);
-  const unlocked = isRefused(scope);
-  const { failure, plan } = await session.attempt({ plan: { destroy, unlocked } });
-  if (failure) throw new Failure(drift ? REASON.driftDetectionFailed : failure.reason, failure.message);
-  forgetLocks(scope, { tookLock: !unlocked && (scope.object.spec.plan?.lock ?? true) });
-  return required(plan);
-}
-
-export async function askWebhooks(scope: Scope, session: RunnerSession): Promise<void> {
-  using edit = scope.untilEdited();
-  await scope.services.webhooks.check(scope.object, session, edit.signal).catch((error: unknown) => {
-    if (!isHandledByRuntime(error, scope.run.signal)) {
-      scope.set(PLAN, 'False', { reason: REASON.webhookFailed, message: describeError(error) });
-    }
-    throw error;
-  });
-}
-
-/** Plans, and stores the plan. A drift check's plan is itself the one that repairs the drift. */
-export async function plan(scope: Scope, session: RunnerSession, context: PlanContext): Promise<Readiness> {
-  const { object, status } = scope;
-  const { revision, drift, differences } = context;
-  const destroy = !drift && object.spec.destroy === true;
-  dropPendingPlan(status);
-  const summary = await runPlan(scope, session, { destroy, drift });
-  const { hasChanges, outline } = summary;
-  if (!hasChanges) updateMemo(object, { unfinished: undefined, formerDefaults: undefined, ahead: undefined });
-  if (drift && !hasChanges) {
-    status.lastPlannedRevision = revision;
-    return { reason: REASON.noDrift, message: `No drift: ${revision}` };
-  }
-  if (drift) reportDrift(scope, summary);
-  await askWebhooks(scope, session);
-
+async function storePlan(
+  object: Terraform,
+  { session, revision, differences }: PlanRequest,
+  summary: PlanSummary,
+): Promise<Omit<NewPlan, 'destroy' | 'drift'>> {
+  const { hasChanges } = summary;
   const id = hasChanges ? nextPlanId(object, revision, randomBytes(3).toString('hex')) : planIdOf(revision);
   const held = reasonToWait(object, summary, differences);
   const keepsFiles = hasChanges && !neverApplies(object) && (held !== undefined || !approvesAutomatically(object));
   const { fingerprint } = required((await session.take({ store: { planId: id, keepsFiles } })).verdict);
-  status.plan = {
-    ...status.plan,
-    ...changesOf(summary),
-    isDestroyPlan: destroy,
-    isDriftDetectionPlan: drift,
-    ...(hasChanges && { pending: id, lastIssued: id, fingerprint, held, leftoverApproval: leftoverOf(object) }),
-  };
-  status.lastPlanAt = scope.now();
-  status.lastPlannedRevision = revision;
-  status.lastPlannedGeneration = object.metadata.generation;
-  return hasChanges ? announcePlan(scope, outline) : announceNoChanges(scope, revision);
-}
-
-function reportDrift(scope: Scope, { outline, vanished }: PlanSummary): void {
-  const { object, status } = scope;
-  status.lastDriftDetectedAt = scope.now();
-  if (isPinned(object)) {
-    const isGone = vanished.length > 0;
-    const message = isGone
-      ? `${vanished.join(', ')} no longer exists, and is not made again: delete the Machine to have it replaced`
-      : `A machine is never changed: undo this by hand, or delete the Machine to have it replaced\n${outline}`;
-    const options = { severity: 'Warning', retryAfterMs: intervalMsOf(object.spec) } as const;
-    throw new Waiting(isGone ? REASON.machineVanished : REASON.driftDetected, message, options);
-  }
-  if (isDriftOnly(object)) {
-    throw new Waiting(REASON.driftDetected, outline, { severity: 'Warning', retryAfterMs: retryDelayMs(object.spec) });
-  }
-  scope.tell('Warning', REASON.driftDetected, outline);
-}
-
-function announcePlan(scope: Scope, outline: string): Readiness {
-  const { object, status } = scope;
-  const readiness = pendingReadiness(object);
-  const message = `${readiness.message}\n${outline}`;
-  scope.set(PLAN, 'True', { reason: readiness.reason, message: 'Plan generated' });
-  if (!approvesAutomatically(object)) scope.tell('Normal', REASON.planSucceeded, message);
-  else if (status.plan?.held) scope.tell('Warning', REASON.approvalNeeded, message);
-  return readiness;
-}
-
-function announceNoChanges(scope: Scope, revision: string): Readiness {
-  const message = scope.object.spec.destroy ? 'No objects need to be destroyed' : 'Plan no changes';
-  scope.set(PLAN, 'False', { reason: REASON.plannedNoChanges, message });
-  if (!scope.run.conditions.isTrue(APPLY)) scope.run.conditions.remove(APPLY);
-  return { reason: REASON.plannedNoChanges, message: `${message}: ${revision}` };
+  return { id, revision, summary, fingerprint, held, leftoverApproval: leftoverOf(object) };
 }

@@ -5,10 +5,12 @@ import {
   isDeleting,
   keyOf,
   labelsChanged,
+  READY,
   refOf,
   type Reconciler,
   type Requeue,
   type Run,
+  type Setback,
 } from '@pentad/shared-runtime';
 import { isMachine } from '../api/child.ts';
 import {
@@ -20,28 +22,27 @@ import {
   REQUESTED_AT,
 } from '../api/names.ts';
 import { destroysOnDeletion } from '../api/references.ts';
-import type { Terraform } from '../api/resources.ts';
+import { statusOf, type Terraform } from '../api/resources.ts';
 import { isBuiltBefore, setMemo } from '../api/state-memo.ts';
 import { isMovable, isPausedByParent, prepareMove } from '../cluster-api/moving.ts';
+import type { Notifier } from '../flux/notifier.ts';
 import type { Services } from '../services.ts';
+import { requireBreakGlassAllowed } from './break-glass.ts';
 import { awaitHealth } from './concluding.ts';
 import { converge, finishApply } from './converge.ts';
 import { finalize } from './deletion.ts';
 import { requireDependencies } from './dependencies.ts';
 import { GAUGES } from './metrics.ts';
 import { holdState } from './owning.ts';
-import { requireBreakGlassAllowed } from './preparing.ts';
-import { acknowledgeRequest, giveUp, summarize, withRetrySchedule, type Work } from './reporting.ts';
+import { asPass } from './pass.ts';
 import { areRetriesSpent, checkDurations, hasChanged, isRequested, timeUntilPassMs } from './schedule.ts';
-import { Scope } from './scope.ts';
+import { acknowledgeRequest, forgetFailures, recordRetriesSpent, recordSetback } from './status/pass.ts';
 import { watchesOf } from './watches.ts';
 
 export function terraformReconciler(services: Services): Reconciler<Terraform> {
-  const { lookups, runners, durations, health } = services;
+  const { lookups, runners, durations, health, notifier, latestStates } = services;
   /** The objects that have had a pass in this process. */
   const passed = new Set<string>();
-  const pass = (run: Run<Terraform>, work: Work): ReturnType<Work> =>
-    durations.time(run.object, () => withRetrySchedule(new Scope(run, services), work));
   return {
     for: lookups.objects,
     when: anyOf(generationChanged, annotationsChanged, labelsChanged),
@@ -50,33 +51,61 @@ export function terraformReconciler(services: Services): Reconciler<Terraform> {
     // A busy repository's pull requests must not delay an apply.
     secondPool: { concurrency: services.planConcurrency, takes: ({ spec }) => spec.planOnly === true },
     paused: reasonToPause,
-    async whilePaused(run) {
-      health.cancel(run.object.metadata);
-      if (!isDeleting(run.object)) await run.addFinalizer();
-      const scope = new Scope(run, services);
-      acknowledgeRequest(scope);
-      if (scope.status.applying) return;
-      if (isPausedByParent(run.object)) await prepareMove(scope);
-      await holdState(scope);
-    },
+    whilePaused: (run) => stayPaused(run, services),
     // A pass has more to say about its success than `Ready`, and may answer an older generation.
     status: { owned: CONDITIONS, observedGeneration: false, readyOnSuccess: false, events: 'setbacks' },
     ownership: { builtBefore: isBuiltBefore, forget: forgetOriginal, movable: true, moves: isMovable },
     annotations: [ACCEPT_EMPTY_STATE, APPROVE_PLAN, BREAK_THE_GLASS, REQUESTED_AT],
     gauges: GAUGES,
-    finalizer: { name: FINALIZER, destroys: destroysOnDeletion, cleanup: (run) => pass(run, finalize) },
-    reconcile: (run) => pass(run, (scope) => convergeWhenDue(scope, passed)),
-    summarize(run, setback) {
-      if (setback) summarize(new Scope(run, services), setback);
+    finalizer: {
+      name: FINALIZER,
+      destroys: destroysOnDeletion,
+      cleanup: asPass(durations, (run) => finalize(run, services)),
     },
+    reconcile: asPass(durations, (run) => convergeWhenDue(run, passed, services)),
+    summarize: (run, setback) => reportSetback(run, setback, notifier),
+    onEvent: (object, report) => notifier.notify(object, report),
     forget(key) {
       passed.delete(key);
-      services.latestStates.delete(key);
-      durations.forget(key);
+      for (const each of [latestStates, durations, runners]) each.forget(key);
       health.cancel(refOf(key));
-      runners.forget(key);
     },
   };
+}
+
+async function convergeWhenDue(
+  run: Run<Terraform>,
+  passed: Set<string>,
+  services: Services,
+): Promise<Requeue | undefined> {
+  const { object } = run;
+  const { lookups, health } = services;
+  const { applying, observedGeneration } = statusOf(object);
+  const key = keyOf(object.metadata);
+  if (object.metadata.generation !== observedGeneration && !applying) forgetFailures(object);
+  checkDurations(object.spec);
+  if (applying) return finishApply(run, applying, services);
+
+  await holdState(run, lookups);
+  lookups.checkReferences(object);
+  const artifact = lookups.artifactForPass(object);
+  const observed = await lookups.observe(object, artifact, run.client);
+  if (hasChanged(object, observed)) forgetFailures(object);
+  const round = health.roundOf(object.metadata);
+  if (round && !hasChanged(object, observed) && !isRequested(object)) return awaitHealth(run, round, health);
+  health.cancel(object.metadata);
+  if (areRetriesSpent(object)) {
+    recordRetriesSpent(run);
+    return undefined;
+  }
+  const waitMs = object.spec.force && !passed.has(key) ? 0 : timeUntilPassMs(object, observed, run.clock.date());
+  if (waitMs !== 0) return waitMs === undefined ? undefined : { requeueAfterMs: waitMs };
+
+  requireBreakGlassAllowed(object, services.allowsBreakingGlass);
+  // A machine depends on its cluster only for the order of deletion. A plan that waits there must not stop a repair.
+  if (!isMachine(object)) requireDependencies(object, observed.revision, lookups);
+  passed.add(key);
+  return converge(run, { artifact, observed }, services);
 }
 
 function reasonToPause(object: Terraform): string | undefined {
@@ -84,38 +113,25 @@ function reasonToPause(object: Terraform): string | undefined {
   return isPausedByParent(object) ? 'Its Cluster, or its parent, is paused' : undefined;
 }
 
+async function stayPaused(run: Run<Terraform>, { health, claims, lookups }: Services): Promise<void> {
+  const { object } = run;
+  health.cancel(object.metadata);
+  if (!isDeleting(object)) await run.addFinalizer();
+  acknowledgeRequest(object);
+  if (object.status?.applying) return;
+  if (isPausedByParent(object)) await prepareMove(object, run.client, claims);
+  await holdState(run, lookups);
+}
+
+function reportSetback(run: Run<Terraform>, setback: Setback | undefined, notifier: Notifier): void {
+  if (!setback) return;
+  const { severity, reason, message } = setback;
+  recordSetback(run, setback);
+  if (!run.conditions.changed(READY)) return;
+  notifier.notify(run.object, { type: severity === 'Info' ? 'Normal' : 'Warning', reason, message });
+}
+
 function forgetOriginal(copy: Terraform): void {
   setMemo(copy, undefined);
   copy.status = { observedGeneration: -1 };
-}
-
-async function convergeWhenDue(scope: Scope, passed: Set<string>): Promise<Requeue | undefined> {
-  const { object, status, run } = scope;
-  const { lookups, health } = scope.services;
-  const key = keyOf(object.metadata);
-  const isEdited = object.metadata.generation !== status.observedGeneration;
-  if (isEdited && !status.applying) delete status.reconciliationFailures;
-  checkDurations(object.spec);
-  if (status.applying) return finishApply(scope, status.applying);
-
-  await holdState(scope);
-  lookups.checkReferences(object);
-  const artifact = lookups.artifactForPass(object);
-  const observed = await lookups.observe(object, artifact, run.client);
-  if (hasChanged(object, observed)) delete status.reconciliationFailures;
-  const round = health.roundOf(object.metadata);
-  if (round && !hasChanged(object, observed) && !isRequested(object)) return awaitHealth(scope, round);
-  health.cancel(object.metadata);
-  if (areRetriesSpent(object)) {
-    giveUp(scope);
-    return undefined;
-  }
-  const waitMs = object.spec.force && !passed.has(key) ? 0 : timeUntilPassMs(object, observed, run.clock.date());
-  if (waitMs !== 0) return waitMs === undefined ? undefined : { requeueAfterMs: waitMs };
-
-  requireBreakGlassAllowed(scope);
-  // A machine depends on its cluster only for the order of deletion. A plan that waits there must not stop a repair.
-  if (!isMachine(object)) requireDependencies(object, observed.revision, lookups);
-  passed.add(key);
-  return converge(scope, artifact, observed);
 }

@@ -1,10 +1,14 @@
 import { randomUUID } from 'node:crypto';
-import { describeError, Failure, step } from '@pentad/shared-runtime';
+import { describeError, Failure, step, type Run } from '@pentad/shared-runtime';
 import { deadline } from '@pentad/shared-runtime/time';
-import { REASON, STATE_LOCKED } from '../api/names.ts';
-import type { RunnerHandle } from '../pods/runners.ts';
-import type { Description, Result, Step, StepResult } from '../protocol/messages.ts';
-import type { Scope } from './scope.ts';
+import { REASON } from '../api/names.ts';
+import type { Terraform } from '../api/resources.ts';
+import type { RunnerHandle, Waiter } from '../pods/runners.ts';
+import type { Description, Step, StepFailure, StepResult } from '../protocol/messages.ts';
+import type { Services } from '../services.ts';
+import type { Edits } from './edits.ts';
+import { describeLock, recordLocks } from './status/locks.ts';
+import { showStage, STAGE, warn } from './status/messages.ts';
 
 export interface StepOptions {
   id?: string;
@@ -18,11 +22,11 @@ const CLEANUP_TIMEOUT_MS = 60_000;
 /** A pass's hold on its runner. */
 export class RunnerSession implements AsyncDisposable {
   readonly handle: RunnerHandle;
-  readonly #scope: Scope;
+  readonly #run: Run<Terraform>;
 
-  constructor(scope: Scope, handle: RunnerHandle) {
+  constructor(run: Run<Terraform>, handle: RunnerHandle) {
     this.handle = handle;
-    this.#scope = scope;
+    this.#run = run;
   }
 
   /** Throws when the step fails. */
@@ -35,8 +39,8 @@ export class RunnerSession implements AsyncDisposable {
 
   /** Throws only when the step's outcome is unknown. */
   async attempt(request: Step, options: StepOptions = {}): Promise<StepResult> {
-    const { clock, log } = this.#scope.run;
-    const { id = randomUUID(), timeoutMs, signal = this.#scope.run.signal } = options;
+    const { clock, log } = this.#run;
+    const { id = randomUUID(), timeoutMs, signal = this.#run.signal } = options;
     using limit = deadline(clock, {
       timeoutMs,
       subject: `the runner's step ${Object.keys(request).join()}`,
@@ -50,12 +54,9 @@ export class RunnerSession implements AsyncDisposable {
         if ((room -= event.data?.length ?? 0) < 0) throw new Error('the runner sent more than was asked for');
         if (event.data) chunks.push(event.data);
         if (!event.result) continue;
-        this.#recordLocks(event.result);
-        const { failure } = event.result;
-        const ending = failure?.stopping && (await this.handle.ending?.());
-        // First, since `kubectl get` shows only one line.
-        if (failure && ending) failure.message = `The runner Pod was stopped (${ending}). ${failure.message}`;
-        return { ...event.result, data: chunks };
+        const { result } = event;
+        recordLocks(this.#run, result);
+        return { ...result, failure: result.failure && (await this.#explain(result.failure)), data: chunks };
       }
       throw new Error('the runner ended a step with no result');
     });
@@ -63,24 +64,24 @@ export class RunnerSession implements AsyncDisposable {
 
   /** Cleans up after the pass, unless the runner still has something that the next one needs. */
   async release(): Promise<void> {
-    const { status, run } = this.#scope;
-    if (run.signal.aborted || status.applying) return;
+    const run = this.#run;
+    if (run.signal.aborted || run.object.status?.applying) return;
     const description = await this.handle.runner.describe(run.signal);
     if (description.holdsUnsavedState) return;
     await this.#cleanUp(description).catch((error: unknown) => {
       if (run.signal.aborted) throw error;
-      this.#scope.tell('Warning', REASON.runnerFailed, `Cannot clean up the runner: ${describeError(error)}`);
+      warn(run, REASON.runnerFailed, `Cannot clean up the runner: ${describeError(error)}`);
     });
   }
 
   async [Symbol.asyncDispose](): Promise<void> {
-    await this.release().catch((error: unknown) => this.#scope.run.log.info({ error }, 'leaving the runner as it is'));
+    await this.release().catch((error: unknown) => this.#run.log.info({ error }, 'leaving the runner as it is'));
     this.handle[Symbol.dispose]();
   }
 
   async #cleanUp({ busyWith, spent }: Description): Promise<void> {
     // It can be busy only with a setup that has overrun its time, or a shell session that was called off.
-    if (this.#scope.object.spec.alwaysCleanupRunnerPod || spent || busyWith) {
+    if (this.#run.object.spec.alwaysCleanupRunnerPod || spent || busyWith) {
       await this.handle.retire({ abandonedLock: spent && !busyWith });
       return;
     }
@@ -89,35 +90,41 @@ export class RunnerSession implements AsyncDisposable {
     await this.take({ finish: {} }, { timeoutMs: CLEANUP_TIMEOUT_MS });
   }
 
-  #recordLocks({ failure, brokenLocks = [] }: Result): void {
-    const scope = this.#scope;
-    const { status } = scope;
-    for (const id of brokenLocks) {
-      const report = { reason: REASON.forceUnlock, message: `The state lock ${id} was released` };
-      scope.set(STATE_LOCKED, 'False', report);
-      scope.tell('Normal', report.reason, report.message);
-    }
-    if (!failure?.lockId) return;
-    const { lockId, lockHolder } = failure;
-    const advice = 'If it has ended, set spec.tfstate.forceUnlock to "yes" and lockIdentifier to that ID';
-    const message = `Terraform Locked with Lock Identifier: ${lockId}, held by ${lockHolder}. ${advice}`;
-    scope.set(STATE_LOCKED, 'True', { reason: REASON.lockHeld, message });
+  /** Puts first what `kubectl get`, which shows only one line, should say. */
+  async #explain(failure: StepFailure): Promise<StepFailure> {
     // In place of the CLI's advice, which is to run with no lock.
-    failure.message = `${message}. ${failure.message.split('\n', 1).join()}`;
-    const { pending, lastApplied } = status.lock ?? {};
-    status.lock = {
-      ...status.lock,
-      pending: lockId,
-      lastApplied: pending && pending !== lockId ? pending : lastApplied,
-    };
+    const cause = failure.lockId
+      ? `${describeLock(failure)}. ${failure.message.split('\n', 1).join()}`
+      : failure.message;
+    const ending = failure.stopping && (await this.handle.ending?.());
+    return { ...failure, message: ending ? `The runner Pod was stopped (${ending}). ${cause}` : cause };
   }
 }
 
-/** After a plan or apply that worked. Only one that took the lock proves that no dead runner holds it. */
-export function forgetLocks({ run, status }: Scope, { tookLock }: { tookLock: boolean }): void {
-  const deadHolders = tookLock ? undefined : status.lock?.deadHolders;
-  run.conditions.remove(STATE_LOCKED);
-  status.lock = deadHolders && { deadHolders };
+/** The object's runner, started if need be, and idle. */
+export async function openSession(
+  run: Run<Terraform>,
+  revision: string,
+  { runners, edits, lookups }: Pick<Services, 'runners' | 'edits' | 'lookups'>,
+): Promise<RunnerSession> {
+  const request = { waiter: waiterOf(run, edits), revision, inputVersions: lookups.podInputVersions(run.object) };
+  return new RunnerSession(run, await runners.acquire(run, request));
+}
+
+/** That very runner, busy or not. Throws `RunnerLost` if it has ended. */
+export async function reopenSession(
+  run: Run<Terraform>,
+  uid: string,
+  { runners, edits }: Pick<Services, 'runners' | 'edits'>,
+): Promise<RunnerSession> {
+  return new RunnerSession(run, await runners.reattach(run, uid, waiterOf(run, edits)));
+}
+
+function waiterOf(run: Run<Terraform>, edits: Edits): Waiter {
+  return {
+    untilEdited: () => edits.until(run),
+    onDelay: (obstacle) => showStage(run, obstacle ?? (run.object.status?.applying ? STAGE.applying : STAGE.started)),
+  };
 }
 
 /** A part of a result that its step always has. */

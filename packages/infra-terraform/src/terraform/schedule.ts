@@ -1,10 +1,10 @@
 import { describeError, findCondition, READY, Stalled } from '@pentad/shared-runtime';
 import { parseDuration } from '@pentad/shared-runtime/time';
-import { REASON, REQUESTED_AT } from '../api/names.ts';
+import { APPLY, PLAN, REASON, REQUESTED_AT } from '../api/names.ts';
 import type { Terraform } from '../api/resources.ts';
 import type { Spec } from '../api/spec.ts';
 import { isBuiltBefore } from '../api/state-memo.ts';
-import { isApproved } from '../plans/approval.ts';
+import { isApproved, isDriftOnly } from '../plans/approval.ts';
 
 /** What a pass depends on, as it is now. */
 export interface Observed {
@@ -61,6 +61,19 @@ export function hasChanged({ metadata, status = {} }: Terraform, { revision, inp
     revision !== status.lastAttemptedRevision ||
     inputs !== (status.observedInputs ?? inputs)
   );
+}
+
+/** Whether all that was planned has been applied, so that any change in a new plan comes from outside. */
+export function isDriftCheck(object: Terraform, { revision, inputs }: Observed): boolean {
+  const { metadata, spec, status = {} } = object;
+  if (isDriftOnly(object)) return true;
+  if (spec.disableDriftDetection || spec.destroy || spec.force || status.plan?.pending) return false;
+  const isSettled =
+    findCondition(status.conditions, APPLY)?.status !== 'False' &&
+    findCondition(status.conditions, PLAN)?.reason !== REASON.webhookFailed;
+  const isPlanned = status.lastPlannedRevision === revision && status.lastAttemptedRevision === revision;
+  const generation = status.lastPlannedGeneration ?? status.observedGeneration;
+  return isSettled && isPlanned && generation === metadata.generation && inputs === (status.observedInputs ?? inputs);
 }
 
 export function isRequested({ metadata, status }: Terraform): boolean {

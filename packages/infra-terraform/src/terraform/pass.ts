@@ -1,0 +1,23 @@
+import { isHandledByRuntime, Stalled, Waiting, type Requeue, type Run } from '@pentad/shared-runtime';
+import type { Terraform } from '../api/resources.ts';
+import type { PassDurations } from './metrics.ts';
+import { recordAnswered, recordFailedPass } from './status/pass.ts';
+
+type Work = (run: Run<Terraform>) => Promise<Requeue | undefined>;
+
+/** Times the work, records what it has answered, and gives a failure the object's own retry interval. */
+export function asPass(durations: PassDurations, work: Work): Work {
+  return (run) =>
+    durations.time(run.object, async () => {
+      const resumed = run.object.status?.applying;
+      try {
+        const requeue = await work(run);
+        recordAnswered(run, resumed);
+        return requeue;
+      } catch (error) {
+        if (isHandledByRuntime(error, run.signal)) throw error;
+        recordAnswered(run, resumed);
+        throw error instanceof Waiting || error instanceof Stalled ? error : recordFailedPass(run, error);
+      }
+    });
+}
