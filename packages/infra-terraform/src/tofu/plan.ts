@@ -75,8 +75,9 @@ export function effectOf(json: string): string {
   return sha256(JSON.stringify([valueAt(plan, ['resource_changes']), valueAt(plan, ['output_changes'])]));
 }
 
+/** An instance's key is in quotes, and can hold any words. */
 const DESTROYED =
-  /^ {2}# (.+?)(?: \(deposed object \w+\)| is tainted, so)?(?: it)? (?:will|must) be (?:destroyed|replaced)/;
+  /^ {2}# ((?:"(?:[^"\\]|\\.)*"|[^"])+?)(?: \(deposed object \w+\)| is tainted, so)?(?: it)? (?:will|must) be (?:destroyed|replaced)/;
 
 /** For a backend that makes no plan file, where the text is all that there is. */
 export function changesInText(text: string): PlanChanges {
