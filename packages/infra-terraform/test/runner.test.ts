@@ -208,6 +208,30 @@ describe('the Pod', () => {
     await Promise.all(['b', 'c'].map((name) => world.remove(name)));
   });
 
+  test.concurrent('that is slow to start holds no worker, and others wait their turn with none', async () => {
+    const args = ['--concurrent=1', '--concurrent-plans=1', '--runner-creation-timeout=1h'];
+    const own = await World.create(sandbox, { args });
+    const command = ['/bin/sh', '-c', `until [ -e ${own.world}/go ]; do sleep 0.2; done`];
+    const slow = template({ initContainers: [{ name: 'slow', image: CLI_IMAGE, command }] });
+    await own.publish('a', '');
+    for (const name of ['a', 'b', 'c']) {
+      await own.create(name, { ...slow, sourceRef: { kind: 'GitRepository', name: 'a' } });
+      if (name !== 'c') await own.eventually(async () => (await own.pod(name)) !== undefined);
+    }
+    await own.until('c', ({ metadata }) => metadata.finalizers?.length > 0);
+    await own.create('neighbour', { interval: '-1s' });
+    await own.reaches('neighbour', 'InvalidSpec');
+    const third = await own.get('c');
+    const { observedGeneration } = third.status;
+    expect({ hasPod: Boolean(await own.pod('c')), ready: condition(third), observedGeneration }).toEqual({
+      hasPod: false,
+      ready: undefined,
+      observedGeneration: -1,
+    });
+    own.write('go');
+    await own.reaches('c', 'TerraformPlannedNoChanges');
+  });
+
   test.concurrent('that the controller may not delete gives a Warning, and the pass still counts', async () => {
     const proxy = await sandbox.proxy();
     proxy.inject({ verb: 'delete', resource: 'pods' }, { status: 403 }, Infinity);

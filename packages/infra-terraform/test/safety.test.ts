@@ -66,6 +66,33 @@ describe('a run outlives the controller', () => {
     expect(await outcomeOf('unwatched')).toEqual(applied);
   });
 
+  test.concurrent(
+    "killed in a plan, it waits for that plan's end with no worker, and says when it is long",
+    async () => {
+      const own = await World.create(sandbox, { args: ['--concurrent=1'] });
+      const gate = Promise.withResolvers();
+      const { url, received } = await own.serve(() => gate.promise);
+      await own.publish('a', ECHO + slowRead(url));
+      await own.create('a');
+      await own.eventually(() => received.length > 0);
+      await own.controller.kill();
+      await own.launch();
+      await own.until('a', (object) => condition(object).message === 'Reconciliation in progress');
+      await own.create('neighbour', { interval: '-1s' });
+      await own.reaches('neighbour', 'InvalidSpec');
+
+      await own.controller.kill();
+      await own.launch({ args: ['--runner-rpc-timeout=2s'] });
+      const waiting = await own.reaches('a', 'RunnerFailed');
+      expect(condition(waiting).message).toMatch(/is still busy with a step of an earlier pass/);
+      await own.controller.kill();
+      await own.launch();
+      gate.resolve([200, { version: 4, serial: 1, lineage: 'slow', outputs: {}, resources: [] }]);
+      await own.reaches('a', 'TerraformAppliedSucceed');
+      expect(own.workersOf('a')).toHaveLength(1);
+    },
+  );
+
   test.concurrent('killed in an init that hangs, it gives that init no more than the time limit', async () => {
     const own = await World.create(sandbox);
     let state;

@@ -10,6 +10,7 @@ import {
   Waiting,
   type ObjectRef,
   type Run,
+  type Watch,
 } from '@pentad/shared-runtime';
 import { deadline, sleep, TimeoutError } from '@pentad/shared-runtime/time';
 import { REASON } from '../api/names.ts';
@@ -40,16 +41,23 @@ export interface RunnerPodOptions extends PodSettings {
 const REMEMBERED_HOLDERS = 5;
 const LAST_RESULT_MS = 1000;
 const ENDING_SHOWS_MS = 3000;
+const BUSY_RETRY_MS = 5000;
 const IDLE_GRACE_SECONDS = 30;
 
 /** Each object's runner, as a Pod in its namespace. A Pod that may be working is never deleted. */
 export class RunnerPods implements Runners {
+  readonly watch: Watch;
   readonly #options: RunnerPodOptions;
   readonly #waits: Waits;
 
   constructor(options: RunnerPodOptions) {
     this.#options = options;
     this.#waits = new Waits(options.workers);
+    this.watch = this.#waits.watch;
+  }
+
+  postpones(object: Terraform): boolean {
+    return this.uidOf(object) === undefined && this.#waits.postpones(object);
   }
 
   async acquire(run: Run<Terraform>, request: RunnerRequest): Promise<RunnerHandle> {
@@ -106,19 +114,23 @@ export class RunnerPods implements Runners {
     }
   }
 
-  /** Waits for whatever an earlier pass left it doing. False when that is a setup which overruns its time. */
-  async #waitOut({ clock }: Run<Terraform>, { runner }: RunnerHandle, waiter: Waiter): Promise<boolean> {
+  /** Waits, with no worker, for whatever an earlier pass left it doing. False when that is a setup which overruns its time. */
+  async #waitOut(run: Run<Terraform>, { runner }: RunnerHandle, waiter: Waiter): Promise<boolean> {
     using edit = waiter.untilEdited();
-    const { signal } = edit;
-    const { busyWith, preparing } = await runner.describe(signal);
-    const timeoutMs = preparing ? this.#options.setupTimeoutMs : undefined;
-    using limit = deadline(clock, { timeoutMs, subject: 'the setup', parent: signal });
+    const { busyWith, preparing } = await runner.describe(edit.signal);
+    if (!busyWith) return true;
+    const { setupTimeoutMs: timeoutMs } = this.#options;
+    using limit = deadline(run.clock, { timeoutMs, subject: 'the step', parent: edit.signal });
     try {
-      if (busyWith) await Array.fromAsync(runner.run({ id: busyWith }, limit.signal));
+      await run.withoutWorker(() => Array.fromAsync(runner.run({ id: busyWith }, limit.signal)));
       return true;
     } catch (error) {
-      if (error instanceof TimeoutError && !signal.aborted) return false;
-      throw error;
+      if (!(error instanceof TimeoutError) || edit.signal.aborted) throw error;
+      if (preparing) return false;
+      // A plan may hold the state's lock, so it is left to end.
+      const problem = `The runner Pod ${podRef(run.object).name} is still busy with a step of an earlier pass`;
+      const options = { retryAfterMs: BUSY_RETRY_MS, severity: 'Warning' } as const;
+      throw new Waiting(REASON.runnerFailed, `${problem}: wait, or read its log and delete it`, options);
     }
   }
 

@@ -59,17 +59,36 @@ test('a wait ends at its cap, and at an edit', async () => {
   expect(await capped.outcome).toBe('too long');
 });
 
-test('slow Pods are limited by keeping workers, and held-up ones by namespace', async () => {
+test('slow Pods keep no worker, and postpone other objects until one of them starts', async () => {
+  const { waits, begin, pass } = scene(2);
+  const [woken, other] = [[], { metadata: { namespace: 'b', name: 'other' } }];
+  waits.watch((ref) => woken.push(ref));
+  const slow = [begin(), begin(), begin()];
+  expect(waits.postpones(other)).toBe(false);
+  await pass(3);
+  expect(slow.map(({ hasWorker }) => hasWorker)).toEqual([false, false, false]);
+  expect(waits.postpones(other)).toBe(true);
+  slow[0].pod.resolve();
+  await slow[0].outcome;
+  expect(woken).toEqual([]);
+  slow[1].pod.resolve();
+  await slow[1].outcome;
+  expect({ woken, isPostponed: waits.postpones(other) }).toEqual({ woken: [other.metadata], isPostponed: false });
+});
+
+test('a Pod that stays slow counts as held up, which limits only its own namespace', async () => {
   const { waits, begin, pass } = scene(1);
+  const [woken, other] = [[], { metadata: { namespace: 'b', name: 'other' } }];
   const roomIn = (namespace) => () => waits.requireRoom({ metadata: { namespace } });
-  const [first, second] = [begin(), begin({ namespace: 'b' })];
+  waits.watch((ref) => woken.push(ref));
+  const first = begin();
   await pass(27);
-  expect({ first: first.hasWorker, second: second.hasWorker }).toEqual({ first: false, second: true });
+  expect(waits.postpones(other)).toBe(true);
   expect(roomIn('a')).not.toThrow();
   await pass(3);
-  expect(second.hasWorker).toBe(false);
+  expect(woken).toEqual([other.metadata]);
   expect(roomIn('a')).toThrow('1 runner Pods in this namespace are held up');
-  expect(roomIn('c')).not.toThrow();
+  expect(roomIn('b')).not.toThrow();
   first.pod.resolve();
   await first.outcome;
   expect(roomIn('a')).not.toThrow();

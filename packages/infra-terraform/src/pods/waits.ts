@@ -1,4 +1,4 @@
-import { Waiting, type Run } from '@pentad/shared-runtime';
+import { keyOf, Waiting, type ObjectRef, type Run, type Watch } from '@pentad/shared-runtime';
 import { deadline, pause, TimeoutError } from '@pentad/shared-runtime/time';
 import { REASON } from '../api/names.ts';
 import type { Terraform } from '../api/resources.ts';
@@ -18,7 +18,7 @@ type WaitingRun = Pick<Run<Terraform>, 'object' | 'clock' | 'withoutWorker'>;
 
 const LOOK_EVERY_MS = 3000;
 /** Past this, a Pod counts as held up though nothing says why. */
-const SLOW_AT_MOST_MS = 30_000;
+export const SLOW_AT_MOST_MS = 30_000;
 const CROWDED_RETRY_MS = 5000;
 
 /**
@@ -28,9 +28,20 @@ const CROWDED_RETRY_MS = 5000;
 export class Waits {
   readonly #limit: number;
   readonly #lent = new Map<WaitingRun, Stage>();
+  readonly #postponed = new Map<string, ObjectRef>();
+  #enqueue: Parameters<Watch>[0] | undefined;
 
   constructor(limit: number) {
     this.#limit = limit;
+  }
+
+  /** Wakes the objects that were postponed, once there is room. */
+  readonly watch: Watch = (enqueue) => void (this.#enqueue = enqueue);
+
+  /** Whether so many Pods are slow that this object must not make another yet. */
+  postpones({ metadata: { namespace, name } }: Terraform): boolean {
+    if (this.#isCrowded) this.#postponed.set(keyOf({ namespace, name }), { namespace, name });
+    return this.#isCrowded;
   }
 
   /** Call it before making a Pod. */
@@ -62,8 +73,7 @@ export class Waits {
       return obstacle === undefined && clock.now() - begun < SLOW_AT_MOST_MS ? 'slow' : 'held up';
     };
     try {
-      let stage = await look();
-      while (stage === 'slow' && this.#runsAt('slow').length >= this.#limit) stage = await look();
+      const stage = await look();
       if (stage !== 'over') await run.withoutWorker(() => this.#follow(run, stage, look));
       if (told.size > 0) await waiter.onDelay(undefined);
       return await outcome;
@@ -73,11 +83,25 @@ export class Waits {
       end();
       // Only now, since a Pod that is ready and waits for a worker counts too.
       this.#lent.delete(run);
+      this.#wakePostponed();
     }
   }
 
   async #follow(run: WaitingRun, first: Stage, look: () => Promise<Stage>): Promise<void> {
-    for (let stage = first; stage !== 'over'; stage = await look()) this.#lent.set(run, stage);
+    for (let stage = first; stage !== 'over'; stage = await look()) {
+      this.#lent.set(run, stage);
+      this.#wakePostponed();
+    }
+  }
+
+  get #isCrowded(): boolean {
+    return this.#runsAt('slow').length >= this.#limit;
+  }
+
+  #wakePostponed(): void {
+    if (this.#isCrowded) return;
+    for (const ref of this.#postponed.values()) this.#enqueue?.(ref, 'normal');
+    this.#postponed.clear();
   }
 
   #runsAt(stage: Stage): WaitingRun[] {

@@ -25,6 +25,7 @@ import { apply } from './applying.ts';
 import { requireBreakGlassAllowed } from './break-glass.ts';
 import type { Lookups } from './lookups.ts';
 import { backUpState } from './owning.ts';
+import { POSTPONED } from './pass.ts';
 import { askWebhooks, runPlan } from './planning.ts';
 import { prepare } from './preparing.ts';
 import { openSession } from './runner-session.ts';
@@ -79,6 +80,7 @@ async function destroy(run: Run<Terraform>, services: Services): Promise<Requeue
   checkDurations(object.spec);
   lookups.checkReferences(object);
   requireBreakGlassAllowed(object, services.allowsBreakingGlass);
+  if (services.runners.postpones(object)) return POSTPONED;
   const artifact = await artifactOrCopy(object, run.client, lookups);
   const revision = artifact?.revision ?? status.lastAppliedRevision ?? status.lastAttemptedRevision ?? '';
   const hasStateSecret = await awaitStateSecret(run, services);

@@ -34,7 +34,7 @@ import { finalize } from './deletion.ts';
 import { requireDependencies } from './dependencies.ts';
 import { GAUGES } from './metrics.ts';
 import { holdState } from './owning.ts';
-import { asPass } from './pass.ts';
+import { asPass, POSTPONED } from './pass.ts';
 import { areRetriesSpent, checkDurations, hasChanged, isRequested, timeUntilPassMs } from './schedule.ts';
 import { acknowledgeRequest, forgetFailures, recordRetriesSpent, recordSetback } from './status/pass.ts';
 import { watchesOf } from './watches.ts';
@@ -46,7 +46,7 @@ export function terraformReconciler(services: Services): Reconciler<Terraform> {
   return {
     for: lookups.objects,
     when: anyOf(generationChanged, annotationsChanged, labelsChanged),
-    watches: [...watchesOf(lookups), health.watch],
+    watches: [...watchesOf(lookups), health.watch, runners.watch],
     concurrency: services.concurrency,
     // A busy repository's pull requests must not delay an apply.
     secondPool: { concurrency: services.planConcurrency, takes: ({ spec }) => spec.planOnly === true },
@@ -104,6 +104,7 @@ async function convergeWhenDue(
   requireBreakGlassAllowed(object, services.allowsBreakingGlass);
   // A machine depends on its cluster only for the order of deletion. A plan that waits there must not stop a repair.
   if (!isMachine(object)) requireDependencies(object, observed.revision, lookups);
+  if (services.runners.postpones(object)) return POSTPONED;
   passed.add(key);
   return converge(run, { artifact, observed }, services);
 }
