@@ -10,12 +10,18 @@ export async function watchUntil<T extends KubeObject>(
   check: (object: T) => boolean,
 ): Promise<void> {
   const waiting = new Set(names);
+  const see = (object: T): unknown => check(object) && waiting.delete(object.metadata.name);
+  let resourceVersion = '';
+  for await (const page of client.pages(kind, { namespace })) {
+    page.items.forEach(see);
+    ({ resourceVersion } = page);
+  }
+  if (waiting.size === 0) return;
   const stop = new AbortController();
-  const options = { namespace, resourceVersion: '0', timeoutSeconds: TIMEOUT_SECONDS, signal: stop.signal };
   try {
+    const options = { namespace, resourceVersion, timeoutSeconds: TIMEOUT_SECONDS, signal: stop.signal };
     for await (const event of client.watch(kind, options)) {
-      if (event?.type !== 'ADDED' && event?.type !== 'MODIFIED') continue;
-      if (check(event.object)) waiting.delete(event.object.metadata.name);
+      if (event?.type === 'ADDED' || event?.type === 'MODIFIED') see(event.object);
       if (waiting.size === 0) return;
     }
     throw new Error(`the ${kind.kind} ${[...waiting].join(', ')} did not get there within ${TIMEOUT_SECONDS} s`);
