@@ -85,9 +85,11 @@ export class World {
   #follow() {
     const stop = new AbortController();
     this.sandbox.defer(() => stop.abort());
-    const options = { namespace: this.namespace, resourceVersion: '0', timeoutSeconds: 3600, signal: stop.signal };
+    const options = { namespace: this.namespace, timeoutSeconds: 3600, signal: stop.signal };
     const follow = async () => {
-      for await (const event of this.client.watch(Terraform, options)) {
+      // The API server refuses a watch from version 0 when its etcd reports no progress.
+      const [{ resourceVersion }] = await Array.fromAsync(this.client.pages(Terraform, { namespace: this.namespace }));
+      for await (const event of this.client.watch(Terraform, { ...options, resourceVersion })) {
         if (event?.object) this.#watched.set(event.object.metadata.name, event.object);
       }
     };
