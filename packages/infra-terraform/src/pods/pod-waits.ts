@@ -26,6 +26,8 @@ interface Dialling extends Circumstances {
   clock: Clock;
   certificates: Certificates;
   maxMessageMiB: number;
+  /** Its runner has never answered, and may not listen yet. */
+  isNew: boolean;
 }
 
 const CONNECT_BACKOFF = { baseMs: 25, maxMs: 500 };
@@ -56,7 +58,7 @@ export function startOf(
 
 /** Lasts until the runner answers. Gives `undefined` when its Pod ends first. */
 export function answerOf(pod: Pod, dialling: Dialling): PodWait<Connection | undefined> {
-  const { clock, pods, certificates, timeoutMs, maxMessageMiB } = dialling;
+  const { clock, pods, certificates, timeoutMs, maxMessageMiB, isNew } = dialling;
   const { namespace = '', name: podName, uid: podUid } = pod.metadata;
   const name = certificates.nameOf(pod);
   const message =
@@ -69,7 +71,7 @@ export function answerOf(pod: Pod, dialling: Dialling): PodWait<Connection | und
       const credentials = await certificates.credentialsFor(namespace);
       let connection: Connection | undefined;
       try {
-        await requireListener(address, clock, signal);
+        if (isNew || failures > 0) await requireListener(address, clock, signal);
         connection = new Connection({ target: targetOf(address), name, podUid, credentials, maxMessageMiB });
         await connection.describe(signal);
         return connection;

@@ -71,7 +71,7 @@ export class RunnerPods implements Runners {
   async reattach(run: Run<Terraform>, uid: string, waiter: Waiter): Promise<RunnerHandle> {
     const ref = podRef(run.object);
     const pod = this.#options.pods.find({ ...ref, uid });
-    if (pod) return this.#open(run, pod, waiter);
+    if (pod) return this.#open(run, pod, { waiter });
     await this.#recordDeath(run);
     throw await this.#lost(run, { ...ref, uid });
   }
@@ -99,7 +99,7 @@ export class RunnerPods implements Runners {
     if (annotations[PROTOCOL_ANNOTATION] !== PROTOCOL) return requireQuiet(run, pod).then(() => undefined);
     using opened = new DisposableStack();
     try {
-      const handle = opened.use(await this.#open(run, pod, request.waiter));
+      const handle = opened.use(await this.#open(run, pod, request));
       const isIdle = await this.#waitOut(run, handle, request.waiter);
       const { spent, holdsUnsavedState } = await handle.runner.describe(run.signal);
       const isCurrent =
@@ -171,7 +171,7 @@ export class RunnerPods implements Runners {
     try {
       const latest = await this.#waits.wait(run, waiter, startOf(pod, { client: run.client, pods, timeoutMs }));
       if (!latest || !isRunning(latest)) throw await this.#lost(run, pod.metadata);
-      return await this.#open(run, latest, waiter);
+      return await this.#open(run, latest, { waiter, isNew: true });
     } catch (error) {
       if (run.signal.aborted) throw error;
       await this.#delete(run, pod);
@@ -210,12 +210,16 @@ export class RunnerPods implements Runners {
     }
   }
 
-  async #open(run: Run<Terraform>, pod: Pod, waiter: Waiter): Promise<RunnerHandle> {
+  async #open(
+    run: Run<Terraform>,
+    pod: Pod,
+    { waiter, isNew = false }: { waiter: Waiter; isNew?: boolean },
+  ): Promise<RunnerHandle> {
     const connect = async (): Promise<Connection> => {
       const connection = await this.#waits.wait(
         run,
         waiter,
-        answerOf(pod, { ...this.#options, clock: run.clock, timeoutMs: this.#options.creationTimeoutMs }),
+        answerOf(pod, { ...this.#options, clock: run.clock, timeoutMs: this.#options.creationTimeoutMs, isNew }),
       );
       if (connection) return connection;
       await this.#recordDeath(run);
