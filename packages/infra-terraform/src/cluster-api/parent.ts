@@ -9,6 +9,7 @@ import {
   indexByReference,
   isDeleting,
   markOf,
+  OWNER_ANNOTATION,
   PAUSED,
   pauseReason,
   READY,
@@ -85,10 +86,10 @@ export function parentReconciler<T extends Parent>(
   };
 }
 
-/** The memo changes at each stage of a first pass, and says nothing to the parent until that has built something. */
+/** A first pass writes the memo and the owner's record, which say nothing to the parent until something is built. */
 function annotationsOf(child: Terraform): unknown {
-  const { [STATE_MEMO]: memo, ...others } = child.metadata.annotations ?? {};
-  return [others, builtRevisionOf(child) && memo];
+  const { [STATE_MEMO]: memo, [OWNER_ANNOTATION]: owner, ...others } = child.metadata.annotations ?? {};
+  return [others, builtRevisionOf(child) && [memo, owner]];
 }
 
 /** Nothing only if the parent has yet to make one. */
