@@ -4,7 +4,7 @@ import { expect, jest, test } from '@jest/globals';
 import { PrivateSandbox, runPentad } from '@pentad/sandbox';
 import { useSandbox } from '@pentad/sandbox/testing';
 import { ConfigMap, Event, Lease, resourceName, Secret } from '@pentad/shared-runtime';
-import { Cluster, Machine } from '@pentad/shared-runtime/cluster-api';
+import { Cluster, Machine, PAUSED_ANNOTATION } from '@pentad/shared-runtime/cluster-api';
 import { formatYamlDocuments } from '@pentad/shared-runtime/data';
 import { BOOTSTRAP_DATA, Fleet, JOIN_TOKEN, MODULES } from '../sandbox/fleet.ts';
 import {
@@ -262,6 +262,22 @@ test.concurrent(
     expect(fleet.files('member')).toEqual([]);
   },
 );
+
+test.concurrent('a restored machine that is deleted before its first reconcile leaves no Secret', async () => {
+  await fleet.addMachine('shared', 'unowned');
+  await reaches(TerraformMachine, 'unowned', 'Ready');
+  const pause = (value) =>
+    client.patch(TerraformMachine, world.ref('unowned'), { metadata: { annotations: { [PAUSED_ANNOTATION]: value } } });
+  await pause('true');
+  await world.until(childOf('unowned'), (child) => condition(child, 'Paused')?.status === 'True');
+  for (const suffix of ['inputs', 'outputs']) {
+    await client.patch(Secret, world.ref(`${childOf('unowned')}-${suffix}`), { metadata: { ownerReferences: null } });
+  }
+  await client.delete(TerraformMachine, world.ref('unowned'));
+  await pause(null);
+  await world.gone(TerraformMachine, 'unowned');
+  await expectRemoved('unowned');
+});
 
 test.concurrent("deleting a machine's Terraform destroys nothing unasked, and builds nothing again", async () => {
   await fleet.addMachine('shared', 'orphan');

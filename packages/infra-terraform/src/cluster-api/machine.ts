@@ -4,7 +4,6 @@ import {
   beside,
   changed,
   encodeSecretData,
-  ensureOwner,
   findCondition,
   hasAnnotation,
   indexByReference,
@@ -44,7 +43,7 @@ import type { Terraform } from '../api/resources.ts';
 import { childRefOf, hasFixedModule, inputsRefOf, outputsRefOf, type Inputs } from './child.ts';
 import type { ClusterLookups } from './lookups.ts';
 import { optionalOutput, OUTPUTS, outputsIn, requiredOutput } from './outputs.ts';
-import { awaitOutputs, ensureChild, findChild, parentReconciler } from './parent.ts';
+import { awaitOutputs, ensureChild, findChild, ownInputs, parentReconciler } from './parent.ts';
 
 type MachineRun = Run<TerraformMachine>;
 
@@ -125,12 +124,6 @@ async function writeInputs(
     failure_domain: machine.spec.failureDomain,
   };
   return { vars, secret: ref.name, dependsOn };
-}
-
-/** A restore drops the reference, without which the Secret would neither move nor go. */
-async function ownInputs({ object, client }: MachineRun, { secrets }: ClusterLookups): Promise<void> {
-  const secret = secrets.get(inputsRefOf(object));
-  if (secret) await ensureOwner(client, { kind: secrets.kind, object: secret }, ownerReference(object));
 }
 
 async function awaitCluster(

@@ -5,11 +5,13 @@ import {
   changed,
   DELETING,
   edit,
+  ensureOwner,
   findCondition,
   indexByReference,
   isDeleting,
   markOf,
   OWNER_ANNOTATION,
+  ownerReference,
   PAUSED,
   pauseReason,
   READY,
@@ -25,7 +27,7 @@ import {
 import { indexByCluster, PAUSED_ANNOTATION } from '@pentad/shared-runtime/cluster-api';
 import type { JsonObject } from '@pentad/shared-runtime/data';
 import { builtRevisionOf, CHILD_NAME, isMachine, PARENT_DELETED, parentKindOf } from '../api/child.ts';
-import type { Parent } from '../api/cluster-api.ts';
+import { TerraformMachine, type Parent } from '../api/cluster-api.ts';
 import { REASON, STATE_MEMO, TERRAFORM_READY } from '../api/names.ts';
 import { Terraform } from '../api/resources.ts';
 import { memoOf } from '../api/state-memo.ts';
@@ -33,6 +35,7 @@ import {
   childRefOf,
   follow,
   inputsOfChild,
+  inputsRefOf,
   newChild,
   outputsRefOf,
   problemOfVariables,
@@ -126,6 +129,12 @@ export async function ensureChild(
   annotate(object, CHILD_NAME, childRefOf(object).name);
 }
 
+/** For a machine. A restore drops the reference, without which the Secret would neither move nor go. */
+export async function ownInputs({ object, client }: Run<Parent>, { secrets }: ClusterLookups): Promise<void> {
+  const secret = secrets.get(inputsRefOf(object));
+  if (secret) await ensureOwner(client, { kind: secrets.kind, object: secret }, ownerReference(object));
+}
+
 /** Waits until the module has been applied. Nothing when only its Secret is missing, and the status stands. */
 export async function awaitOutputs(run: Run<Parent>, lookups: ClusterLookups): Promise<JsonObject | undefined> {
   const { object, client, conditions } = run;
@@ -169,15 +178,19 @@ function waitFor({ status, reason, message = '', severity }: Readiness): Waiting
   return new Waiting(status === 'False' ? reason : 'WaitingForTerraform', message, { severity });
 }
 
-async function deleteChild(run: Run<Parent>, { clusters }: ClusterLookups): Promise<void> {
+async function deleteChild(run: Run<Parent>, lookups: ClusterLookups): Promise<void> {
   const { object, client } = run;
-  if (clusters.state === 'syncing') {
+  if (lookups.clusters.state === 'syncing') {
     const message = 'The controller cannot list Clusters yet, so it cannot tell whether this one is paused';
     throw new Waiting('WaitingForOwner', message, { retryAfterMs: CACHE_RETRY_MS });
   }
   const ref = childRefOf(object);
   const child = await client.find(Terraform, ref);
-  if (!child || parentKindOf(child) !== object.kind) return reportState(run);
+  const hasMadeChild = child
+    ? parentKindOf(child) === object.kind
+    : object.metadata.annotations?.[CHILD_NAME] === ref.name;
+  if (hasMadeChild && object.kind === TerraformMachine.kind) await ownInputs(run, lookups);
+  if (!child || !hasMadeChild) return reportState(run);
   await edit(client, { kind: Terraform, object: child }, (copy) => {
     follow(copy, object);
     // A destroy that fails may need another variable or path.
