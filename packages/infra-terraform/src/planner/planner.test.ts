@@ -101,6 +101,12 @@ describe('the settings', () => {
     { comments: 'all' },
   ])('%j are refused', (data) => expect(() => parseSettings(data, 'ns')).toThrow(new RegExp(Object.keys(data)[0])));
 
+  test('take 1,000 objects, and refuse a list that would be slow to read', () => {
+    const listing = (count) => ({ resources: '- namespace: a\n  name: b\n'.repeat(count) });
+    expect(parseSettings(listing(1000), 'ns').resources).toHaveLength(1000);
+    expect(() => parseSettings(listing(5000), 'ns')).toThrow('the key resources has more than 25000 tokens');
+  });
+
   const settings = parseSettings({ hosts: '- {host: Code.example.com, type: github, secretName: ghe}' }, 'ns');
   test.each([
     ['https://github.com/a/b', 'tenant', 'https://api.github.com branch-planner-token'],

@@ -5,10 +5,12 @@ import type { Terraform } from '../api/resources.ts';
 import { HOST_TYPES } from '../git-hosts/repository.ts';
 
 const DEFAULT_SECRET = 'branch-planner-token';
+/** Over 1,000 entries, and little enough to parse on the thread that renews the Lease. */
+const YAML_LIMITS = { maxTokens: 25_000 };
 
 const yamlList = <T>(key: string, item: z.ZodType<T>): z.ZodType<T[] | undefined> =>
   z.preprocess(
-    (text) => (typeof text === 'string' ? (parseYamlDocuments(text, `the key ${key}`)[0] ?? []) : text),
+    (text) => (typeof text === 'string' ? (parseYamlDocuments(text, `the key ${key}`, YAML_LIMITS)[0] ?? []) : text),
     z.array(item).optional(),
   );
 
