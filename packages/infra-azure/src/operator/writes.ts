@@ -18,12 +18,22 @@ import type { Manifest } from './manifests.ts';
 
 /** The Go provider's name, so that a field which the spec drops is removed whoever applied it. */
 const fieldManager = 'capz-manager';
+/** In place of the hash, from the end of a pause until the next apply. */
+const RESUMED = 'resumed';
 
 export interface Target {
   kind: Kind;
   live: KubeObject | undefined;
   /** `detached` is managed, but outlives its object in Azure. */
   as?: 'probe' | 'detached';
+}
+
+/** Whether its policy is one of these, and not the one that we have put there. */
+function hasPersonsPolicy(object: KubeObject, policies: string[]): boolean {
+  const policy = policyOf(object);
+  if (!policies.includes(policy)) return false;
+  if (isProbe(object) || hashOf(object) === SUSPENDED) return policy !== 'skip';
+  return policy === 'skip' || !hasAnnotation(object, OWN_POLICY_ANNOTATION);
 }
 
 /** Whether a person wants its resource kept. Call it before replacing the object's policy, which it records. */
@@ -33,8 +43,7 @@ async function noteKeep(
   policies: string[],
 ): Promise<boolean> {
   if (hasAnnotation(object, KEEP_ANNOTATION)) return true;
-  const isOurs = hasAnnotation(object, OWN_POLICY_ANNOTATION) || isProbe(object) || asksToKeep(holder, object);
-  if (isOurs || !policies.includes(policyOf(object))) return false;
+  if (!hasPersonsPolicy(object, policies) || asksToKeep(holder, object)) return false;
   const { namespace, name } = object.metadata;
   await client.patch(kind, { namespace, name }, { metadata: { annotations: { [KEEP_ANNOTATION]: 'true' } } });
   return true;
@@ -55,8 +64,10 @@ export async function applyManifest(
 ): Promise<KubeObject> {
   const { object: holder, client } = run;
   const ref = beside(holder, manifest.metadata.name);
+  const isResumed = hashOf(live) === SUSPENDED;
+  const startsDetaching = as === 'detached' && live !== undefined && !hasAnnotation(live, OWN_POLICY_ANNOTATION);
   // An object that is being adopted may have been left on `skip` by its former owner.
-  const replaced = as ? ['detach-on-delete', ...(as === 'detached' ? ['skip'] : [])] : [];
+  const replaced = as || isResumed ? ['detach-on-delete', ...(startsDetaching ? ['skip'] : [])] : [];
   const isKept = live !== undefined && (await noteKeep(run, { kind, object: live }, replaced));
   const annotations = { ...manifest.metadata.annotations, ...policyFor(manifest, as, isKept) };
   // The operator would export the credentials of whatever a probe finds.
@@ -65,11 +76,14 @@ export async function applyManifest(
   const draft = { ...manifest, metadata, spec };
   const hash = (as === 'probe' ? PROBE : '') + sha256(JSON.stringify(draft)).slice(0, 16);
   if (live && hashOf(live) === hash && isOwnedBy(live, holder) && covers(valueAt(live, ['spec']), spec)) return live;
-  if (hashOf(live) === SUSPENDED) {
-    const restored = [POLICY_ANNOTATION, OWN_POLICY_ANNOTATION].map(
-      (name) => [name, annotations[name] ?? null] as const,
-    );
-    await client.patch(kind, { ...ref, fieldManager }, { metadata: { annotations: Object.fromEntries(restored) } });
+  if (isResumed) {
+    const restored = {
+      [POLICY_ANNOTATION]: annotations[POLICY_ANNOTATION] ?? null,
+      [OWN_POLICY_ANNOTATION]: annotations[OWN_POLICY_ANNOTATION] ?? null,
+      // Should the apply fail, this policy must not pass for one that a person set during the pause.
+      [MODEL_ANNOTATION]: RESUMED,
+    };
+    await client.patch(kind, { ...ref, fieldManager }, { metadata: { annotations: restored } });
   }
   annotations[MODEL_ANNOTATION] = hash;
   return client.apply(kind, draft, { fieldManager });
@@ -101,11 +115,14 @@ export async function deleteObject(
   { kind, object }: Found,
 ): Promise<void> {
   if (isDeleting(object)) return;
-  const { namespace, name, uid } = object.metadata;
-  const own = asksToKeep(holder, object) ? 'skip' : object.metadata.annotations?.[OWN_POLICY_ANNOTATION];
+  const { namespace, name, uid, resourceVersion } = object.metadata;
+  const replaced = object.metadata.annotations?.[OWN_POLICY_ANNOTATION];
+  const isKept = hasAnnotation(object, KEEP_ANNOTATION) || hasPersonsPolicy(object, ['skip', 'detach-on-delete']);
+  const own = asksToKeep(holder, object) || (replaced !== undefined && isKept) ? 'skip' : replaced;
   if (own !== undefined) {
     const annotations = { [POLICY_ANNOTATION]: own || null };
-    await client.patch(kind, { namespace, name, fieldManager }, { metadata: { annotations } });
+    // Locked, since a person may have just set a policy.
+    await client.patch(kind, { namespace, name, fieldManager }, { metadata: { resourceVersion, annotations } });
   }
   await client.delete(kind, { namespace, name }, { uid });
 }
