@@ -194,6 +194,30 @@ test.concurrent.each([
   expect(builtIn(world)).toEqual(['ResourceGroup/demo']);
 });
 
+test.concurrent("a policy that a person sets on the operator's object during a pause outlasts it", async () => {
+  const world = await build();
+  await world.ready(Pool, 'demo-pool');
+  const policyIs = (policy) => sandbox.eventually(async () => policyOf(await world.get(ResourceGroup)) === policy);
+  await world.patch(Cluster, 'demo', { spec: { paused: true } });
+  await policyIs('skip');
+  await world.annotate(ResourceGroup, 'demo', { [POLICY_ANNOTATION]: 'detach-on-delete' });
+  await world.patch(Cluster, 'demo', { spec: { paused: false } });
+  await world.remove();
+  expect(builtIn(world)).toEqual(['ResourceGroup/demo']);
+});
+
+test.concurrent("a group stays if a person sets the operator's object to skip while its deletion is held", async () => {
+  const world = await build();
+  await world.annotate(Infrastructure, 'demo', { 'pentad/protect': 'true' });
+  await sandbox.eventually(async () => policyOf(await world.get(ResourceGroup)) === 'detach-on-delete');
+  await world.delete(Infrastructure);
+  await world.condition(Infrastructure, 'demo', { reason: 'DeletionProtected' });
+  await world.annotate(ResourceGroup, 'demo', { [POLICY_ANNOTATION]: 'skip' });
+  await world.annotate(Infrastructure, 'demo', { 'pentad/protect': null });
+  await world.gone(ResourceGroup);
+  expect(builtIn(world)).toContain('ResourceGroup/demo');
+});
+
 test.concurrent("nothing is changed or built in someone's own group until it is adopted", async () => {
   const world = await createWorld();
   const [id, theirs] = [
@@ -287,6 +311,20 @@ test.concurrent(
     );
   },
 );
+
+test.concurrent("the token of another namespace's identity is written as soon as its owner consents", async () => {
+  const [owner, tenant] = await Promise.all([createWorld(), createWorld()]);
+  const clientID = `shared-${owner.namespace}`;
+  const [, { spec }] = identity({ type: 'WorkloadIdentity', clientID });
+  await owner.apply(object(AzureClusterIdentity, 'shared', spec));
+  const stringData = { AZURE_TENANT_ID: 'tenant', AZURE_CLIENT_ID: clientID };
+  await tenant.apply({ ...object(Secret, 'aso-credential'), stringData }, manifests(ENTRA));
+  await tenant.condition(ControlPlane, 'demo', { reason: 'TokenNotShared' });
+  await sandbox.eventually(() => builtIn(tenant).length === 3);
+  await owner.annotate(AzureClusterIdentity, 'shared', { [`${ANNOTATION}-share-with`]: tenant.namespace });
+  await tenant.ready(ControlPlane);
+  expect(secretText(await tenant.get(Secret, 'demo-kubeconfig'), 'value')).toContain('simulated-');
+});
 
 test.concurrent.each([keptGroup, group])(
   'an annotated ManagedCluster and its pool are adopted, and their group is kept: %#',

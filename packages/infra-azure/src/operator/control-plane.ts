@@ -1,4 +1,6 @@
 import {
+  annotationsChanged,
+  anyOf,
   beside,
   changed,
   CustomResourceDefinition,
@@ -101,7 +103,7 @@ export function operatorControlPlaneReconciler(
         ofCluster,
         changed(({ spec }) => [spec?.paused, spec?.clusterNetwork, spec?.infrastructureRef]),
       ),
-      watch(access.identities, () => controlPlanes.list(), generationChanged),
+      watch(access.identities, () => controlPlanes.list(), anyOf(generationChanged, annotationsChanged)),
       ...[pools, services.pools.machinePools].map((informer: Informer) =>
         watch(informer, (each) => ofCluster(labelledCluster(each, clusters)), gist),
       ),
