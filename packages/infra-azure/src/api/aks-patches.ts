@@ -1,6 +1,7 @@
 import { describeError, Stalled } from '@pentad/shared-runtime';
 import {
   applyMergePatch,
+  formatBytes,
   isJsonObject,
   isList,
   parseYamlDocuments,
@@ -11,7 +12,9 @@ import {
 // Users write these patches for Azure Service Operator's objects. Each is translated into a patch of Azure's own body.
 
 const MAX_PATCHES = 32;
-const LIMITS = { maxBytes: 32_768, maxTokens: 4000 };
+/** Of all patches together. One may carry the ten certificate authorities that AKS takes. */
+const MAX_BYTES = 256 * 1024;
+const MAX_TOKENS = 32_000;
 const AT_THE_TOP = ['location', 'tags', 'sku', 'identity', 'extendedLocation', 'kind'];
 const ENDS_IN_ID =
   /^(vnetSubnet|podSubnet|nodePublicIPPrefix|proximityPlacementGroup|hostGroup|capacityReservationGroup|diskEncryptionSet)$/;
@@ -57,8 +60,15 @@ function translate(value: unknown, path: string): unknown {
 function parse(texts: readonly string[]): JsonObject[] {
   try {
     if (texts.length > MAX_PATCHES) throw new Error(`there are more than ${MAX_PATCHES} patches`);
-    if (Buffer.byteLength(texts.join('')) > LIMITS.maxBytes) throw new Error('together they are larger than 32 KiB');
-    const documents = texts.flatMap((text, index) => parseYamlDocuments(text, `patch ${index + 1}`, LIMITS));
+    const limits = { maxBytes: MAX_BYTES, maxTokens: Math.floor(MAX_TOKENS / texts.length) };
+    let bytes = 0;
+    const documents = texts.flatMap((text, index) => {
+      const parsed = parseYamlDocuments(text, `patch ${index + 1}`, limits);
+      // Aliases can make it longer than its text.
+      bytes += Math.max(Buffer.byteLength(text), JSON.stringify(parsed).length);
+      if (bytes > MAX_BYTES) throw new Error(`together they are larger than ${formatBytes(MAX_BYTES)}`);
+      return parsed;
+    });
     if (!documents.every(isJsonObject)) throw new Error('a patch is not an object');
     return documents;
   } catch (cause) {

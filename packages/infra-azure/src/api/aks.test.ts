@@ -98,7 +98,7 @@ test.each([
   ['spec: {podSubnetReference: {name: a}}', 'spec.podSubnetReference'],
   ['spec: {windowsProfile: {adminPassword: {name: a, key: b}}}', 'spec.windowsProfile.adminPassword'],
   ['[unclosed', 'not valid YAML'],
-  [`a: ${'b'.repeat(40_000)}`, 'larger than 32 KiB'],
+  [`a: ${'b'.repeat(263_000)}`, 'larger than 256 KiB'],
   ['metadata: {labels: {}}', 'have no effect'],
 ])('the patch %# gets a warning', (text, words) => {
   expect(patchWarnings([text], 'cluster')).toEqual([expect.stringContaining(words)]);
@@ -106,7 +106,19 @@ test.each([
 
 test.each([
   [Array(33).fill('{}'), 'more than 32 patches'],
-  [Array(2).fill(`# ${'b'.repeat(17_000)}`), 'together they are larger than 32 KiB'],
+  [Array(2).fill(`# ${'b'.repeat(132_000)}`), 'together they are larger than 256 KiB'],
+  [Array(2).fill(`a: &a ${'b'.repeat(2000)}\nb: [${'*a,'.repeat(70)}]`), 'together they are larger than 256 KiB'],
+  [Array(32).fill(`a: [${'1,'.repeat(400)}]`), 'patch 1 has more than 1000 tokens'],
 ])('the patches together have limits: %#', (texts, words) => {
   expect(patchWarnings(texts, 'cluster')).toEqual([expect.stringContaining(words)]);
+});
+
+test('patches may carry ten certificate authorities, and that of a proxy', () => {
+  const certificate = 'A'.repeat(3000);
+  const specs = [
+    { securityProfile: { customCATrustCertificates: Array(10).fill(certificate) } },
+    { httpProxyConfig: { trustedCa: certificate } },
+  ];
+  const texts = specs.map((spec) => JSON.stringify({ spec }));
+  expect(patcherOf(texts, 'cluster')({})).toEqual({ properties: Object.assign({}, ...specs) });
 });
