@@ -1,7 +1,7 @@
 import type { LargestInput } from '@pentad/sandbox';
 import { isConditionTrue, READY } from '@pentad/shared-runtime';
 import { AzureCluster, AzureMachine } from '../src/api/resources.ts';
-import { Fleet, LOCATION, machineName } from './fleet.ts';
+import { Fleet, machineName } from './fleet.ts';
 import type { AzureServices } from './setup.ts';
 
 type Input = LargestInput<AzureServices>;
@@ -15,18 +15,15 @@ interface Case {
   cluster?: Partial<AzureCluster['spec']>;
   machine?: Partial<AzureMachine['spec']>;
   extraSizes?: typeof sizes;
-  /** Puts into Azure what is there before the cluster. */
-  before?: (azure: AzureServices['azure']) => void;
 }
 
 /** A cluster, and a machine in it if it has a spec. It has been dealt with once the last of them is ready. */
-function built(title: string, name: string, { cluster, machine, extraSizes, before }: Case): Input {
+function built(title: string, name: string, { cluster, machine, extraSizes }: Case): Input {
   return {
     title,
     async prepare({ sandbox: { client }, namespace, services }) {
       // Compute's limit on one VM's polls would stretch 64 extensions over minutes.
       services.azure.configure({ operationMs: 0, limitsResources: false, extraSizes });
-      before?.(services.azure);
       const fleet = await Fleet.start(client, namespace);
       await fleet.addCluster(name, cluster);
       if (machine) await fleet.addMachine(name, 1, { spec: machine });
@@ -55,27 +52,13 @@ const subnets = times(195, (index) => ({
   natGateway: { name: 'shared' },
 }));
 
-/** Azure takes one subnet at a time, and each costs the same, so twenty show as much as all would. */
-function putNetwork(azure: AzureServices['azure']): void {
-  const group = '/subscriptions/subnets/resourceGroups/hub';
-  const properties = {
-    addressSpace: { addressPrefixes: ['10.0.0.0/8'] },
-    subnets: subnets.slice(20).map(({ name, cidrBlocks }) => ({ name, properties: { addressPrefix: cidrBlocks[0] } })),
-  };
-  azure.put(group, { location: LOCATION });
-  azure.put(`${group}/providers/Microsoft.Network/virtualNetworks/hub`, { location: LOCATION, properties });
-}
-
 const cidrBlocks = times(495, (index) => `10.${index >> 8}.${index % 256}.0/24`);
 
 export const largestInputs: Input[] = [
   built('A security group with 980 rules', 'rules', {
     cluster: { networkSpec: { subnets: [{ name: 's', role: 'control-plane', securityGroup: { securityRules } }] } },
   }),
-  built('A cluster with 195 subnets, of which 20 are new', 'subnets', {
-    cluster: { networkSpec: { vnet: { name: 'hub', resourceGroup: 'hub' }, subnets } },
-    before: putNetwork,
-  }),
+  built('A cluster with 195 subnets', 'subnets', { cluster: { networkSpec: { subnets } } }),
   built('A network of 495 ranges, with a subnet that has them all', 'ranges', {
     cluster: { networkSpec: { vnet: { cidrBlocks }, subnets: [{ name: 's', role: 'cluster', cidrBlocks }] } },
   }),
