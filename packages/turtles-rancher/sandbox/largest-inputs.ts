@@ -10,7 +10,7 @@ import type { RancherServices } from './setup.ts';
 
 type Input = LargestInput<RancherServices>;
 
-const LIMITED = /limit|more than|too far/;
+const LIMITED = /limit|more than/;
 
 const configMap = (name: string, rest: string): string =>
   `---\napiVersion: v1\nkind: ConfigMap\nmetadata: {name: ${name}}\n${rest}\n`;

@@ -26,7 +26,12 @@ test.each([
   ['a syntax error', 'token: hunter2\n  bad: [', /^the file is not valid YAML: [a-z ]+ at line 1, column \d+$/],
   ['deep nesting', '['.repeat(5000), /nested more than 200 levels/],
   ['an alias that expands too far', `a0: &a0 x\n${laughs}`, /expands too far/],
-  ['many aliases of a long text', `a: &a ${'x'.repeat(40_000)}\nb: [${'*a,'.repeat(1000)}]`, /expands too far/],
+  ['many aliases of a long text', `a: &a ${'x'.repeat(40_000)}\nb: [${'*a,'.repeat(1000)}]`, /limit of 32 MiB/],
+  [
+    'aliases that are too long in all documents together',
+    `---\na: &a ${'x'.repeat(40_000)}\nb: [${'*a,'.repeat(300)}]\n`.repeat(3),
+    /limit of 32 MiB through its aliases/,
+  ],
   ['a cycle', 'a: &a [*a]', /circular/],
 ])('%s is refused without quoting the text', (_, text, message) => {
   expect(() => parse(text)).toThrow(message);

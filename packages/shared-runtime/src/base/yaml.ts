@@ -28,7 +28,7 @@ const quotingMerges = (tags: Tags): Tags =>
   );
 
 export interface YamlLimits {
-  /** Of the text, and of each document with its aliases expanded. 32 MiB by default. */
+  /** Of the text, also with its aliases expanded. 32 MiB by default. */
   maxBytes?: number;
   /**
    * In the whole text: a line of `key: value` has about seven. Each costs up to 400 bytes and 5 microseconds while its
@@ -53,9 +53,10 @@ export function parseYamlDocuments(text: string, subject: string, limits: YamlLi
     uniqueKeys: false,
     stringKeys: false,
   });
+  const measure = lengthLimiter(subject, maxBytes);
   const values = composer.compose(boundedYamlTokens(text, { subject, maxTokens, lines })).map((document) => {
     const [problem] = document.errors;
-    if (!problem) return toValue(document, subject, maxBytes);
+    if (!problem) return toValue(document, subject, measure);
     const { line, col } = lines.linePos(problem.pos[0]);
     const cause = problem.code.toLowerCase().replaceAll('_', ' ');
     throw new Error(`${subject} is not valid YAML: ${cause} at line ${line}, column ${col}`);
@@ -89,19 +90,28 @@ function* boundedYamlTokens(
   yield* parser.end();
 }
 
-function toValue(document: Document, subject: string, maxLength: number): unknown {
-  // The library counts aliases, but not the length of what they stand for.
+type Replacer = (this: unknown, key: string, value: unknown) => unknown;
+
+/** Adds up all that it is given. The library counts aliases, but not the length of what they stand for. */
+function lengthLimiter(subject: string, maxLength: number): Replacer {
   let length = 0;
-  function measure(this: unknown, key: string, value: unknown): unknown {
+  return function (key, value) {
     length += (Array.isArray(this) ? 0 : key.length) + (typeof value === 'string' ? value.length : 1);
-    if (length > maxLength) throw new RangeError('too long');
-    return value;
-  }
+    if (length <= maxLength) return value;
+    throw new TooLargeError(
+      `${subject} expands to more than the limit of ${formatBytes(maxLength)} through its aliases`,
+    );
+  };
+}
+
+function toValue(document: Document, subject: string, measure: Replacer): unknown {
   try {
     const value: unknown = document.toJS({ maxAliasCount: MAX_ALIAS_EXPANSION });
     // Through JSON, so that aliased nodes stop sharing one object and a cycle is refused.
     return JSON.parse(JSON.stringify(value ?? null, measure));
-  } catch {
+  } catch (error) {
+    if (error instanceof TooLargeError) throw error;
+    // eslint-disable-next-line preserve-caught-error -- The library's message may quote the text.
     throw new Error(`${subject} has a YAML alias that is undefined, circular or expands too far`);
   }
 }
