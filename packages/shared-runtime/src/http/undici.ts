@@ -1,4 +1,5 @@
 // undici's entry point also loads fetch, WebSocket, caches and mocks, which take 3 MiB in every process.
+// These paths are not its public interface, so package.json names one version.
 import api from 'undici/lib/api/index.js';
 import Dispatcher from 'undici/lib/dispatcher/dispatcher.js';
 
