@@ -76,8 +76,8 @@ export async function isInstalled(provider: Provider, deployment: Deployment): P
 
 /** Every release of ours sets NODE_OPTIONS, and no Go program does. */
 export async function runsOriginal(provider: Provider, deployment: Deployment): Promise<boolean> {
-  const [, namespace = ''] = deploymentsOf(provider, deployment);
-  const ref = [`deployment/${provider.install.deployment}`, namespace];
+  // Where the original is, even if clusterctl would put ours elsewhere: both would then act on the same objects.
+  const ref = [`deployment/${provider.install.deployment}`, `--namespace=${provider.install.namespace}`];
   const found = await kubectl(deployment, 'get', ...ref, '--ignore-not-found', '--output=jsonpath={.spec.template}');
   return found !== '' && !found.includes('"NODE_OPTIONS"');
 }
