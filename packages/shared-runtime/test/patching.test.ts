@@ -45,6 +45,22 @@ describe('writing changes', () => {
     });
   });
 
+  test('a flush that leaves the status for later writes the rest, and loses nothing', async () => {
+    const s = await scene();
+    await s.create();
+    const stored = [];
+    async function reconcile(run) {
+      run.object.metadata.annotations = { note: 'first' };
+      run.conditions.setTrue('Ready');
+      await run.flush({ status: false });
+      stored.push(await s.get());
+    }
+    await (await control(s, { status, reconcile })).ran(1);
+    expect(stored[0].metadata.annotations).toEqual({ note: 'first' });
+    expect(stored[0].status).toBeUndefined();
+    expect(await condition(s, 'Ready')).toMatchObject({ status: 'True' });
+  });
+
   test('a converged object costs no write, across a restart', async () => {
     const s = await scene();
     await s.create();

@@ -1,3 +1,4 @@
+import { randomBytes } from 'node:crypto';
 import { expect, test } from '@jest/globals';
 import { describeError } from '@pentad/shared-runtime';
 import { MIB } from '@pentad/shared-runtime/data';
@@ -5,6 +6,7 @@ import { READ_AGENT_MANIFEST } from './rancher/agent-manifest.ts';
 import { READ_COMPONENTS } from './render/jobs.ts';
 import { jsonPatch } from './render/json-patch.ts';
 import { parseSeries } from './source/metadata.ts';
+import { packRelease } from './source/stored.ts';
 
 const object = (rest = '') => `---\n{apiVersion: v1, kind: A, metadata: {name: a}, ${rest}}\n`;
 const components = (text) => READ_COMPONENTS.run({ texts: [text], variables: new Map(), secret: 's' });
@@ -31,3 +33,9 @@ test.each([
 ])('past a limit comes a refusal that says "%s"', (words, read) => expect(refusalOf(read)).toContain(words));
 
 test('metadata may list 300 release series', () => expect(parseSeries(series(300))).toHaveLength(300));
+
+test('a download is kept only if it fits its ConfigMap once compressed', async () => {
+  const pack = (bytes) => packRelease({ metadata: '', components: randomBytes(bytes).toString('base64') });
+  expect(await pack(1_000_000)).toHaveProperty('binaryData.components');
+  await expect(pack(MIB)).rejects.toThrow('limit of 1 MiB');
+});

@@ -249,6 +249,13 @@ describe('a registry', () => {
     await world.installed('indexed');
   });
 
+  test.concurrent('an index of too many manifests is refused', async () => {
+    const manifests = Array(16).fill({ digest: `sha256:${hash('sha256', '')}` });
+    web.routes.set(`${web.url}/v2/crowded/manifests/v1.0.0`, JSON.stringify({ manifests }));
+    await world.provider('crowded', { fetchConfig: { oci: `${web.url}/crowded:v1.0.0` } });
+    await unfetchable('crowded', 'limit of 16 manifests');
+  });
+
   test.concurrent(
     'the most specific file of an artifact wins, and a layer that fails its digest is refused',
     async () => {

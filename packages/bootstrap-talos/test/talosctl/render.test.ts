@@ -138,6 +138,8 @@ describe('patch text', () => {
     ['an oversized result', [half('a'), half('b')], 'strategicPatches[1]: the patched config'],
     ['too many documents', ['a: b\n---\n'.repeat(501)], 'more than 500 documents'],
     ['too many values', [`a: [${'1,'.repeat(50_001)}]`], 'more than 50000 values'],
+    ['too many values in all', Array(3).fill(`a: [${'1,'.repeat(34_000)}]`), 'more than 100000 values'],
+    ['too many deletions', [`machine: {certSANs: [${'{a: b, $patch: delete},'.repeat(2001)}]}`], '2000 deletions'],
     ['too much text in all', Array(3).fill(`# ${'a'.repeat(700_000)}`), 'together are larger than 2 MiB'],
     ['too many operations', [JSON.stringify(Array(2001).fill({ op: 'remove', path: '/a' }))], '2000 operations'],
     ['too many patches', Array(201).fill(''), 'more than 200 patches'],

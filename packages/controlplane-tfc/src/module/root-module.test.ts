@@ -2,7 +2,7 @@ import { mkdirSync, writeFileSync } from 'node:fs';
 import path from 'node:path';
 import { expect, test } from '@jest/globals';
 import { run, scratchDirectory } from '@pentad/sandbox';
-import { sha256 } from '@pentad/shared-runtime/data';
+import { isJsonObject, sha256, sortedEntries } from '@pentad/shared-runtime/data';
 import fc from 'fast-check';
 import { pack, terraformTextIn } from './archive.ts';
 import { legacyArguments, passesSameInputs } from './legacy-module.ts';
@@ -40,6 +40,30 @@ test('the text whose digest is stored keeps its form, or an upgrade would start 
     { label: 'cluster', arguments: { replicas: 3, name: 'n' }, outputs: ['x', 'kubeconfig'], unwatched: ['replicas'] },
   );
   expect(sha256(rootModule.watchedText())).toBe('b9285364a6775193fe18075ead6ce49d39ef02a70b5b7f04f7e9e7c47036b3b0');
+});
+
+test('whatever the keys, the watched text is the sorted JSON whose digests earlier releases stored', () => {
+  const key = fc.constantFrom('__proto__', 'toJSON', '10', '2', '-1', '01', 'a', 'B', '${', '$${', 'é', '');
+  const entries = (value) => fc.array(fc.tuple(key, value), { maxLength: 5 }).map(Object.fromEntries);
+  const value = entries(fc.oneof(fc.integer(), entries(fc.array(entries(fc.boolean()), { maxLength: 2 }))));
+  const variable = fc.record({ name: fc.constantFrom('__proto__', 'z', 'A', 'q'), value }, { requiredKeys: ['name'] });
+  const sort = (_, each) => (isJsonObject(each) ? Object.fromEntries(sortedEntries(each)) : each);
+  const watchedText = (variables, replicas) =>
+    rootModuleOf(
+      { module: { source: 's' }, variables },
+      { ...call, arguments: { replicas }, unwatched: ['replicas'] },
+    ).watchedText();
+  const property = fc.property(
+    fc.uniqueArray(variable, { selector: ({ name }) => name, maxLength: 4 }),
+    (variables) => {
+      const text = watchedText(variables, 1);
+      const root = JSON.parse(text);
+      expect(text).toBe(`${JSON.stringify(root, sort, 2)}\n`);
+      expect(Object.keys(root.module.cluster)).toEqual(['source', ...variables.map(({ name }) => name)].sort());
+      expect(watchedText(variables, 2)).toBe(text);
+    },
+  );
+  fc.assert(property, { seed: 1, numRuns: 200 });
 });
 
 test.each([

@@ -12,7 +12,11 @@ import { pollDelayMs } from './operation.ts';
 import { listAll } from './pages.ts';
 import { transportOver } from './transport.ts';
 
-const BODIES = { long: `"${'a'.repeat(4 * MIB)}"`, dense: `[${'{},'.repeat(MIB / 2)}{}]` };
+const BODIES = {
+  long: `"${'a'.repeat(4 * MIB)}"`,
+  longer: `"${'a'.repeat(16 * MIB)}"`,
+  dense: `[${'{},'.repeat(MIB / 2)}{}]`,
+};
 let served = 0;
 const server = createServer(({ url }, response) => {
   const { status = 200, code, left = '', body } = Object.fromEntries(new URL(url, origin).searchParams);
@@ -100,4 +104,10 @@ test('a list that never ends is refused', async () => {
     },
   };
   await expect(listAll(endless)).rejects.toThrow('more than 1000 pages');
+});
+
+test("a list of a region's sizes may be longer than other replies, up to a limit of its own", async () => {
+  const sizes = (body) => get(plain, '/providers/Microsoft.Compute/skus', { body });
+  expect((await sizes('long')).status).toBe(200);
+  await expect(sizes('longer')).rejects.toThrow('16 MiB');
 });
