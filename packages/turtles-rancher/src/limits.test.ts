@@ -2,6 +2,7 @@ import { randomBytes } from 'node:crypto';
 import { expect, test } from '@jest/globals';
 import { describeError } from '@pentad/shared-runtime';
 import { MIB } from '@pentad/shared-runtime/data';
+import { buildOf, PUBLISHED_KEY } from './clusterctl/builds.ts';
 import { READ_AGENT_MANIFEST } from './rancher/agent-manifest.ts';
 import { READ_COMPONENTS } from './render/jobs.ts';
 import { jsonPatch } from './render/json-patch.ts';
@@ -28,6 +29,7 @@ test.each([
   ['A a is larger than the limit of 3 MiB', () => components(object(`a: ${'x'.repeat(3 * MIB)}`))],
   ['larger than 256 KiB', () => parseSeries(`# ${'x'.repeat(256 * 1024)}`)],
   ['more than 10000 tokens', () => parseSeries(series(500))],
+  ['more than 25000 tokens', () => buildOf({ metadata: {}, data: { [PUBLISHED_KEY]: series(1500) } })],
   ['1000', () => jsonPatch(Array(1001).fill({ op: 'remove', path: '/a' }), 'the patch')],
   ['the result is larger than the limit of 3 MiB', () => jsonPatch(copies, 'the patch')({ a: 'x'.repeat(MIB) })],
 ])('past a limit comes a refusal that says "%s"', (words, read) => expect(refusalOf(read)).toContain(words));

@@ -11,6 +11,8 @@ export const PUBLISHED_KEY = 'clusterctl.yaml';
 export const BUILDS = ['community', 'prime'] as const;
 export type Build = (typeof BUILDS)[number];
 
+/** Room for about 1,000 providers. */
+const MAX_PUBLISHED_TOKENS = 25_000;
 const CORE_VERSION = 'v1.13.3';
 const FILES = {
   CoreProvider: 'core',
@@ -66,7 +68,8 @@ const publishedSchema = z.object({
 export function buildOf(published: ConfigMap | undefined, overrides: ClusterctlConfig['spec']): Build {
   const noted = BUILDS.find((build) => build === published?.metadata.annotations?.[BUILD_ANNOTATION]);
   if (noted) return noted;
-  const [document] = parseYamlDocuments(published?.data?.[PUBLISHED_KEY] ?? '', `the ConfigMap's ${PUBLISHED_KEY}`);
+  const text = published?.data?.[PUBLISHED_KEY] ?? '';
+  const [document] = parseYamlDocuments(text, `the ConfigMap's ${PUBLISHED_KEY}`, { maxTokens: MAX_PUBLISHED_TOKENS });
   const { providers, images } = publishedSchema.safeParse(document).data ?? {};
   const names = (entries: readonly { name: string }[]): string[] => entries.map(({ name }) => name);
   const found = new Set([...names(providers ?? []), ...Object.keys(images ?? {})]);
