@@ -3,7 +3,7 @@ import path from 'node:path';
 import { expect, jest, test } from '@jest/globals';
 import { run, scratchDirectory } from '@pentad/sandbox';
 import { BRIEF_CLI } from '../sandbox/images.ts';
-import { changesInJson, creationsInText } from '../src/tofu/plan.ts';
+import { changesInJson, changesInText, creationsInText } from '../src/tofu/plan.ts';
 
 jest.setTimeout(120_000);
 
@@ -26,6 +26,14 @@ import {
 }\n`;
 const MOVE = 'moved {\n from = terraform_data.old\n to = terraform_data.moved\n}\n';
 
+const REMOVE = 'removed {\n from = terraform_data.old\n lifecycle { destroy = false }\n}\noutput "old" { value = 1 }\n';
+const READ = `data "terraform_remote_state" "later" {
+  backend = "local"
+  config  = { path = terraform_data.many[0].id }
+}\n`;
+const WARN =
+  'check "a" {\n assert {\n condition = path.module == ""\n error_message = "  # a.b will be destroyed"\n}\n}\n';
+
 test.concurrent.each([
   { plan: 'a first one', after: NEW, isRead: true },
   { plan: 'one that adds to a state', before: OLD, after: OLD + NEW, isRead: true },
@@ -35,6 +43,9 @@ test.concurrent.each([
   { plan: 'one that also changes an output', before: OLD, after: OLD.replace('1', '2') + NEW },
   { plan: 'one that also moves', before: OLD, after: OLD.replace('"old" {}', '"moved" {}') + MOVE + NEW },
   { plan: 'one that also imports', after: IMPORT + NEW },
+  { plan: 'one that also forgets', before: OLD, after: REMOVE + NEW },
+  { plan: 'one that also reads during the apply', after: READ + NEW },
+  { plan: 'one with a warning', after: WARN + NEW, isRead: true },
 ])("a plan's text reads as its JSON does, or not at all: $plan", async ({ before, after, isRead }) => {
   await using scratch = scratchDirectory();
   const tofu = async (...args) => {
@@ -52,6 +63,24 @@ test.concurrent.each([
   const text = await tofu('plan', '-no-color', '-out=tfplan');
   const expected = isRead && changesInJson(JSON.parse(await tofu('show', '-json', 'tfplan')));
   expect(creationsInText(text)).toEqual(expected);
+});
+
+test("a resource that Terraform's CLI forgets is in the outline, although the totals omit it", () => {
+  const forgotten = ' # a.old will no longer be managed by Terraform, but will not be destroyed';
+  const text = `Terraform will perform the following actions:
+
+  # a.new will be created
+  + resource "a" "new" {}
+
+${forgotten}
+ # (destroy = false is set in the configuration)
+ . resource "a" "old" {}
+
+Plan: 1 to add, 0 to change, 0 to destroy.
+
+Warning: Some objects will no longer be managed by Terraform\n`;
+  expect(creationsInText(text)).toBeUndefined();
+  expect(changesInText(text).outline).toContain(forgotten);
 });
 
 test("a resource's ID that reads like a plan does not hide the true one", () => {

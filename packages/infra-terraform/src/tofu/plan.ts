@@ -89,7 +89,8 @@ export function changesInText(text: string): PlanChanges {
   const unnamed = Array.from({ length: count('destroy') - named.length }, () => '(unnamed)');
   const firstOutput = body.indexOf('Changes to Outputs:');
   const outline = body.flatMap((line, index) => {
-    if (/^( {2}# |\S)/.test(line)) return [line];
+    // Terraform indents a resource that leaves the state by one space, and omits it from the totals.
+    if (/^( {1,2}# |\S)/.test(line)) return [line];
     return (firstOutput >= 0 && index > firstOutput ? /^ {2}[-+~] \S+/.exec(line) : undefined) ?? [];
   });
   const counts = { add: count('add'), change: count('change'), destroy: count('destroy') };
