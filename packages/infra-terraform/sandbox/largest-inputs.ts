@@ -10,16 +10,27 @@ type Input = LargestInput<TerraformServices>;
 /** Just under the limit of a reply, and as many values as fit. */
 const LARGEST_REPLY = `{"host":"${'a'.repeat(59)}.","items":[${'{},'.repeat(MIB / 3 - 100)}{}]}`;
 
+const REGEX = `regexMatch "^([a-z0-9]+-?)+$" "${'a'.repeat(59)}."`;
+
+function healthCheck(template: string): JsonObject {
+  return { healthChecks: [{ name: 'a', type: 'http', url: `\${{ ${template} }}` }] };
+}
+
 /** An object whose plan goes to a webhook that gives the largest reply. It has been dealt with once `Ready` matches. */
 function judged(
   title: string,
   outcome: RegExp,
-  { module = '', spec = {}, test = 'true' }: { module?: string; spec?: JsonObject; test?: string },
+  {
+    module = '',
+    spec = {},
+    test = 'true',
+    reply = LARGEST_REPLY,
+  }: { module?: string; spec?: JsonObject; test?: string; reply?: string },
 ): Input {
   return {
     title,
     async prepare({ sandbox, namespace, services }) {
-      const server = createServer((request, response) => request.resume().on('end', () => response.end(LARGEST_REPLY)));
+      const server = createServer((request, response) => request.resume().on('end', () => response.end(reply)));
       const url = `http://${LOOPBACK}:${await listen(server)}`;
       sandbox.defer(() => server.close().closeAllConnections());
       const name = title.toLowerCase().replaceAll(/\W+/g, '-').slice(0, 40).replace(/-$/, '');
@@ -58,6 +69,11 @@ export const largestInputs: Input[] = [
   judged('A template that multiplies the largest reply', /limit|more than/, {
     test: '${{ range .items }}${{ range $.items }}${{ toJson $ }}${{ end }}${{ end }}',
   }),
+  judged('A health check with such an expression', /not an HTTP/, { spec: healthCheck(REGEX) }),
+  judged('A health check that parses 15 MB of JSON', /fromJson: the text is larger/, {
+    spec: healthCheck('len (fromJson (printf "[%s{}]" (repeat 5000000 "{},")))'),
+  }),
+  judged('A reply of 15 MiB', /larger than the limit of 1 MiB/, { reply: `[${'{},'.repeat(5 * MIB)}{}]` }),
   judged('A plan of 40 MiB for a webhook', /^Plan generated/, {
     module: `resource "terraform_data" "a" {\n count = 400\n input = "${'x'.repeat(50_000)}"\n}`,
     spec: { planOnly: true },
