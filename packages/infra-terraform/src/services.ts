@@ -4,6 +4,7 @@ import { ArtifactDownloader } from './flux/download.ts';
 import { Notifier } from './flux/notifier.ts';
 import { createRunners } from './pods/create-runners.ts';
 import type { Runners } from './pods/runners.ts';
+import { Waits } from './pods/waits.ts';
 import { provider, type Flags } from './provider.ts';
 import { Backups } from './state/backups.ts';
 import { Claims } from './state/claims.ts';
@@ -18,6 +19,7 @@ import { WebhookCaller } from './terraform/webhooks.ts';
 export interface Services {
   lookups: Lookups;
   runners: Runners;
+  waits: Waits;
   downloader: ArtifactDownloader;
   notifier: Notifier;
   webhooks: WebhookCaller;
@@ -44,13 +46,15 @@ export function servicesOf(manager: Manager, flags: Flags): Services {
   const lookups = new Lookups(manager, { allowsCrossNamespace: flags['allow-cross-namespace-refs'] });
   const namespaces = [env.RUNTIME_NAMESPACE, podNamespace(env), flags['leader-election-namespace'], flags.namespace];
   const ownNamespace = namespaces.find(Boolean) ?? 'default';
+  const waits = new Waits({ applies: flags.concurrent, plans: flags['concurrent-plans'] });
   return {
     lookups,
+    waits,
     edits: new Edits(lookups.objects),
     latestStates: new LatestStates(),
     claims: new Claims(manager.client, ownNamespace),
     backups: new Backups(manager.client, ownNamespace),
-    runners: createRunners(manager, flags),
+    runners: createRunners(manager, flags, waits),
     downloader: new ArtifactDownloader({
       http,
       clock,

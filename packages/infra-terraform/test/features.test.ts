@@ -4,6 +4,7 @@ import path from 'node:path';
 import { describe, expect, jest, test } from '@jest/globals';
 import { useSandbox } from '@pentad/sandbox/testing';
 import { Secret } from '@pentad/shared-runtime';
+import { Terraform } from '../src/api/resources.ts';
 import { condition, ECHO, PROVIDER, World } from './world.ts';
 
 jest.setTimeout(240_000);
@@ -284,6 +285,27 @@ describe('bounded work', () => {
     gate.resolve([200, {}]);
     await own.settled('a', (object) => condition(object).status === 'True');
     expect(received).toHaveLength(3);
+  });
+
+  test.concurrent('a webhook that does not answer holds no worker, and ends with an edit or a deletion', async () => {
+    const own = await World.create(sandbox, { local: true, args: ['--concurrent=1'] });
+    const gate = Promise.withResolvers();
+    const { url, received } = await own.serve((request) =>
+      request.url === '/late' ? gate.promise : new Promise(() => undefined),
+    );
+    const hook = (path) => ({ webhooks: [{ url: url + path, testExpression: 'true' }] });
+    for (const name of ['a', 'b']) {
+      await own.publish(name, ECHO);
+      await own.create(name, hook('/never'));
+    }
+    await own.eventually(() => received.length === 2);
+    await own.remove('b');
+    await own.client.patch(Terraform, own.ref('a'), { spec: hook('/late') });
+    await own.eventually(() => received.length === 3);
+    await own.converge('neighbour', '');
+    gate.resolve([200, {}]);
+    await own.reaches('a', 'TerraformAppliedSucceed');
+    expect(received.map((each) => each.url)).toEqual(['/never', '/never', '/late']);
   });
 
   test.concurrent(

@@ -9,6 +9,7 @@ import { decodeSecretData, Namespace, Pod, Secret } from '@pentad/shared-runtime
 import { createAuthority, issueCertificate, privateKeyPem } from '@pentad/shared-runtime/pki';
 import { findProgram } from '@pentad/toolchain/command';
 import { CLI_IMAGE } from '../sandbox/images.ts';
+import { Terraform } from '../src/api/resources.ts';
 import { condition, ECHO, PROVIDER, World } from './world.ts';
 
 jest.setTimeout(240_000);
@@ -208,16 +209,20 @@ describe('the Pod', () => {
     await Promise.all(['b', 'c'].map((name) => world.remove(name)));
   });
 
-  test.concurrent('that is slow to start holds no worker, and others wait their turn with none', async () => {
+  test.concurrent('that is slow to start holds no worker, and others wait, also to destroy', async () => {
     const args = ['--concurrent=1', '--concurrent-plans=1', '--runner-creation-timeout=1h'];
     const own = await World.create(sandbox, { args });
     const command = ['/bin/sh', '-c', `until [ -e ${own.world}/go ]; do sleep 0.2; done`];
     const slow = template({ initContainers: [{ name: 'slow', image: CLI_IMAGE, command }] });
+    await own.converge('doomed', own.counted('doomed'), { destroyResourcesOnDeletion: true });
+    await own.gone(Pod, 'doomed-tf-runner');
     await own.publish('a', '');
-    for (const name of ['a', 'b', 'c']) {
-      await own.create(name, { ...slow, sourceRef: { kind: 'GitRepository', name: 'a' } });
-      if (name !== 'c') await own.eventually(async () => (await own.pod(name)) !== undefined);
-    }
+    await own.create('a', slow);
+    await own.eventually(async () => (await own.pod('a')) !== undefined);
+    await own.create('c', { sourceRef: { kind: 'GitRepository', name: 'a' } });
+    await own.client.delete(Terraform, own.ref('doomed'));
+    await own.reaches('doomed', 'Deleting');
+    expect({ pod: await own.pod('doomed'), made: own.made('doomed').length }).toEqual({ pod: undefined, made: 1 });
     await own.until('c', ({ metadata }) => metadata.finalizers?.length > 0);
     await own.create('neighbour', { interval: '-1s' });
     await own.reaches('neighbour', 'InvalidSpec');
@@ -230,6 +235,8 @@ describe('the Pod', () => {
     });
     own.write('go');
     await own.reaches('c', 'TerraformPlannedNoChanges');
+    await own.gone(Terraform, 'doomed');
+    expect(own.made('doomed')).toEqual([]);
   });
 
   test.concurrent('that the controller may not delete gives a Warning, and the pass still counts', async () => {
@@ -279,6 +286,20 @@ describe('the Pod', () => {
     await world.eventually(async () => condition(await world.get('glass'))?.message === 'Breaking the glass ...');
     await world.annotate('glass', { 'break-the-glass.tf-controller/requestedAt': null });
     await world.reaches('glass', 'TerraformAppliedSucceed');
+  });
+
+  test.concurrent('with its glass broken holds no worker, and is let go by a later controller too', async () => {
+    const own = await World.create(sandbox, { args: ['--allow-break-the-glass', '--concurrent=1'] });
+    const says = (words) => own.until('a', (object) => condition(object)?.message === words);
+    await own.publish('a', '');
+    await own.create('a', {}, { annotations: { 'break-the-glass.tf-controller/requestedAt': 'now' } });
+    await says('Breaking the glass ...');
+    await own.converge('neighbour', '');
+    await own.controller.kill();
+    await own.launch();
+    await says('Reconciliation in progress');
+    await own.annotate('a', { 'break-the-glass.tf-controller/requestedAt': null });
+    await own.reaches('a', 'TerraformPlannedNoChanges');
   });
 });
 

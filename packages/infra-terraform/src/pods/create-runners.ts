@@ -10,9 +10,10 @@ import { PodWatcher } from './pod-watcher.ts';
 import { collectOldCertificates } from './predecessors.ts';
 import { RunnerPods } from './runner-pods.ts';
 import type { Runners } from './runners.ts';
+import type { Waits } from './waits.ts';
 
-export function createRunners(manager: Manager, flags: Flags): Runners {
-  return manager.env.INSECURE_LOCAL_RUNNER === '1' ? inProcess(manager, flags) : inPods(manager, flags);
+export function createRunners(manager: Manager, flags: Flags, waits: Waits): Runners {
+  return manager.env.INSECURE_LOCAL_RUNNER === '1' ? inProcess(manager, flags) : inPods(manager, flags, waits);
 }
 
 function inProcess(manager: Manager, flags: Flags): Runners {
@@ -35,7 +36,7 @@ function resourcesOf(json: string | undefined): z.output<typeof resourcesSchema>
   return data;
 }
 
-function inPods(manager: Manager, flags: Flags): Runners {
+function inPods(manager: Manager, flags: Flags, waits: Waits): Runners {
   const { env } = manager;
   const pods = new PodWatcher(manager);
   const checkPeriodMs = flags['cert-rotation-check-frequency'];
@@ -60,7 +61,7 @@ function inPods(manager: Manager, flags: Flags): Runners {
     useSubdomain: flags['use-pod-subdomain-resolution'],
     creationTimeoutMs: flags['runner-creation-timeout'],
     setupTimeoutMs: flags['runner-rpc-timeout'],
-    workers: flags.concurrent + flags['concurrent-plans'],
+    waits,
     quotaRetry: flags['quota-retry-enabled'] ? quotaRetry : undefined,
   });
 }

@@ -2,7 +2,7 @@ import { randomUUID } from 'node:crypto';
 import { mkdtemp, rm } from 'node:fs/promises';
 import { homedir, tmpdir } from 'node:os';
 import path from 'node:path';
-import { keyOf, type Manager, type Run, type Watch } from '@pentad/shared-runtime';
+import { keyOf, type Manager, type Run } from '@pentad/shared-runtime';
 import { whenAborted } from '@pentad/shared-runtime/time';
 import type { Terraform } from '../api/resources.ts';
 import { LocalRunner } from '../runner/local-runner.ts';
@@ -10,7 +10,6 @@ import { RunnerLost, type RunnerHandle, type Runners } from './runners.ts';
 
 /** Runs the CLI beside the controller and with its rights, for development. Such a run ends with the controller. */
 export class InProcessRunners implements Runners {
-  readonly watch: Watch = () => undefined;
   readonly #manager: Manager;
   readonly #kubeconfig: string | undefined;
   readonly #handles = new Map<string, RunnerHandle>();

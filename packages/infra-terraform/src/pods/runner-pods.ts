@@ -10,9 +10,9 @@ import {
   Waiting,
   type ObjectRef,
   type Run,
-  type Watch,
 } from '@pentad/shared-runtime';
 import { deadline, sleep, TimeoutError } from '@pentad/shared-runtime/time';
+import { GLASS_STEP, wantsGlassBroken } from '../api/glass.ts';
 import { REASON } from '../api/names.ts';
 import { statusOf, type Terraform } from '../api/resources.ts';
 import type { Certificates } from './certificates.ts';
@@ -26,14 +26,14 @@ import { requireQuiet } from './predecessors.ts';
 import { answerOf, endOf, startOf } from './pod-waits.ts';
 import { RemoteRunner, type Connection } from './remote-runner.ts';
 import { RunnerLost, type RunnerHandle, type RunnerRequest, type Runners, type Waiter } from './runners.ts';
-import { Waits } from './waits.ts';
+import type { Waits } from './waits.ts';
 
 export interface RunnerPodOptions extends PodSettings {
   pods: PodWatcher;
   certificates: Certificates;
   creationTimeoutMs: number;
   setupTimeoutMs: number;
-  workers: number;
+  waits: Waits;
   /** Absent: a full quota is a failure like any other. */
   quotaRetry: { delayMs: number; jitterFactor: number } | undefined;
 }
@@ -46,14 +46,12 @@ const IDLE_GRACE_SECONDS = 30;
 
 /** Each object's runner, as a Pod in its namespace. A Pod that may be working is never deleted. */
 export class RunnerPods implements Runners {
-  readonly watch: Watch;
   readonly #options: RunnerPodOptions;
   readonly #waits: Waits;
 
   constructor(options: RunnerPodOptions) {
     this.#options = options;
-    this.#waits = new Waits(options.workers);
-    this.watch = this.#waits.watch;
+    this.#waits = options.waits;
   }
 
   postpones(object: Terraform): boolean {
@@ -114,11 +112,12 @@ export class RunnerPods implements Runners {
     }
   }
 
-  /** Waits, with no worker, for whatever an earlier pass left it doing. False when that is a setup which overruns its time. */
+  /** Waits, with no worker, for whatever an earlier pass left it doing. False when that is to be cut short. */
   async #waitOut(run: Run<Terraform>, { runner }: RunnerHandle, waiter: Waiter): Promise<boolean> {
     using edit = waiter.untilEdited();
     const { busyWith, preparing } = await runner.describe(edit.signal);
     if (!busyWith) return true;
+    if (busyWith.startsWith(GLASS_STEP) && !wantsGlassBroken(run.object)) return false;
     const { setupTimeoutMs: timeoutMs } = this.#options;
     using limit = deadline(run.clock, { timeoutMs, subject: 'the step', parent: edit.signal });
     try {

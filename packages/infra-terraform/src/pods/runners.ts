@@ -1,4 +1,4 @@
-import { Failure, type Run, type Watch } from '@pentad/shared-runtime';
+import { Failure, type Run } from '@pentad/shared-runtime';
 import { REASON } from '../api/names.ts';
 import type { Terraform } from '../api/resources.ts';
 import type { Runner } from '../protocol/messages.ts';
@@ -32,8 +32,6 @@ export interface RunnerRequest {
 
 /** Where runners come from: Pods, or this process. */
 export interface Runners {
-  /** Wakes the objects that were postponed, once there is room. */
-  readonly watch: Watch;
   /** Whether a pass over the object has to wait its turn, because it needs a new runner and there is no room for one. */
   postpones(object: Terraform): boolean;
   /** The object's runner, started if need be, and idle. */

@@ -4,10 +4,10 @@ import { ManualClock } from '@pentad/shared-runtime/testing';
 import { abortable } from '@pentad/shared-runtime/time';
 import { Waits } from './waits.ts';
 
-function scene(workers) {
+function scene(applies, plans = 0) {
   const clock = new ManualClock();
-  const waits = new Waits(workers);
-  const begin = ({ namespace = 'a', obstacle } = {}) => {
+  const waits = new Waits({ applies, plans });
+  const begin = ({ namespace = 'a', obstacle, spec = {} } = {}) => {
     const [edit, pod] = [new AbortController(), Promise.withResolvers()];
     const state = { hasWorker: true, told: [], edit, pod };
     const withoutWorker = (wait) => {
@@ -19,7 +19,7 @@ function scene(workers) {
       onDelay: async (message) => void state.told.push(message),
     };
     state.outcome = waits
-      .wait({ object: { metadata: { namespace } }, clock, withoutWorker }, waiter, {
+      .wait({ object: { metadata: { namespace }, spec }, clock, withoutWorker }, waiter, {
         until: (signal) => abortable(pod.promise, signal),
         timeoutMs: 61_000,
         timedOut: () => new Error('too long'),
@@ -61,7 +61,7 @@ test('a wait ends at its cap, and at an edit', async () => {
 
 test('slow Pods keep no worker, and postpone other objects until one of them starts', async () => {
   const { waits, begin, pass } = scene(2);
-  const [woken, other] = [[], { metadata: { namespace: 'b', name: 'other' } }];
+  const [woken, other] = [[], { metadata: { namespace: 'b', name: 'other' }, spec: {} }];
   waits.watch((ref) => woken.push(ref));
   const slow = [begin(), begin(), begin()];
   expect(waits.postpones(other)).toBe(false);
@@ -76,9 +76,22 @@ test('slow Pods keep no worker, and postpone other objects until one of them sta
   expect({ woken, isPostponed: waits.postpones(other) }).toEqual({ woken: [other.metadata], isPostponed: false });
 });
 
+test("pull requests' slow Pods postpone no apply, nor the other way round", async () => {
+  for (const planOnly of [true, false]) {
+    const { waits, begin, pass } = scene(1, 1);
+    const postpones = (spec) => waits.postpones({ metadata: { namespace: 'a', name: 'other' }, spec });
+    for (let count = 0; count < 3; count++) begin({ spec: { planOnly } });
+    await pass(3);
+    expect({ alike: postpones({ planOnly }), other: postpones({ planOnly: !planOnly }) }).toEqual({
+      alike: true,
+      other: false,
+    });
+  }
+});
+
 test('a Pod that stays slow counts as held up, which limits only its own namespace', async () => {
   const { waits, begin, pass } = scene(1);
-  const [woken, other] = [[], { metadata: { namespace: 'b', name: 'other' } }];
+  const [woken, other] = [[], { metadata: { namespace: 'b', name: 'other' }, spec: {} }];
   const roomIn = (namespace) => () => waits.requireRoom({ metadata: { namespace } });
   waits.watch((ref) => woken.push(ref));
   const first = begin();

@@ -4,7 +4,7 @@ import { REASON } from '../api/names.ts';
 import type { Terraform } from '../api/resources.ts';
 import type { Waiter } from './runners.ts';
 
-/** A wait for a runner Pod to start, answer or end. */
+/** A wait for a runner Pod to start, answer or end, or one during which it stands idle. */
 export interface PodWait<T> {
   until: (signal: AbortSignal) => Promise<T>;
   timeoutMs: number;
@@ -13,6 +13,8 @@ export interface PodWait<T> {
   obstacle: (waitedMs: number) => string | undefined | Promise<string | undefined>;
 }
 
+/** The sizes of the two pools of workers. */
+type Pools = Record<'applies' | 'plans', number>;
 type Stage = 'slow' | 'held up' | 'over';
 type WaitingRun = Pick<Run<Terraform>, 'object' | 'clock' | 'withoutWorker'>;
 
@@ -21,33 +23,40 @@ const LOOK_EVERY_MS = 3000;
 export const SLOW_AT_MOST_MS = 30_000;
 const CROWDED_RETRY_MS = 5000;
 
+function poolOf({ spec }: Terraform): keyof Pools {
+  return spec.planOnly ? 'plans' : 'applies';
+}
+
 /**
  * Each wait for a Pod has a cap, ends on an edit or a deletion, and lends its worker after the first look. The workers
- * then no longer limit the number of Pods, so this does: slow ones for the whole controller, and held-up ones by namespace.
+ * then no longer limit the number of Pods, so this does: slow ones for each pool of workers, and held-up ones by namespace.
  */
 export class Waits {
-  readonly #limit: number;
+  readonly #pools: Pools;
   readonly #lent = new Map<WaitingRun, Stage>();
-  readonly #postponed = new Map<string, ObjectRef>();
+  readonly #postponed = { applies: new Map<string, ObjectRef>(), plans: new Map<string, ObjectRef>() };
   #enqueue: Parameters<Watch>[0] | undefined;
 
-  constructor(limit: number) {
-    this.#limit = limit;
+  constructor(pools: Pools) {
+    this.#pools = pools;
   }
 
   /** Wakes the objects that were postponed, once there is room. */
   readonly watch: Watch = (enqueue) => void (this.#enqueue = enqueue);
 
   /** Whether so many Pods are slow that this object must not make another yet. */
-  postpones({ metadata: { namespace, name } }: Terraform): boolean {
-    if (this.#isCrowded) this.#postponed.set(keyOf({ namespace, name }), { namespace, name });
-    return this.#isCrowded;
+  postpones(object: Terraform): boolean {
+    const { namespace, name } = object.metadata;
+    const pool = poolOf(object);
+    if (!this.#isCrowded(pool)) return false;
+    this.#postponed[pool].set(keyOf({ namespace, name }), { namespace, name });
+    return true;
   }
 
   /** Call it before making a Pod. */
   requireRoom({ metadata: { namespace } }: Terraform): void {
     const heldUp = this.#runsAt('held up').filter(({ object }) => object.metadata.namespace === namespace);
-    if (heldUp.length < this.#limit) return;
+    if (heldUp.length < this.#pools.applies + this.#pools.plans) return;
     const message = `${heldUp.length} runner Pods in this namespace are held up, so this one waits: see their objects`;
     throw new Waiting(REASON.runnerFailed, message, { retryAfterMs: CROWDED_RETRY_MS });
   }
@@ -83,25 +92,25 @@ export class Waits {
       end();
       // Only now, since a Pod that is ready and waits for a worker counts too.
       this.#lent.delete(run);
-      this.#wakePostponed();
+      this.#wakePostponed(poolOf(run.object));
     }
   }
 
   async #follow(run: WaitingRun, first: Stage, look: () => Promise<Stage>): Promise<void> {
     for (let stage = first; stage !== 'over'; stage = await look()) {
       this.#lent.set(run, stage);
-      this.#wakePostponed();
+      this.#wakePostponed(poolOf(run.object));
     }
   }
 
-  get #isCrowded(): boolean {
-    return this.#runsAt('slow').length >= this.#limit;
+  #isCrowded(pool: keyof Pools): boolean {
+    return this.#runsAt('slow').filter(({ object }) => poolOf(object) === pool).length >= this.#pools[pool];
   }
 
-  #wakePostponed(): void {
-    if (this.#isCrowded) return;
-    for (const ref of this.#postponed.values()) this.#enqueue?.(ref, 'normal');
-    this.#postponed.clear();
+  #wakePostponed(pool: keyof Pools): void {
+    if (this.#isCrowded(pool)) return;
+    for (const ref of this.#postponed[pool].values()) this.#enqueue?.(ref, 'normal');
+    this.#postponed[pool].clear();
   }
 
   #runsAt(stage: Stage): WaitingRun[] {

@@ -6,7 +6,7 @@ import { recordAnswered, recordFailedPass } from './status/pass.ts';
 
 type Work = (run: Run<Terraform>) => Promise<Requeue | undefined>;
 
-/** For a pass that has yet to begin, and so answers nothing. The runners' watch brings it back, usually sooner. */
+/** For a pass that has yet to begin, and so answers nothing. The watch of `Waits` brings it back, usually sooner. */
 export const POSTPONED: Requeue = { requeueAfterMs: SLOW_AT_MOST_MS };
 
 /** Times the work, records what it has answered, and gives a failure the object's own retry interval. */

@@ -1,5 +1,6 @@
 import { randomBytes } from 'node:crypto';
 import { describeError, Failure, isHandledByRuntime, type Run } from '@pentad/shared-runtime';
+import { abortable, formatDuration } from '@pentad/shared-runtime/time';
 import { PLAN, REASON } from '../api/names.ts';
 import { statusOf, type Terraform } from '../api/resources.ts';
 import { memoOf, updateMemo } from '../api/state-memo.ts';
@@ -12,9 +13,10 @@ import {
   planIdOf,
 } from '../plans/approval.ts';
 import { dropPendingPlan, reasonToWait, type Readiness } from '../plans/status.ts';
+import { SLOW_AT_MOST_MS, type PodWait } from '../pods/waits.ts';
 import type { PlanSummary } from '../protocol/messages.ts';
 import type { Services } from '../services.ts';
-import { required, type RunnerSession } from './runner-session.ts';
+import { required, waiterOf, type RunnerSession } from './runner-session.ts';
 import { forgetLocks } from './status/locks.ts';
 import { setCondition, showsStages, showStage, STAGE } from './status/messages.ts';
 import {
@@ -25,8 +27,12 @@ import {
   type NewPlan,
   type StoredPlan,
 } from './status/plan.ts';
+import { enabledWebhooks } from './webhooks.ts';
 
-type WebhookServices = Pick<Services, 'webhooks' | 'edits'>;
+type WebhookServices = Pick<Services, 'webhooks' | 'edits' | 'waits'>;
+
+/** For all of an object's webhooks, and the wait for their turn. */
+const WEBHOOKS_TIMEOUT_MS = 15 * 60_000;
 
 interface PlanRequest {
   session: RunnerSession;
@@ -71,10 +77,17 @@ export async function runPlan(
 export async function askWebhooks(
   run: Run<Terraform>,
   session: RunnerSession,
-  { webhooks, edits }: WebhookServices,
+  { webhooks, edits, waits }: WebhookServices,
 ): Promise<void> {
-  using edit = edits.until(run);
-  await webhooks.check(run.object, session, edit.signal).catch((error: unknown) => {
+  if (enabledWebhooks(run.object).length === 0) return;
+  const verdicts: PodWait<void> = {
+    until: (signal) => abortable(webhooks.check(run.object, session, signal), signal),
+    timeoutMs: WEBHOOKS_TIMEOUT_MS,
+    timedOut: () =>
+      new Failure(REASON.webhookFailed, `The webhooks gave no verdict within ${formatDuration(WEBHOOKS_TIMEOUT_MS)}`),
+    obstacle: (waitedMs) => (waitedMs < SLOW_AT_MOST_MS ? undefined : STAGE.webhooks),
+  };
+  await waits.wait(run, waiterOf(run, edits), verdicts).catch((error: unknown) => {
     if (!isHandledByRuntime(error, run.signal)) {
       setCondition(run, { type: PLAN, status: 'False', reason: REASON.webhookFailed, message: describeError(error) });
     }

@@ -1,6 +1,7 @@
 import { conflict, Failure, step, type Client, type Run } from '@pentad/shared-runtime';
 import { isMachine } from '../api/child.ts';
 import { hasUnsafeInteger, parseExactJson } from '../api/exact-json.ts';
+import { wantsGlassBroken } from '../api/glass.ts';
 import { breakableLocks } from '../api/locks.ts';
 import { REASON } from '../api/names.ts';
 import { Terraform } from '../api/resources.ts';
@@ -8,7 +9,7 @@ import { memoOf, updateMemo } from '../api/state-memo.ts';
 import type { Artifact } from '../flux/sources.ts';
 import type { Services } from '../services.ts';
 import type { Standing } from '../state/owner.ts';
-import { holdForShell, wantsGlassBroken } from './break-glass.ts';
+import { holdForShell } from './break-glass.ts';
 import { claimState, holdState } from './owning.ts';
 import { required, type RunnerSession } from './runner-session.ts';
 import { refuseLostState } from './state-presence.ts';
@@ -40,7 +41,7 @@ export async function prepare(
   if (undeclared.length > 0 && showsStages(run)) {
     warn(run, REASON.undeclaredVariable, `The module declares no variable called ${undeclared.join(' or ')}`);
   }
-  if (wantsGlassBroken(object)) await holdForShell(run, start.session, services.edits);
+  if (wantsGlassBroken(object)) await holdForShell(run, start.session, services);
   if (!isThrowaway) refuseLostState(object, state);
   dropOutdatedPlan(object, state);
   if (showsStages(run)) setStage(run, STAGE.planning);

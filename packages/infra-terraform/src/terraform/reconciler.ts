@@ -46,7 +46,7 @@ export function terraformReconciler(services: Services): Reconciler<Terraform> {
   return {
     for: lookups.objects,
     when: anyOf(generationChanged, annotationsChanged, labelsChanged),
-    watches: [...watchesOf(lookups), health.watch, runners.watch],
+    watches: [...watchesOf(lookups), health.watch, services.waits.watch],
     concurrency: services.concurrency,
     // A busy repository's pull requests must not delay an apply.
     secondPool: { concurrency: services.planConcurrency, takes: ({ spec }) => spec.planOnly === true },

@@ -1,6 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import { describeError, Failure, step, type Run } from '@pentad/shared-runtime';
 import { deadline } from '@pentad/shared-runtime/time';
+import { wantsGlassBroken } from '../api/glass.ts';
 import { REASON } from '../api/names.ts';
 import type { Terraform } from '../api/resources.ts';
 import type { RunnerHandle, Waiter } from '../pods/runners.ts';
@@ -120,10 +121,13 @@ export async function reopenSession(
   return new RunnerSession(run, await runners.reattach(run, uid, waiterOf(run, edits)));
 }
 
-function waiterOf(run: Run<Terraform>, edits: Edits): Waiter {
+export function waiterOf(run: Run<Terraform>, edits: Edits): Waiter {
+  const { object } = run;
+  const isEdited = (latest: Terraform): boolean =>
+    edits.isOvertaken(object) || wantsGlassBroken(latest) !== wantsGlassBroken(object);
   return {
-    untilEdited: () => edits.until(run),
-    onDelay: (obstacle) => showStage(run, obstacle ?? (run.object.status?.applying ? STAGE.applying : STAGE.started)),
+    untilEdited: () => edits.until(run, isEdited),
+    onDelay: (obstacle) => showStage(run, obstacle ?? (object.status?.applying ? STAGE.applying : STAGE.started)),
   };
 }
 

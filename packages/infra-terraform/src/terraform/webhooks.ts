@@ -3,12 +3,12 @@ import path from 'node:path';
 import { errorCode, Failure, truncate, type JobRunner } from '@pentad/shared-runtime';
 import { formatBytes, MIB } from '@pentad/shared-runtime/data';
 import { HttpClient, type HttpClientOptions, type TlsSettings } from '@pentad/shared-runtime/http';
-import { abortable, KeyedLock } from '@pentad/shared-runtime/time';
 import { REASON } from '../api/names.ts';
 import type { Terraform } from '../api/resources.ts';
 import type { Spec } from '../api/spec.ts';
 import type { Step, StepResult } from '../protocol/messages.ts';
 import { renderJob } from '../template/job.ts';
+import { Turns } from './turns.ts';
 
 interface PlanSource {
   take(step: Step, options: { signal: AbortSignal }): Promise<StepResult>;
@@ -25,11 +25,13 @@ export interface WebhookOptions extends Omit<HttpClientOptions, 'tls'> {
 const TIMEOUT_MS = 120_000;
 const MAX_REPLY_BYTES = MIB;
 const MAX_MESSAGE_LENGTH = 20_000;
-/** Every worker may hold a plan of the first size, and one worker at a time a plan of the second. */
+/** A call holds no worker, so this bounds the memory. One tenant's silent webhooks leave turns for the others. */
+const CALLS = { total: 32, perNamespace: 16 };
+/** Every call may hold a plan of the first size, and one at a time a plan of the second. */
 const SMALL_PLAN_BYTES = MIB;
 const MAX_PLAN_BYTES = 48 * MIB;
 
-function enabledWebhooks({ spec }: Terraform): Webhook[] {
+export function enabledWebhooks({ spec }: Terraform): Webhook[] {
   return spec.webhooks?.filter(({ enabled }) => enabled) ?? [];
 }
 
@@ -40,7 +42,8 @@ function needsPlan({ payloadType }: Webhook): boolean {
 /** Puts plans before the services that may reject them. */
 export class WebhookCaller {
   readonly #options: WebhookOptions;
-  readonly #largePlans = new KeyedLock();
+  readonly #calls = new Turns(CALLS);
+  readonly #largePlans = new Turns({ total: 1, perNamespace: 1 });
 
   constructor(options: WebhookOptions) {
     this.#options = options;
@@ -48,6 +51,10 @@ export class WebhookCaller {
 
   /** Throws unless every webhook accepts the plan that the runner has just made. */
   async check(object: Terraform, session: PlanSource, signal: AbortSignal): Promise<void> {
+    await this.#calls.run(object.metadata.namespace ?? '', signal, () => this.#readAndAsk(object, session, signal));
+  }
+
+  async #readAndAsk(object: Terraform, session: PlanSource, signal: AbortSignal): Promise<void> {
     const read = (maxBytes: number): Promise<StepResult> => session.take({ planJson: { maxBytes } }, { signal });
     const { data = [], jsonBytes = 0 } = enabledWebhooks(object).some(needsPlan) ? await read(SMALL_PLAN_BYTES) : {};
     if (jsonBytes <= SMALL_PLAN_BYTES) return this.#askAll(object, data, signal);
@@ -55,8 +62,9 @@ export class WebhookCaller {
       const problem = `The plan's JSON is larger than the limit of ${formatBytes(MAX_PLAN_BYTES)} for webhooks`;
       throw new Failure(REASON.webhookFailed, `${problem}: split the module`);
     }
-    const turn = this.#largePlans.run('', async () => this.#askAll(object, (await read(MAX_PLAN_BYTES)).data, signal));
-    return abortable(turn, signal);
+    return this.#largePlans.run('', signal, async () =>
+      this.#askAll(object, (await read(MAX_PLAN_BYTES)).data, signal),
+    );
   }
 
   async #askAll(object: Terraform, plan: Uint8Array[], signal: AbortSignal): Promise<void> {

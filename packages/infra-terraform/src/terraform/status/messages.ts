@@ -9,6 +9,7 @@ export const STAGE = {
   deleting: 'Deletion in progress',
   initializing: 'Initializing',
   planning: 'Terraform Planning',
+  webhooks: 'Waiting for the post-planning webhooks',
   applying: 'Applying',
 };
 
