@@ -12,6 +12,10 @@ const LARGEST_REPLY = `{"host":"${'a'.repeat(59)}.","items":[${'{},'.repeat(MIB 
 
 const REGEX = `regexMatch "^([a-z0-9]+-?)+$" "${'a'.repeat(59)}."`;
 
+function planOfMiB(size: number): string {
+  return `resource "terraform_data" "a" {\n count = ${size * 10}\n input = "${'x'.repeat(50_000)}"\n}`;
+}
+
 function healthCheck(template: string): JsonObject {
   return { healthChecks: [{ name: 'a', type: 'http', url: `\${{ ${template} }}` }] };
 }
@@ -75,7 +79,11 @@ export const largestInputs: Input[] = [
   }),
   judged('A reply of 15 MiB', /larger than the limit of 1 MiB/, { reply: `[${'{},'.repeat(5 * MIB)}{}]` }),
   judged('A plan of 40 MiB for a webhook', /^Plan generated/, {
-    module: `resource "terraform_data" "a" {\n count = 400\n input = "${'x'.repeat(50_000)}"\n}`,
+    module: planOfMiB(40),
+    spec: { planOnly: true },
+  }),
+  judged('A plan of 96 MiB for a webhook', /larger than the limit of 48 MiB/, {
+    module: planOfMiB(96),
     spec: { planOnly: true },
   }),
   judged('An inventory past its limit', /inventory omits/, {
