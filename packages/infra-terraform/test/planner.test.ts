@@ -201,10 +201,10 @@ test.concurrent(
         metadata: { namespace: world.namespace, name: spec.sourceRef.name, labels: metadata.labels },
         spec: { interval: '30s', url: 'https://git.invalid/org/infra.git', ref: { branch: 'a' } },
       });
+      // One at a time, since such copies take the lock of the state that they share.
+      await world.reaches(`app-pr-${number}`, 'TerraformPlannedWithChanges');
     }
-    const [before] = await Promise.all(
-      [1, 2].map((number) => world.reaches(`app-pr-${number}`, 'TerraformPlannedWithChanges')),
-    );
+    const before = await world.get('app-pr-1');
     const planner = await launchPlanner(sandbox, world.namespace);
     await says(2, 'terraform_data.first');
     const after = await world.settled('app-pr-1', ({ spec }) => spec.plan?.lock === false);
