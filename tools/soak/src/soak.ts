@@ -123,7 +123,7 @@ async function settle(checks: readonly Named[], say: Plan['say']): Promise<void>
       if (problems.length === 0) return;
       if (performance.now() > reportAt) {
         reportAt += REPORT_MS;
-        say(`Waiting for:\n  ${problems.join('\n  ')}`);
+        say(`Waiting for ${problems.length} problems to go, such as ${problems[0] ?? ''}`);
       }
       await sleep(1000);
       throw new Error(`these checks fail:\n  ${problems.join('\n  ')}`);
