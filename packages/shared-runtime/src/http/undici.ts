@@ -1,3 +1,6 @@
+// eslint-disable-next-line @typescript-eslint/triple-slash-reference -- undici has no types for these files
+/// <reference path="./undici-parts.d.ts" />
+
 // undici's entry point also loads fetch, WebSocket, caches and mocks, which take 3 MiB in every process.
 // These paths are not its public interface, so package.json names one version.
 import api from 'undici/lib/api/index.js';
