@@ -231,7 +231,7 @@ test.concurrent('plans that keep all of their workers busy delay no apply', asyn
   const spec = {
     planOnly: true,
     sourceRef: { kind: 'GitRepository', name: 'slow' },
-    webhooks: [{ url, testExpression: 'true' }],
+    backendConfig: { customConfiguration: `backend "http" { address = "${url}" }` },
   };
   await world.create('one', spec);
   await world.eventually(() => received.length === 1);
