@@ -7,7 +7,7 @@ import { unlessNotFound } from '../tfe/transport.ts';
 import type { Goal } from './goal.ts';
 import type { Inputs } from './inputs.ts';
 import { markerIn } from './message.ts';
-import { remember, type Session } from './session.ts';
+import { remember, replaceRecord, type Session } from './session.ts';
 import { isRunOf, recordFrom, settles, standingOf, UNCOMPARED, type Claimant } from './standing.ts';
 import { endingOf, NO_RUN } from './states.ts';
 
@@ -79,11 +79,6 @@ async function wasDestroyed({ workspace, tfe }: Session, latest: TfeRun): Promis
   if (workspace.hasNoState || endingOf(latest.status) === 'Succeeded') return undefined;
   const { runId } = (await unlessNotFound(tfe.currentStateVersion(workspace.id))) ?? {};
   return (runId !== undefined && (await unlessNotFound(tfe.run(runId)))?.isDestroy) || undefined;
-}
-
-function replaceRecord(session: Session, replacement: RunRecord): void {
-  for (const field of Object.keys(session.record) as (keyof RunRecord)[]) delete session.record[field];
-  remember(session, replacement);
 }
 
 /** For a workspace that is free or being adopted: a run is due, and none that the record names counts. */

@@ -32,8 +32,8 @@ export interface Scope {
 /** One object's dealings with the service, for one reconcile. */
 export interface Session extends Scope {
   object: Managed;
-  /** `status.terraform`. What changes in it is stored when the reconcile ends, or on `run.flush()`. */
-  record: RunRecord;
+  /** `status.terraform`. Only this file changes it. It is stored when the reconcile ends, or on `run.flush()`. */
+  record: Readonly<RunRecord>;
   tfe: TfeClient;
   /** As it was when the reconcile began. */
   workspace: Workspace;
@@ -141,4 +141,9 @@ export function linkTo({ services, object: { spec } }: Session, runId: string | 
 /** Changes the record. A field that is set to `undefined` is removed. */
 export function remember({ record }: Session, changes: RunRecord): void {
   Object.assign(record, changes);
+}
+
+export function replaceRecord(session: Session, replacement: RunRecord): void {
+  for (const field of Object.keys(session.record)) Reflect.deleteProperty(session.record, field);
+  remember(session, replacement);
 }
