@@ -56,9 +56,12 @@ export function describeIssues(error: z.ZodError): string {
     .join('; ');
 }
 
+/** To describe every bad item of a long list would take far more memory than the list. */
+const FIRST_FAULT: z.core.ParseContextInternal<z.core.$ZodIssue> = { abortEarly: true };
+
 /** Checks outside data against a schema. `subject` names the data in the error. */
 export function parseWith<Schema extends z.ZodType>(schema: Schema, value: unknown, subject: string): z.output<Schema> {
-  const result = schema.safeParse(value);
+  const result = schema.safeParse(value, FIRST_FAULT);
   if (!result.success) throw new Error(`${subject} is not valid: ${describeIssues(result.error)}`);
   return result.data;
 }
