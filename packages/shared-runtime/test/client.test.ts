@@ -54,6 +54,18 @@ describe('connections', () => {
     expect(s.proxy.connections.opened).toBeLessThanOrEqual(2);
   });
 
+  test('large writes at once fail no other request', async () => {
+    const s = await scene();
+    const write = async (_, at) => {
+      const ref = s.ref(`s${at}`);
+      await s.client.create(Secret, { metadata: ref });
+      await s.client.patch(Secret, ref, { stringData: { a: 'x'.repeat(700_000) } });
+      await s.client.create(Secret, { metadata: s.ref(`then${at}`) });
+    };
+    const outcomes = await Promise.allSettled(Array.from({ length: 40 }, write));
+    expect(outcomes.flatMap(({ reason }) => (reason ? [describeError(reason)] : []))).toEqual([]);
+  });
+
   test('a hundred and twenty open watches leave room for an ordinary call', async () => {
     const s = await scene();
     const { resourceVersion } = (await s.create()).metadata;

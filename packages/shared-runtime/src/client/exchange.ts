@@ -15,18 +15,24 @@ export interface Reply {
 export type Exchange<R extends Reply> = (
   pool: Dispatcher,
   request: Dispatcher.DispatchOptions,
-  limits: { signal: AbortSignal; maxBytes: number },
+  limits: { signal: AbortSignal; maxBytes: number; untrusted?: boolean },
 ) => Promise<R>;
+
+/** A thousand workload clusters may answer at once, so only some of their replies may be larger than this. */
+const SMALL_BYTES = 64 * 1024;
+const MAX_LARGE_REPLIES = 32;
+const largeReplies = new Set<Buffer[]>();
 
 export const streamed: Exchange<Dispatcher.ResponseData> = (pool, request, { signal }) =>
   abortable(pool.request({ ...request, signal }), signal);
 
 /** Collects the body itself: a stream for each small reply is a large part of a busy controller's CPU. */
-export const buffered: Exchange<Reply> = (pool, request, { signal, maxBytes }) => {
-  const { promise, resolve, reject } = Promise.withResolvers<Reply>();
+export const buffered: Exchange<Reply> = (pool, request, { signal, maxBytes, untrusted }) => {
+  const { promise, resolve, reject } = Promise.withResolvers<Buffer>();
   const chunks: Buffer[] = [];
   let size = 0;
   let head: Omit<Reply, 'body'> = { statusCode: 0, headers: {} };
+  const isPacked = (): boolean => head.headers['content-encoding'] === 'gzip';
   let control: Dispatcher.DispatchController | undefined;
   const abort = (): void => {
     reject(signal.reason);
@@ -42,17 +48,31 @@ export const buffered: Exchange<Reply> = (pool, request, { signal, maxBytes }) =
     onResponseData(controller, chunk) {
       size += chunk.length;
       if (size > maxBytes) controller.abort(tooLarge(maxBytes));
+      else if (untrusted && (size > SMALL_BYTES || isPacked()) && !admitLarge(chunks)) controller.abort(tooMany());
       else chunks.push(chunk);
     },
-    onResponseEnd() {
-      const body = Buffer.concat(chunks);
-      const isPacked = head.headers['content-encoding'] === 'gzip';
-      resolve({ ...head, body: { text: async () => (isPacked ? await unpack(body, maxBytes) : body).toString() } });
-    },
+    onResponseEnd: () => resolve(Buffer.concat(chunks)),
     onResponseError: (_, error) => reject(error),
   });
-  return promise.finally(() => signal.removeEventListener('abort', abort));
+  return promise
+    .then(async (body) => {
+      const text = (isPacked() ? await unpack(body, maxBytes) : body).toString();
+      return { ...head, body: { text: () => Promise.resolve(text) } };
+    })
+    .finally(() => {
+      signal.removeEventListener('abort', abort);
+      largeReplies.delete(chunks);
+    });
 };
+
+function admitLarge(reply: Buffer[]): boolean {
+  if (largeReplies.size < MAX_LARGE_REPLIES) largeReplies.add(reply);
+  return largeReplies.has(reply);
+}
+
+function tooMany(): TooLargeError {
+  return new TooLargeError(`workload clusters are sending the limit of ${MAX_LARGE_REPLIES} large replies at once`);
+}
 
 function unpack(body: Buffer, maxBytes: number): Promise<Buffer> {
   return promisify(gunzip)(body, { maxOutputLength: maxBytes }).catch((error: unknown) => {

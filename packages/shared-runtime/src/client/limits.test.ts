@@ -48,3 +48,14 @@ test.each([
 ])('a kubeconfig of %s is refused at a limit', (_, text, message) => {
   expect(() => parseInlineKubeconfig(text)).toThrow(message);
 });
+
+test('large replies that never end are taken up to a number, and hold up no small one', async () => {
+  const held = [];
+  const unfinished = (response) => held.push(response) && response.write(' '.repeat(MIB));
+  const lists = Array.from({ length: 33 }, () => listFrom(unfinished));
+  await expect(Promise.race(lists)).rejects.toThrow('limit of 32 large replies');
+  expect(await listFrom((response) => response.end(page({})))).toEqual([]);
+  for (const response of held) response.end(page({}));
+  expect((await Promise.allSettled(lists)).filter(({ status }) => status === 'fulfilled')).toHaveLength(32);
+  expect(await listFrom(zipped(page({})))).toEqual([]);
+});

@@ -52,6 +52,8 @@ const CREDENTIALS_LIFETIME_MS = 60_000;
 const MAX_REPLY_BYTES = 32 * MIB;
 const MAX_UNTRUSTED_REPLY_BYTES = 2 * MIB;
 const MAX_UNTRUSTED_VALUES = 50_000;
+/** Node resets an HTTP/2 connection's streams once 10 MB wait to be sent, so a larger body gets its own connection. */
+const MAX_SHARED_BODY_LENGTH = 64 * 1024;
 const MAX_RETRY_AFTER_MS = 60_000;
 const MAX_RETRIES = 10;
 const NEW_KIND_RETRY_MS = 4000;
@@ -182,15 +184,17 @@ export class Transport {
     const headers: Credentials['headers'] = { ...session.headers, accept, 'user-agent': this.#options.userAgent };
     if (body !== undefined) headers['content-type'] = contentType;
     if (exchange === buffered && !this.#config.disableCompression) headers['accept-encoding'] = 'gzip';
-    const maxBytes = this.#config.untrusted ? MAX_UNTRUSTED_REPLY_BYTES : MAX_REPLY_BYTES;
+    const { untrusted } = this.#config;
+    const maxBytes = untrusted ? MAX_UNTRUSTED_REPLY_BYTES : MAX_REPLY_BYTES;
     const path = pathname.replace(/\/$/, '') + request.path;
+    const payload = body === undefined ? undefined : JSON.stringify(body);
+    const ownPool = payload && payload.length > MAX_SHARED_BODY_LENGTH ? this.#openPool(session.tls, false) : undefined;
     let code = '<error>';
     try {
-      const payload = body === undefined ? undefined : JSON.stringify(body);
       const response = await exchange(
-        session.pool,
+        ownPool ?? session.pool,
         { origin, path, method, headers, body: payload },
-        { signal, maxBytes },
+        { signal, maxBytes, untrusted },
       );
       code = String(response.statusCode);
       return response;
@@ -199,6 +203,7 @@ export class Transport {
       if (cause instanceof TooLargeError) throw cause;
       throw new Error(`cannot reach the API server at ${origin}`, { cause });
     } finally {
+      if (ownPool) this.#retire(ownPool);
       this.#options.metrics?.apiRequests.inc({ code, method, host });
     }
   }
@@ -225,16 +230,24 @@ export class Transport {
   }
 
   #replacePool({ tls, headers }: Credentials): Dispatcher {
-    const old = this.#current?.pool;
-    // Closing lets its requests and watches finish first.
-    if (old) old.close(() => this.#pools.delete(old));
-    const { env = {} } = this.#options;
-    const proxy = this.#config.proxyUrl ?? proxyFor(this.#server, env);
+    if (this.#current) this.#retire(this.#current.pool);
     // Over HTTP/2 undici joins a header's values, and the API server would read several groups as one.
     const allowH2 = !Object.values(headers).some((value) => Array.isArray(value) && value.length > 1);
+    return this.#openPool(tls, allowH2);
+  }
+
+  #openPool(tls: Credentials['tls'], allowH2: boolean): Dispatcher {
+    this.#closing.signal.throwIfAborted();
+    const { env = {} } = this.#options;
+    const proxy = this.#config.proxyUrl ?? proxyFor(this.#server, env);
     const pool = createPool(this.#server.origin, tls, { proxy, env, allowH2 });
     this.#pools.add(pool);
     return pool;
+  }
+
+  /** Its requests and watches finish first. */
+  #retire(pool: Dispatcher): void {
+    pool.close(() => this.#pools.delete(pool));
   }
 
   #logWarnings({ headers: { warning = [] } }: Reply): void {
