@@ -5,6 +5,9 @@ import { backendOf } from '../tofu/backend.ts';
 import { deleteState, leaseRef, lockOf, readPlainState, secretName } from '../tofu/kubernetes-state.ts';
 import { parseState, summarize } from '../tofu/state.ts';
 
+/** The controller reads this itself, and a Secret can unpack to a gigabyte. */
+const MAX_EMPTY_BYTES = 64 * 1024;
+
 /** Ends a child that has built nothing with no runner, since its module may not even plan. Whether it did. */
 export async function deleteEmptyState(run: Run<Terraform>): Promise<boolean> {
   const { object, client } = run;
@@ -13,7 +16,7 @@ export async function deleteEmptyState(run: Run<Terraform>): Promise<boolean> {
   if (resources > 0 || unfinished || !location) return false;
   const lease = await client.find(Lease, leaseRef(location));
   const secret = await client.find(Secret, { namespace: location.namespace, name: secretName(location) });
-  const state = secret ? await readPlainState(client, location) : parseState('');
+  const state = secret ? await readPlainState(client, location, MAX_EMPTY_BYTES) : parseState('');
   if (!state || summarize(state).resources > 0 || (lease && lockOf(lease))) return false;
   // So that no copy of it is kept.
   setMemo(object, { ...summarize(state), owned: true });

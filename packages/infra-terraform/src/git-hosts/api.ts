@@ -1,5 +1,5 @@
 import { Failure, parseWith, truncate } from '@pentad/shared-runtime';
-import { isList, LruMap, MIB, tryParseJson, valueAt } from '@pentad/shared-runtime/data';
+import { isList, LruMap, MIB, requireBoundedJson, tryParseJson, valueAt } from '@pentad/shared-runtime/data';
 import type { HttpClient, HttpRequest, HttpResponse } from '@pentad/shared-runtime/http';
 import type { Clock } from '@pentad/shared-runtime/time';
 import * as z from 'zod';
@@ -32,6 +32,7 @@ export function ignoring(...statuses: number[]): (error: unknown) => undefined {
 /** The most that all of the hosts give. */
 export const PAGE_SIZE = 50;
 const MAX_PAGES = 100;
+const MAX_ITEMS = 10_000;
 const MAX_REPLY_BYTES = 8 * MIB;
 const MAX_LISTING_BYTES = 32 * MIB;
 const MAX_CACHED_BYTES = 256 * 1024;
@@ -71,12 +72,14 @@ export class HostApi {
   /** All pages: by the header `Link`, or by `next` beside `values`. */
   async list<T>(path: string, schema: z.ZodType<T>): Promise<T[]> {
     const items = [];
-    let [url, size] = [new URL(this.#url + path), 0];
+    let [url, size, count] = [new URL(this.#url + path), 0, 0];
     for (let page = 0; page < MAX_PAGES && size <= MAX_LISTING_BYTES; page++) {
       const { body, headers } = await this.#send('GET', url.href);
       const reply = tryParseJson(body.toString());
       size += body.length;
-      items.push(parseWith(z.array(schema), valueAt(reply, ['values']) ?? reply, `the reply for ${path}`));
+      const values = valueAt(reply, ['values']) ?? reply;
+      if (isList(values) && (count += values.length) > MAX_ITEMS) break;
+      items.push(parseWith(z.array(schema), values, `the reply for ${path}`));
       const next = /<([^>]+)>; *rel="next"/.exec(String(headers.link))?.[1] ?? valueAt(reply, ['next']);
       if (typeof next !== 'string') return items.flat();
       this.#pageSize = Math.min(this.#pageSize, items.at(-1)?.length ?? 0);
@@ -84,7 +87,10 @@ export class HostApi {
       // Behind a proxy a host names itself otherwise, and the token must go nowhere else.
       url = new URL(new URL(next, url).search, url);
     }
-    throw new Failure(REASON.gitHostFailed, `The list ${path} is past the limit of ${MAX_PAGES} pages or 32 MiB`);
+    throw new Failure(
+      REASON.gitHostFailed,
+      `The list ${path} is past the limit of ${MAX_PAGES} pages, 10,000 items or 32 MiB`,
+    );
   }
 
   /** Never repeated: after a lost reply the caller has to look. */
@@ -103,6 +109,7 @@ export class HostApi {
       ...(cached && { 'if-none-match': cached.headers.etag }),
     };
     const reply = await this.#http.send({ method, url, headers, body, subject: pathname, maxBytes: MAX_REPLY_BYTES });
+    requireBoundedJson(reply.body.toString(), { subject: `the reply for ${pathname}` });
     const { status } = reply;
     if (status === 304 && cached) return cached;
     if (status < 300) {

@@ -1,9 +1,11 @@
 import { generateKeyPairSync } from 'node:crypto';
+import { createServer } from 'node:http';
 import { afterAll, describe, expect, test } from '@jest/globals';
-import { ManualClock } from '@pentad/sandbox';
+import { listen, LOOPBACK, ManualClock } from '@pentad/sandbox';
 import { HttpClient } from '@pentad/shared-runtime/http';
 import { systemClock } from '@pentad/shared-runtime/time';
 import { GitHost } from '@pentad/simulator-git-hosts';
+import * as z from 'zod';
 import { PolledRepository } from '../planner/polled-repository.ts';
 import { parseRepositoryUrl } from './address.ts';
 import { HostApi } from './api.ts';
@@ -37,6 +39,18 @@ test.each([
 ])('%s is on %s, at %s', (url, host, path) => {
   const address = parseRepositoryUrl(url);
   expect({ host: address?.host, path: address?.path }).toEqual({ host, path });
+});
+
+test.each([
+  ['a reply', 200, 400_000, 'limit of 200000 values'],
+  ['a refusal', 500, 400_000, 'limit of 200000 values'],
+  ['a list', 200, 10_000, 'limit of 100 pages, 10,000 items'],
+])('%s with too many values is refused', async (_, status, count, limit) => {
+  const server = createServer((_, response) => response.writeHead(status).end(`[${'{},'.repeat(count)}{}]`));
+  stops.push(() => server.close());
+  const url = `http://${LOOPBACK}:${await listen(server)}`;
+  const login = { token: () => Promise.resolve('token') };
+  await expect(new HostApi({ url, login, http, clock: systemClock }).list('/', z.object({}))).rejects.toThrow(limit);
 });
 
 test("on Gitea, a reader's request that has no branch counts as a fork's", async () => {

@@ -18,6 +18,8 @@ interface Planned {
   copy: Terraform;
 }
 
+/** More than any host's comment holds. */
+const MAX_PLAN_MIB = 2;
 const MAX_DESCRIPTION_LENGTH = 140;
 
 export async function report(scope: Scope, planned: Planned): Promise<void> {
@@ -31,7 +33,8 @@ async function comment(scope: Scope, { request, copy }: Planned, result: Result)
   const { planner, primary, client, repository, settings, info } = scope;
   const { [PLACEHOLDER]: placeholder, [POSTED_BEFORE]: postedBefore } = copy.metadata.annotations ?? {};
   if (!placeholder && postedBefore === resultKeyOf(copy, result)) return true;
-  const plan = result.type === 'planned' && result.planId ? await readablePlanOf(client, copy, 'human') : '';
+  const hasPlan = result.type === 'planned' && result.planId;
+  const plan = hasPlan ? await readablePlanOf(client, copy, 'human', { maxMiB: MAX_PLAN_MIB }) : '';
   if (plan === undefined) return false;
   const marker = markerOf(await planner.clusterId(), keyOf(primary.metadata), request.number);
   const { maxCommentLength: maxLength, folds } = repository.host;

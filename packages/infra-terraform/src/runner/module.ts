@@ -6,7 +6,7 @@ import { REASON } from '../api/names.ts';
 import { workspaceOf, type Terraform } from '../api/resources.ts';
 import { neverApplies } from '../plans/approval.ts';
 import type { PlanOptions } from '../protocol/messages.ts';
-import { CommandError, type Cli, type CommandOptions, type CommandResult } from '../tofu/cli.ts';
+import { CommandError, MAX_OUTPUT_BYTES, type Cli, type CommandOptions, type CommandResult } from '../tofu/cli.ts';
 import { readPlainState, unlockLease } from '../tofu/kubernetes-state.ts';
 import { hostnameOf, progressFilter, type LockInfo } from '../tofu/output.ts';
 import { parseState, summarize, type State } from '../tofu/state.ts';
@@ -136,7 +136,7 @@ export class Module {
 
   async pullState(): Promise<State> {
     const { checkout, cli, client } = this.#options;
-    const plain = checkout.stateSecret && (await readPlainState(client, checkout.stateSecret));
+    const plain = checkout.stateSecret && (await readPlainState(client, checkout.stateSecret, MAX_OUTPUT_BYTES));
     return plain ?? parseState((await cli.run(['state', 'pull'], { essential: true })).stdout);
   }
 

@@ -71,7 +71,7 @@ export class CommandError extends Error {
   }
 }
 
-const MAX_OUTPUT_BYTES = 256 * MIB;
+export const MAX_OUTPUT_BYTES = 256 * MIB;
 
 /** Terraform or OpenTofu in one folder. */
 export class Cli {

@@ -63,11 +63,16 @@ function partsOf(client: Client, location: StateLocation): Promise<KubeObject[]>
   });
 }
 
-/** Spares a start of the CLI. `undefined` for a state that only the CLI can read: encrypted, split or of an old format. */
-export async function readPlainState(client: Client, location: StateLocation): Promise<State | undefined> {
+/** Spares a start of the CLI. `undefined` for a state that is left to it: too large, encrypted, split or of an old format. */
+export async function readPlainState(
+  client: Client,
+  location: StateLocation,
+  maxBytes: number,
+): Promise<State | undefined> {
   try {
     const secret = await client.get(Secret, { namespace: location.namespace, name: secretName(location) });
-    const text = (await promisify(gunzip)(secretBytes(secret, 'tfstate') ?? '')).toString();
+    const packed = secretBytes(secret, 'tfstate') ?? '';
+    const text = (await promisify(gunzip)(packed, { maxOutputLength: maxBytes })).toString();
     const stored: unknown = JSON.parse(text);
     const isPlain = valueAt(stored, ['version']) === 4 && Array.isArray(valueAt(stored, ['resources']));
     return isPlain ? parseState(text) : undefined;
