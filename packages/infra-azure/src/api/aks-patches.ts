@@ -1,10 +1,13 @@
 import { describeError, Stalled } from '@pentad/shared-runtime';
 import {
   applyMergePatch,
+  cloneJson,
   formatBytes,
   isJsonObject,
   isList,
+  LruMap,
   parseYamlDocuments,
+  sha256,
   valueAt,
   type JsonObject,
 } from '@pentad/shared-runtime/data';
@@ -14,7 +17,10 @@ import {
 const MAX_PATCHES = 32;
 /** Of all patches together. One may carry the ten certificate authorities that AKS takes. */
 const MAX_BYTES = 256 * 1024;
-const MAX_TOKENS = 32_000;
+/** Every worker may read that many on the main thread at the same moment. */
+const MAX_TOKENS = 8000;
+/** A pass asks for its patches several times, and so does a review. */
+const lastParsed = new LruMap<string, JsonObject[]>(32);
 const AT_THE_TOP = ['location', 'tags', 'sku', 'identity', 'extendedLocation', 'kind'];
 const ENDS_IN_ID =
   /^(vnetSubnet|podSubnet|nodePublicIPPrefix|proximityPlacementGroup|hostGroup|capacityReservationGroup|diskEncryptionSet)$/;
@@ -58,6 +64,13 @@ function translate(value: unknown, path: string): unknown {
 }
 
 function parse(texts: readonly string[]): JsonObject[] {
+  const digest = sha256(JSON.stringify(texts));
+  const documents = lastParsed.get(digest) ?? parseAfresh(texts);
+  lastParsed.set(digest, documents);
+  return cloneJson(documents);
+}
+
+function parseAfresh(texts: readonly string[]): JsonObject[] {
   try {
     if (texts.length > MAX_PATCHES) throw new Error(`there are more than ${MAX_PATCHES} patches`);
     const limits = { maxBytes: MAX_BYTES, maxTokens: Math.floor(MAX_TOKENS / texts.length) };

@@ -108,7 +108,7 @@ test.each([
   [Array(33).fill('{}'), 'more than 32 patches'],
   [Array(2).fill(`# ${'b'.repeat(132_000)}`), 'together they are larger than 256 KiB'],
   [Array(2).fill(`a: &a ${'b'.repeat(2000)}\nb: [${'*a,'.repeat(70)}]`), 'together they are larger than 256 KiB'],
-  [Array(32).fill(`a: [${'1,'.repeat(400)}]`), 'patch 1 has more than 1000 tokens'],
+  [Array(32).fill(`a: [${'1,'.repeat(400)}]`), 'patch 1 has more than 250 tokens'],
 ])('the patches together have limits: %#', (texts, words) => {
   expect(patchWarnings(texts, 'cluster')).toEqual([expect.stringContaining(words)]);
 });
