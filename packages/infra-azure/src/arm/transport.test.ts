@@ -9,7 +9,7 @@ import { systemClock } from '@pentad/shared-runtime/time';
 import { Allowance } from './allowance.ts';
 import { errorOf, isAbsent } from './error.ts';
 import { pollDelayMs } from './operation.ts';
-import { listAll } from './pages.ts';
+import { listAll, listStart } from './pages.ts';
 import { transportOver } from './transport.ts';
 
 const BODIES = {
@@ -103,7 +103,15 @@ test('a list that never ends is refused', async () => {
       for (;;) yield await Promise.resolve([]);
     },
   };
-  await expect(listAll(endless)).rejects.toThrow('more than 1000 pages');
+  await expect(listAll(endless, (item) => [item])).rejects.toThrow('more than 1000 pages');
+});
+
+test('of a long list only a small part may be kept', async () => {
+  const page = [{ name: 'a', rest: 'x'.repeat(3 * MIB) }];
+  const list = { byPage: () => ReadableStream.from([page, page, page]) };
+  expect(await listAll(list, ({ name }) => [name])).toEqual(['a', 'a', 'a']);
+  await expect(listAll(list, (item) => [item])).rejects.toThrow('more than 8 MiB');
+  expect(await listStart(list)).toHaveLength(1);
 });
 
 test("a list of a region's sizes may be longer than other replies, up to a limit of its own", async () => {

@@ -13,11 +13,11 @@ export async function refuseNetworkChange(arm: Arm, { layout, site }: ClusterSco
   const recorded = [vnet.id ?? '', ...subnets.map(({ id = '' }) => parentOf(id))];
   const former = recorded.filter((id) => id && !sameText(id, layout.vnet));
   if (former.length === 0) return;
-  const nics = await listAll(list(arm.network, layout.spec.resourceGroup));
-  const used = nics
-    .filter((nic) => isOfCluster(nic.tags, site.owner) || isUntaggedLegacy(site, nic))
-    .flatMap(({ ipConfigurations = [] }) => ipConfigurations.map(({ subnet }) => subnet?.id ?? ''));
-  const inhabited = former.find((id) => used.some((subnet) => sameText(parentOf(subnet), id)));
+  const used = await listAll(list(arm.network, layout.spec.resourceGroup), (nic) => {
+    const isOurs = isOfCluster(nic.tags, site.owner) || isUntaggedLegacy(site, nic);
+    return isOurs ? [...new Set(nic.ipConfigurations?.map(({ subnet }) => parentOf(subnet?.id ?? '')))] : [];
+  });
+  const inhabited = former.find((id) => used.some((network) => sameText(network, id)));
   if (!inhabited) return;
   const { name, group } = addressOf(inhabited);
   const message =

@@ -24,10 +24,9 @@ export class StrayMachines {
     const candidates = await this.#found.obtain(arm, azureCluster.metadata.uid, async () => {
       // A machine that goes while the list is on its way is known before it, and one that comes is known after it.
       const before = known();
-      const vms = await listAll(list(arm.compute, layout.spec.resourceGroup));
-      const names = vms
-        .filter((vm) => isOfCluster(vm.tags, site.owner) && !vm.virtualMachineScaleSet)
-        .map(({ name = '' }) => name);
+      const names = await listAll(list(arm.compute, layout.spec.resourceGroup), (vm) =>
+        isOfCluster(vm.tags, site.owner) && !vm.virtualMachineScaleSet ? [vm.name ?? ''] : [],
+      );
       return names.filter((name) => !before.has(name.toLowerCase()));
     });
     const now = known();

@@ -2,7 +2,7 @@ import { list as listVms } from '@azure/arm-compute/api/virtualMachines';
 import { list as listNics } from '@azure/arm-network/api/networkInterfaces';
 import type { Clock } from '@pentad/shared-runtime/time';
 import type { Arm } from '../arm/arm.ts';
-import { listAll } from '../arm/pages.ts';
+import { listStart } from '../arm/pages.ts';
 import { TimedCache } from '../arm/timed-cache.ts';
 import type { LiveResources } from '../engine/live-resources.ts';
 import type { Model } from '../engine/resource.ts';
@@ -15,7 +15,7 @@ export class Listings {
     this.#cache = new TimedCache(clock, lifetimeMs);
   }
 
-  /** A list may be out of date, so what it lacks is still read by itself. */
+  /** A list may be out of date or cut short, so what it lacks is still read by itself. */
   async recall(live: LiveResources, from: { arm: Arm; group: string }, ids: readonly string[]): Promise<void> {
     const unknown = ids.filter((id) => !live.hasSeen(id));
     if (unknown.length === 0) return;
@@ -29,8 +29,8 @@ export class Listings {
 
 async function load(arm: Arm, group: string): Promise<Map<string, Model>> {
   const lists = await Promise.all([
-    listAll<Model>(listVms(arm.compute, group)),
-    listAll<Model>(listNics(arm.network, group)),
+    listStart<Model>(listVms(arm.compute, group)),
+    listStart<Model>(listNics(arm.network, group)),
   ]);
   return new Map(lists.flat().map((model) => [model.id?.toLowerCase() ?? '', model]));
 }

@@ -79,7 +79,8 @@ async function inspectGroups({ arm, pass, owner, withData }: Teardown, plan: Wan
     groups.allOurs &&= isOurs(group, live.tags);
     const going = sameText(live.provisioningState, 'Deleting') || pass.live.operations.find(group) !== undefined;
     if (going || !isOurs(group, live.tags)) continue;
-    const inside = await listAll(listByResourceGroup(arm.resources, addressOf(group.id).name));
+    const resources = listByResourceGroup(arm.resources, addressOf(group.id).name);
+    const inside = await listAll(resources, ({ id, tags, managedBy }) => [{ id, tags, managedBy }]);
     const { disposable, data, reserved } = sortContents(inside, { plan, owner, isOurs });
     const staying = [...reserved, ...(withData ? [] : data)];
     if (staying.length > 0) groups.kept.set(group, staying);

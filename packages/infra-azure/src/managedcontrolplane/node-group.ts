@@ -24,9 +24,11 @@ export async function requireNoDataInNodeGroup({ arm, pass, blueprint }: Scope):
   const group = textOf(live, 'properties.nodeResourceGroup');
   if (!live || !group || pass.ownership(wanted, live) !== 'ours') return;
   if (sameText(live.provisioningState, 'Deleting') || pass.live.operations.find(wanted)?.method === 'DELETE') return;
-  const data = (await listAll(listByResourceGroup(arm.resources, group))).filter(mayHoldData);
+  const data = await listAll(listByResourceGroup(arm.resources, group), (each) =>
+    mayHoldData(each) ? [each.id ?? ''] : [],
+  );
   if (data.length === 0) return;
-  const names = listed(data.map(({ id = '' }) => id.replace(/.*\/providers\//i, '')));
+  const names = listed(data.map((id) => id.replace(/.*\/providers\//i, '')));
   const advice = 'move or delete that, or set spec.deleteWholeResourceGroup';
   throw new Waiting(
     'DataInNodeGroup',

@@ -130,15 +130,15 @@ async function showNodes(
   }
   if (run.clock.now() - (listed.get(live) ?? -Infinity) < RELIST_MS) return;
   const group = textOf(cluster, 'properties.nodeResourceGroup') ?? '';
-  const set = (await listAll(listSets(arm.compute, group, { abortSignal }))).find(({ tags }) =>
-    sameText(tagValue(tags, 'aks-managed-poolName') ?? tagValue(tags, 'poolName'), agentPoolName(pool)),
+  const [setName] = await listAll(listSets(arm.compute, group, { abortSignal }), ({ name, tags }) =>
+    sameText(tagValue(tags, 'aks-managed-poolName') ?? tagValue(tags, 'poolName'), agentPoolName(pool)) ? [name] : [],
   );
-  if (!set?.name)
+  if (!setName)
     throw new Waiting('Creating', `Waiting for the pool's scale set to appear in ${group}`, {
       retryAfterMs: RELIST_MS,
     });
   const ids = await Array.fromAsync(
-    itemsOf(listInstances(arm.compute, group, set.name, { abortSignal })),
+    itemsOf(listInstances(arm.compute, group, setName, { abortSignal })),
     ({ id = '' }) => providerIdOf(id),
   );
   listed.set(live, run.clock.now());

@@ -36,7 +36,7 @@ export function sshRule(plan: SshRulePlan): Wanted<InboundNatRule> {
     owns: (live) => plan.ownsUnrecorded && live.backendPort === SSH_PORT,
     // This runs while it holds the load balancer's lane, so no other machine can pick the same port.
     async create() {
-      const taken = (await listAll(list(arm.network, group, parent))).map((rule) => rule.frontendPort);
+      const taken = await listAll(list(arm.network, group, parent), (rule) => [rule.frontendPort]);
       const frontendPort = FRONT_PORTS.find((port) => !taken.includes(port));
       if (!frontendPort) throw new Error('Ports 22 and 2201 to 2219 are all taken: free one, or set disableSSH');
       return {
