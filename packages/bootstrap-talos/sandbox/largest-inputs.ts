@@ -1,10 +1,12 @@
-import { createHeld, type LargestInput } from '@pentad/sandbox';
+import { createHeld, together, type LargestInput } from '@pentad/sandbox';
 import { encodeSecretData, findCondition, READY, Secret } from '@pentad/shared-runtime';
 import { Machine } from '@pentad/shared-runtime/cluster-api';
 import { ANNOTATIONS } from '../src/api/names.ts';
 import { TalosConfig } from '../src/api/resources.ts';
 import { LIMITS } from '../src/talos/limits.ts';
 import { createCluster } from './fleet.ts';
+
+const WORKERS = 10;
 
 const sysctls = (count: number, prefix = 'a'): string =>
   JSON.stringify({
@@ -24,9 +26,8 @@ function worker(
       const name = title.toLowerCase().replaceAll(/\W+/g, '-');
       const metadata = { namespace, name };
       await createCluster(client, metadata);
-      if (secret)
-        await client.create(Secret, { metadata: { namespace, name: `p${uses}` }, data: encodeSecretData({ secret }) });
-      const annotations = secret ? { [ANNOTATIONS.patchSecrets]: Array(uses).fill(`p${uses}`).join() } : undefined;
+      if (secret) await client.create(Secret, { metadata, data: encodeSecretData({ secret }) });
+      const annotations = secret ? { [ANNOTATIONS.patchSecrets]: Array(uses).fill(name).join() } : undefined;
       await client.create(TalosConfig, {
         metadata: { ...metadata, annotations },
         spec: { generateType: 'worker', talosVersion: 'v1.12', strategicPatches },
@@ -44,16 +45,19 @@ function worker(
   };
 }
 
+const ALL_VALUES = { strategicPatches: [sysctls(LIMITS.values - 5000)], secret: sysctls(LIMITS.values - 5000) };
+
 export const largestInputs: LargestInput[] = [
   worker('The most values and then the most patches', /^Ready/, {
     strategicPatches: [sysctls(LIMITS.values - 5000), ...smallPatches(LIMITS.patches - 1)],
   }),
-  worker('All the values that the patches may have', /^Ready/, {
-    strategicPatches: [sysctls(LIMITS.values - 5000)],
-    secret: sysctls(LIMITS.values - 5000),
-  }),
+  worker('All the values that the patches may have', /^Ready/, ALL_VALUES),
   worker('One full Secret named 600 times', /^InvalidConfig .*(more than|limit|at most)/, {
     secret: `# ${'x'.repeat(LIMITS.bytes - 100)}`,
     uses: 600,
   }),
+  together(
+    'All those values, for every worker at once',
+    Array.from({ length: WORKERS }, (_, at) => worker(`values ${at}`, /^Ready/, ALL_VALUES)),
+  ),
 ];

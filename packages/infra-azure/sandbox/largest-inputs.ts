@@ -1,10 +1,14 @@
 import type { LargestInput } from '@pentad/sandbox';
 import { isConditionTrue, READY } from '@pentad/shared-runtime';
+import { MIB } from '@pentad/shared-runtime/data';
+import { AzureManagedMachinePool } from '../src/api/aks-resources.ts';
 import { AzureCluster, AzureMachine } from '../src/api/resources.ts';
 import { Fleet, machineName } from './fleet.ts';
 import type { AzureServices } from './setup.ts';
 
 type Input = LargestInput<AzureServices>;
+
+const WORKERS = 10;
 
 const times = <T>(length: number, make: (index: number) => T): T[] => Array.from({ length }, (_, index) => make(index));
 
@@ -36,6 +40,45 @@ function built(title: string, name: string, { cluster, machine, extraSizes }: Ca
     },
   };
 }
+
+async function areReady(reads: Promise<AzureCluster | AzureManagedMachinePool>[]): Promise<boolean> {
+  return (await Promise.all(reads)).every(({ status }) => isConditionTrue(status?.conditions, READY));
+}
+
+const patchedPools: Input = {
+  title: 'An AKS pool with the largest patch, for every worker at once',
+  async prepare({ sandbox: { client }, namespace, services }) {
+    services.azure.configure({ operationMs: 0 });
+    const fleet = await Fleet.start(client, namespace);
+    await fleet.addAks('patched');
+    const names = times(WORKERS, (index) => `pool${index}`);
+    // A key and its value are eight tokens.
+    const labels = times(990, (index) => `k${index}: ${'v'.repeat(240)}`).join(', ');
+    const add = (name: string): Promise<void> =>
+      fleet.addAgentPool('patched', name, {
+        asoManagedClustersAgentPoolPatches: [`spec: {nodeLabels: {pool: ${name}, ${labels}}}`],
+      });
+    await Promise.all(names.map(add));
+    return () => areReady(names.map((name) => client.get(AzureManagedMachinePool, { namespace, name })));
+  },
+};
+
+const largestReplies: Input = {
+  title: 'The largest reply, to every worker at once',
+  async prepare({ sandbox: { client }, namespace, services }) {
+    services.azure.configure({ operationMs: 0 });
+    const extraFields = { items: times(260_000, () => ({})), text: 'x'.repeat(3 * MIB) };
+    services.azure.inject(
+      { method: 'PUT', id: /^\/subscriptions\/reply\d+\/resourceGroups\/\w+$/i },
+      { extraFields },
+      WORKERS,
+    );
+    const fleet = await Fleet.start(client, namespace);
+    const names = times(WORKERS, (index) => `reply${index}`);
+    await Promise.all(names.map((name) => fleet.addCluster(name)));
+    return () => areReady(names.map((name) => client.get(AzureCluster, { namespace, name })));
+  },
+};
 
 const securityRules = times(980, (index) => ({
   name: `rule-${index}`,
@@ -70,4 +113,6 @@ export const largestInputs: Input[] = [
       vmExtensions: times(64, (index) => ({ name: `e${index}`, publisher: 'Example', version: '1.0' })),
     },
   }),
+  patchedPools,
+  largestReplies,
 ];

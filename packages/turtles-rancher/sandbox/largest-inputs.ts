@@ -1,4 +1,4 @@
-import type { LargestInput } from '@pentad/sandbox';
+import { together, type LargestInput } from '@pentad/sandbox';
 import { findCondition, READY, Secret } from '@pentad/shared-runtime';
 import { Cluster, kubeconfigSecretName } from '@pentad/shared-runtime/cluster-api';
 import { MIB } from '@pentad/shared-runtime/data';
@@ -66,6 +66,8 @@ function cluster(
   };
 }
 
+const DENSE_KUBECONFIG = `---\n${denseList(8000)}\n`.repeat(64);
+
 export const largestInputs: Input[] = [
   components('Components of 31 MiB, in 64 documents', 'spread', {
     text: () => documents(64, `data: {a: ${'x'.repeat(MIB / 2 - 16_000)}}`, 'spread'),
@@ -88,12 +90,14 @@ export const largestInputs: Input[] = [
     metadata: `---\n${denseList(8000)}\n`.repeat(32),
     outcome: LIMITED,
   }),
-  cluster('A kubeconfig of 512 KiB, in dense documents', 'kubeconfig', {
-    kubeconfig: `---\n${denseList(8000)}\n`.repeat(64),
-  }),
+  cluster('A kubeconfig of 512 KiB, in dense documents', 'kubeconfig', { kubeconfig: DENSE_KUBECONFIG }),
   cluster('A kubeconfig with 3,000 aliases of 500 KB', 'aliases', {
     kubeconfig: `a: &a ${'x'.repeat(500_000)}\nb: [${'*a,'.repeat(3000)}]`,
   }),
+  together(
+    '50 kubeconfigs of 512 KiB at once',
+    Array.from({ length: 50 }, (_, at) => cluster('', `many-${at}`, { kubeconfig: DENSE_KUBECONFIG })),
+  ),
   cluster('An import manifest of 4 MiB, as one dense list', 'manifest', {
     manifest: configMap('dense', `items: ${denseList(4 * MIB - 1000)}`),
   }),

@@ -25,5 +25,5 @@ export type { Fault, Refusal } from './proxy/faults.ts';
 export type { ProxiedRequest, RequestMatch } from './proxy/request.ts';
 export type { OpenWatch } from './proxy/watch.ts';
 export { Sandbox, type Contents, type ServiceContext } from './sandbox.ts';
-export type * from './providers/largest-inputs.ts';
+export * from './providers/largest-inputs.ts';
 export { runPentad, type PentadOptions } from './providers/pentad.ts';

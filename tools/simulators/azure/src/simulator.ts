@@ -31,6 +31,8 @@ export interface Fault {
   refuse?: { status: number; code: string; retryAfterMs?: number };
   /** Takes the request, and lets its operation fail with this code. */
   failOperation?: string;
+  /** Serves the request, and adds these fields to the body of its reply. */
+  extraFields?: object;
   delayMs?: number;
   /** Runs before the request is served. */
   before?: () => unknown;
@@ -209,6 +211,7 @@ export class AzureSimulator {
     }
     // Users report that AKS's errors come with no wrapper.
     if (reply.status >= 400 && isAks(request.id)) reply.body = at(reply.body, 'error');
+    if (fault.extraFields && isObject(reply.body)) reply.body = { ...reply.body, ...fault.extraFields };
     request.status = reply.status;
     if (typeof fault.loseReply === 'function') await fault.loseReply();
     return fault.loseReply ? undefined : reply;
