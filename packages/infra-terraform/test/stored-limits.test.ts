@@ -28,9 +28,9 @@ test('of a long plan only the start is read for a comment, which says so even wh
   const object = { metadata, spec: {}, status: { plan: { pending: 'plan-main' } } };
   const text = ['first', 'second', 'third'].map((name) => `  # ${name} will be destroyed\n`.padEnd(MIB - 1)).join('\n');
   await save(client, { ...planLocation(object, 'human', 'plan-main'), owner: undefined }, Buffer.from(text));
-  expect((await readablePlanOf(client, object, 'human')) === text).toBe(true);
+  expect((await readablePlanOf(client, object, { format: 'human' })) === text).toBe(true);
 
-  const plan = await readablePlanOf(client, object, 'human', { maxMiB: 2 });
+  const plan = await readablePlanOf(client, object, { format: 'human', maxMiB: 2 });
   const result = { type: 'planned', summary: '3 to destroy' };
   const subject = { marker: '', primary: object, copyName: 'app-pr-1', commit: 'abc', maxLength: 65_000 };
   expect(renderReport({ ...subject, result, plan, showsValues: false, folds: false })).toContain(

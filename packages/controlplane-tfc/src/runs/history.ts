@@ -1,5 +1,5 @@
 import { sha256 } from '@pentad/shared-runtime/data';
-import { workspaceKey, type RunRecord } from '../api/workspace.ts';
+import { workspaceKey } from '../api/workspace.ts';
 import { terraformTextIn } from '../module/archive.ts';
 import { passesSameInputs } from '../module/legacy-module.ts';
 import type { TfeRun } from '../tfe/models.ts';

@@ -34,7 +34,7 @@ async function comment(scope: Scope, { request, copy }: Planned, result: Result)
   const { [PLACEHOLDER]: placeholder, [POSTED_BEFORE]: postedBefore } = copy.metadata.annotations ?? {};
   if (!placeholder && postedBefore === resultKeyOf(copy, result)) return true;
   const hasPlan = result.type === 'planned' && result.planId;
-  const plan = hasPlan ? await readablePlanOf(client, copy, 'human', { maxMiB: MAX_PLAN_MIB }) : '';
+  const plan = hasPlan ? await readablePlanOf(client, copy, { format: 'human', maxMiB: MAX_PLAN_MIB }) : '';
   if (plan === undefined) return false;
   const marker = markerOf(await planner.clusterId(), keyOf(primary.metadata), request.number);
   const { maxCommentLength: maxLength, folds } = repository.host;

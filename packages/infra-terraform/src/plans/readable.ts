@@ -11,8 +11,7 @@ const LEFT_OUT = '\n  # ... the rest is left out\n';
 export async function readablePlanOf(
   client: Client,
   object: Terraform,
-  format: 'human' | 'json',
-  { maxMiB = Infinity } = {},
+  { format, maxMiB = Infinity }: { format: 'human' | 'json'; maxMiB?: number },
 ): Promise<string | undefined> {
   const id = object.status?.plan?.pending ?? '';
   const location = { ...planLocation(object, format), annotations: { [SAVED_PLAN]: id } };

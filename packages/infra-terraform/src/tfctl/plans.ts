@@ -26,7 +26,7 @@ import { withApproval } from './manifest-file.ts';
 async function sayPlan({ client }: Context, object: Terraform): Promise<'json' | 'text'> {
   const format = object.spec.storeReadablePlan;
   const plan = object.status?.plan ?? {};
-  const text = format === 'none' ? undefined : await readablePlanOf(client, object, format);
+  const text = format === 'none' ? undefined : await readablePlanOf(client, object, { format });
   say(text?.trimEnd() ?? 'There is no readable plan. Set spec.storeReadablePlan to human or json to get one.');
   if (text !== undefined) return format === 'json' ? 'json' : 'text';
   if (plan.changes) say(`Plan: ${describeCounts(plan.changes)}.`);
