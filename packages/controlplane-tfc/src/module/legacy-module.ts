@@ -2,7 +2,8 @@ import { cloneJson, isJsonObject, jsonEqual, type JsonObject } from '@pentad/sha
 import type { WorkspaceSpec } from '../api/workspace.ts';
 import { rootModuleOf, type ModuleCall } from './root-module.ts';
 
-const TOKEN = /(?:#|\/\/).*|"(?:[^"\\\n]|\\.)*"|[\w.-]+|\S/g;
+/** A string that is never closed is one token, or else each quote in it would start a new search. */
+const TOKEN = /(?:#|\/\/).*|"(?:[^"\\\n]|\\.)*"?|[\w.-]+|\S/g;
 const MAX_DEPTH = 8;
 
 /** Whether a root module that the Go provider wrote passes today's inputs. `undefined` if it cannot be read. */

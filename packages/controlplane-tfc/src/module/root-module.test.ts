@@ -109,6 +109,12 @@ test('text that is not such a module is unreadable, never a crash', () => {
   expect(legacyArguments(`module "cluster" { a = ${'['.repeat(100_000)}`, 'cluster')).toBeUndefined();
 });
 
+test('a string that is never closed takes the rest of its line, which is not searched again', () => {
+  const text = `"${'\\"'.repeat(500_000)}\nmodule "cluster" { a = 1 }`;
+  expect(legacyArguments(text, 'cluster')).toEqual({ a: 1 });
+  expect(legacyArguments('module "cluster" { a = "b\n}', 'cluster')).toBeUndefined();
+});
+
 test('an archive holds its file under any working directory, and an oversized one is not read', async () => {
   expect(await terraformTextIn(pack({ directory: `../${'d'.repeat(300)}`, name: 'a.tf', text: 'é' }))).toBe('é');
   expect(await terraformTextIn(pack({ directory: '', name: 'a.tf', text: ' '.repeat(5 * 2 ** 20) }))).toBeUndefined();

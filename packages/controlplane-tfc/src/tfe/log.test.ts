@@ -19,3 +19,7 @@ test('a structured log gives its diagnostics, without secrets or the paths of UR
   const log = records.map((record) => JSON.stringify(record)).join('\n');
   expect(errorIn(log, ['s3"cret'])).toBe('Error: Refused key "(sensitive)" at https://host');
 });
+
+test('control characters go only from the ends of a line, however many it has', () => {
+  expect(errorIn(`\x02Error: a${'\t'.repeat(1_000_000)}b\x03\x03`, [])).toBe('Error: a b');
+});

@@ -5,6 +5,8 @@ import { Redactor, tryParseJson, valueAt } from '@pentad/shared-runtime/data';
 const MAX_LENGTH = 1000;
 /** Terraform quotes source lines and the values in them here. */
 const SNIPPET = /^\s*(\d+:|[├│])/;
+/** The look-behind keeps a long run inside a line from being searched once for each of its characters. */
+const OUTER_CONTROLS = /^\p{Cc}+|(?<!\p{Cc})\p{Cc}+$/gu;
 
 /** Each line of each secret is searched for in the whole log, so the two lengths multiply. */
 const SMALL_SEARCH = 10_000_000;
@@ -19,7 +21,7 @@ export const READ_ERROR: Job<{ log: string; secrets: string[] }, string> = {
 export function errorIn(log: string, secrets: readonly string[]): string {
   const lines = stripVTControlCharacters(log)
     .split('\n')
-    .flatMap((line) => unstructured(line.replace(/^\p{Cc}+|\p{Cc}+$/gu, '')).split('\n'))
+    .flatMap((line) => unstructured(line.replace(OUTER_CONTROLS, '')).split('\n'))
     .map((line) => line.replace(/^[│╷╵] ?/, ''));
   const first = lines.findIndex((line) => line.startsWith('Error:'));
   const text = oneLine(
