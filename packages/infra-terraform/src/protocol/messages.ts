@@ -6,6 +6,8 @@ const texts = z.array(z.string()).default([]);
 const flag = z.boolean().default(false);
 const count = z.number().default(0);
 const bytes = z.custom<Uint8Array>((value) => ArrayBuffer.isView(value));
+/** Each item becomes an Event. */
+const notices = z.array(z.string()).transform((items) => items.slice(0, 100));
 
 export const nothingSchema = z.object({});
 
@@ -56,8 +58,8 @@ const resultSchema = z.object({
   failure: z
     .object({ reason: text, message: text, lockId: text, lockHolder: text, stopping: z.boolean().optional() })
     .optional(),
-  warnings: z.array(z.string()).optional(),
-  brokenLocks: z.array(z.string()).optional(),
+  warnings: notices.optional(),
+  brokenLocks: notices.optional(),
   state: z.object({ resources: count, version: text, pristine: flag }).optional(),
   plan: z
     .object({
@@ -111,8 +113,11 @@ export interface Runner {
   run(request: RunRequest, signal: AbortSignal): AsyncIterable<RunEvent>;
 }
 
+/** Of one step. */
+export const LOG_LIMITS = { lines: 50_000, lineLength: 20_000 };
+
 /** Well under the smallest limit that a message can have. */
-const CHUNK_BYTES = 256 * 1024;
+export const CHUNK_BYTES = 256 * 1024;
 
 export function* inChunks(data: Uint8Array): Generator<Uint8Array> {
   for (let start = 0; start < data.length; start += CHUNK_BYTES) yield data.subarray(start, start + CHUNK_BYTES);

@@ -3,6 +3,7 @@ import { parseWith } from '@pentad/shared-runtime';
 import { MIB } from '@pentad/shared-runtime/data';
 import protobuf from 'protobufjs';
 import type * as z from 'zod';
+import { decode } from './decode.ts';
 import { artifactChunkSchema, descriptionSchema, nothingSchema, runEventSchema, runRequestSchema } from './messages.ts';
 import source from './runner.proto' with { type: 'text' };
 
@@ -19,7 +20,6 @@ function method<Request extends z.ZodType<object>, Response extends z.ZodType<ob
   if (!resolvedRequestType || !resolvedResponseType) throw new TypeError(`runner.proto has no method ${name}`);
   const encode = (type: protobuf.Type, value: object): Buffer =>
     Buffer.from(type.encode(type.fromObject(value)).finish());
-  const decode = (type: protobuf.Type, data: Buffer): unknown => type.toObject(type.decode(data));
   return {
     path: `/${service.fullName.slice(1)}/${name}`,
     requestStream: requestStream ?? false,

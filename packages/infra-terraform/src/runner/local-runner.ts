@@ -1,6 +1,7 @@
 import { abortable } from '@pentad/shared-runtime/time';
 import {
   inChunks,
+  LOG_LIMITS,
   type ArtifactChunk,
   type Description,
   type RunEvent,
@@ -10,8 +11,6 @@ import {
 } from '../protocol/messages.ts';
 import type { RunnerHost } from './host.ts';
 import { Executor } from './executor.ts';
-
-const MAX_LOG_LINES = 50_000;
 
 /** One step's events, kept so that a caller can come late, or again. */
 class Operation {
@@ -30,7 +29,7 @@ class Operation {
   }
 
   emit(event: RunEvent): void {
-    if (event.log !== undefined && this.#events.length >= MAX_LOG_LINES) return;
+    if (event.log !== undefined && this.#events.length >= LOG_LIMITS.lines) return;
     this.#events.push(event);
     this.#changed.resolve(undefined);
     this.#changed = Promise.withResolvers();

@@ -1,11 +1,18 @@
 import { randomUUID } from 'node:crypto';
-import { describeError, Failure, step, type Run } from '@pentad/shared-runtime';
+import { describeError, Failure, step, truncate, type Run } from '@pentad/shared-runtime';
 import { deadline } from '@pentad/shared-runtime/time';
 import { wantsGlassBroken } from '../api/glass.ts';
 import { REASON } from '../api/names.ts';
 import type { Terraform } from '../api/resources.ts';
 import type { RunnerHandle, Waiter } from '../pods/runners.ts';
-import type { Description, Step, StepFailure, StepResult } from '../protocol/messages.ts';
+import {
+  CHUNK_BYTES,
+  LOG_LIMITS,
+  type Description,
+  type Step,
+  type StepFailure,
+  type StepResult,
+} from '../protocol/messages.ts';
 import type { Services } from '../services.ts';
 import type { Edits } from './edits.ts';
 import { describeLock, recordLocks } from './status/locks.ts';
@@ -48,12 +55,19 @@ export class RunnerSession implements AsyncDisposable {
       parent: signal,
     });
     const chunks: Uint8Array[] = [];
-    let room = request.planJson?.maxBytes ?? 0;
+    let [room, lines] = [request.planJson?.maxBytes ?? 0, 0];
     return await step({ reason: REASON.runnerFailed }, async () => {
       for await (const event of this.handle.runner.run({ id, ...request }, limit.signal)) {
-        if (event.log !== undefined) log.info({ source: 'cli' }, event.log);
-        if ((room -= event.data?.length ?? 0) < 0) throw new Error('the runner sent more than was asked for');
-        if (event.data) chunks.push(event.data);
+        if (event.log !== undefined && ++lines <= LOG_LIMITS.lines) {
+          log.info({ source: 'cli' }, truncate(event.log, LOG_LIMITS.lineLength));
+        }
+        if (event.data) {
+          if (room <= 0 || event.data.length > room) throw new Error('the runner sent more than was asked for');
+          // Only the last chunk is short.
+          room -= Math.max(event.data.length, CHUNK_BYTES);
+          // A view would keep its whole message in memory.
+          chunks.push(new Uint8Array(event.data));
+        }
         if (!event.result) continue;
         const { result } = event;
         recordLocks(this.#run, result);
