@@ -2,13 +2,16 @@
 import { gzipSync } from 'node:zlib';
 import { expect, test } from '@jest/globals';
 import { useSandbox } from '@pentad/sandbox/testing';
-import { Secret } from '@pentad/shared-runtime';
+import { Event, Lease, Secret } from '@pentad/shared-runtime';
 import { MIB } from '@pentad/shared-runtime/data';
 import { renderReport } from '../src/planner/comments.ts';
 import { readablePlanOf } from '../src/plans/readable.ts';
+import { evictionOf } from '../src/pods/pod-events.ts';
+import { requireQuiet } from '../src/pods/predecessors.ts';
+import { Backups } from '../src/state/backups.ts';
 import { save } from '../src/storage/document.ts';
 import { planLocation } from '../src/storage/locations.ts';
-import { readPlainState, secretName } from '../src/tofu/kubernetes-state.ts';
+import { readPlainState, secretName, STATE_LABELS } from '../src/tofu/kubernetes-state.ts';
 
 const sandbox = await useSandbox({});
 const { client } = sandbox;
@@ -36,4 +39,60 @@ test('of a long plan only the start is read for a comment, which says so even wh
   expect(renderReport({ ...subject, result, plan, showsValues: false, folds: false })).toContain(
     '# first will be destroyed\n# second will be destroyed\n# ... the rest is left out\n',
   );
+});
+
+/** A client, and the length of each reply that it has had. */
+function measured() {
+  const lengths = [];
+  const parse = (text) => {
+    lengths.push(text.length);
+    return JSON.parse(text);
+  };
+  return { client: client.with({ parse }), lengths };
+}
+
+const PADDING = 'x'.repeat(50_000);
+
+test('the copies of a state in many parts are listed, put back and dropped with one part in memory', async () => {
+  const { client, lengths } = measured();
+  const backups = new Backups(client, await sandbox.namespace());
+  const object = { metadata: { namespace, name: 'split' } };
+  const refs = ['', '-part-1', '-part-2'].map((part) => ({ namespace, name: `tfstate-default-split${part}` }));
+  const dataOf = ({ name }) => ({ tfstate: btoa(name + PADDING) });
+  for (const ref of refs) {
+    await client.create(Secret, { metadata: ref, data: dataOf(ref) });
+    await backups.save(object, ref);
+    await client.delete(Secret, ref);
+  }
+  expect(await backups.of(object)).toHaveLength(3);
+  expect(await backups.restore(object)).toBe(true);
+  for (const ref of refs) expect((await client.get(Secret, ref)).data).toEqual(dataOf(ref));
+  await backups.drop(object);
+  expect(await backups.of(object)).toEqual([]);
+  expect(Math.max(...lengths)).toBeLessThan(2 * PADDING.length);
+});
+
+test("a Pod's Events are read a few at a time", async () => {
+  const { client, lengths } = measured();
+  const pod = { namespace, name: 'runner', uid: 'pod-uid' };
+  for (let second = 10; second < 40; second++) {
+    const lastTimestamp = `2026-01-01T00:00:${second === 25 ? 59 : second}Z`;
+    const metadata = { namespace, name: `event-${second}`, annotations: { a: PADDING } };
+    const event = { metadata, involvedObject: pod, reason: 'Evicted', message: String(second), lastTimestamp };
+    await client.create(Event, event);
+  }
+  expect(await evictionOf(client, pod)).toBe('Evicted: 25');
+  expect(Math.max(...lengths)).toBeLessThan(10 * PADDING.length);
+});
+
+test("the locks of a namespace are searched for an earlier controller's Pod a few at a time", async () => {
+  const { client, lengths } = measured();
+  for (let index = 10; index < 40; index++) {
+    const annotations = { a: PADDING, 'app.terraform.io/lock-info': JSON.stringify({ Who: `runner@pod-${index}` }) };
+    const metadata = { namespace, name: `lock-${index}`, labels: STATE_LABELS, annotations };
+    await client.create(Lease, { metadata, spec: { holderIdentity: `id-${index}` } });
+  }
+  const run = { client, object: { metadata: { namespace, name: 'app' }, spec: {} } };
+  await expect(requireQuiet(run, { metadata: { namespace, name: 'pod-39' } })).rejects.toThrow('lock id-39');
+  expect(Math.max(...lengths)).toBeLessThan(10 * PADDING.length);
 });

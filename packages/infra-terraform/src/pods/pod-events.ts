@@ -2,6 +2,9 @@
 import { Event, truncate, type Client, type ObjectRef, type Pod } from '@pentad/shared-runtime';
 import { sortedBy } from '@pentad/shared-runtime/data';
 
+/** A tenant can make any number of large Events. */
+const PAGE_SIZE = 8;
+
 /** Why it does not start. The scheduler writes its refusal into the Pod, but a volume that cannot be mounted is an Event. */
 export async function obstacleOf(client: Client, { metadata, status }: Pod): Promise<string | undefined> {
   const unscheduled = status?.conditions?.find((each) => each.type === 'PodScheduled' && each.status === 'False');
@@ -18,10 +21,16 @@ async function latestEvent(
   { namespace, uid }: ObjectRef & { uid: string },
   fields: Record<string, string>,
 ): Promise<Event | undefined> {
-  const events = await client
-    .list(Event, { namespace, fields: { 'involvedObject.uid': uid, ...fields } })
-    .catch(() => []);
-  return sortedBy(events, (each) => each.lastTimestamp ?? '').at(-1);
+  const selection = { namespace, fields: { 'involvedObject.uid': uid, ...fields }, pageSize: PAGE_SIZE };
+  let latest: Event[] = [];
+  try {
+    for await (const { items } of client.pages(Event, selection)) {
+      latest = sortedBy([...latest, ...items], (each) => each.lastTimestamp ?? '').slice(-1);
+    }
+    return latest[0];
+  } catch {
+    return undefined;
+  }
 }
 
 function inWords(cause: { reason?: string; message?: string } | undefined): string | undefined {

@@ -1,4 +1,12 @@
-import { hasLabel, isDeleting, keyOf, Secret, type Client, type ObjectRef } from '@pentad/shared-runtime';
+import {
+  hasLabel,
+  isDeleting,
+  keyOf,
+  Secret,
+  type Client,
+  type KubeObject,
+  type ObjectRef,
+} from '@pentad/shared-runtime';
 import { sha256, tryParseJson } from '@pentad/shared-runtime/data';
 import * as z from 'zod';
 import { GROUP } from '../api/names.ts';
@@ -58,24 +66,28 @@ export class Backups {
 
   /** Of one object, or of all. */
   async originals(object?: Holder): Promise<Original[]> {
-    return (await this.#list(object)).flatMap(({ metadata: { annotations = {} }, data }) => {
-      const metadata = originSchema.safeParse(tryParseJson(annotations[ORIGIN] ?? '')).data;
-      const isWanted = metadata && (!object || metadata.namespace === object.metadata.namespace);
-      return isWanted ? [{ metadata, data, holder: annotations[HOLDER] ?? '' }] : [];
-    });
+    const originals = [];
+    for (const { copy, origin } of await this.#origins(object)) {
+      const { data } = await this.#client.get(Secret, copy);
+      originals.push({ metadata: origin, data, holder: copy.annotations?.[HOLDER] ?? '' });
+    }
+    return originals;
   }
 
   /** Puts the copies back unless one of their Secrets exists, which is then the later state. Whether it did. */
   async restore(object: Holder): Promise<boolean> {
     const missing = [];
-    for (const { metadata: origin, data } of await this.originals(object)) {
+    for (const { copy, origin } of await this.#origins(object)) {
       const existing = await this.#client.find(Secret, origin);
-      if (!existing) missing.push({ metadata: origin, data });
+      if (!existing) missing.push({ copy, origin });
       else if (isDeleting(existing) || !/-part-\d+$/.test(origin.name)) return false;
     }
     // The first part goes last, so that a restore that is cut short is taken up again.
-    missing.sort((a, b) => b.metadata.name.length - a.metadata.name.length);
-    for (const secret of missing) await this.#client.create(Secret, secret);
+    missing.sort((a, b) => b.origin.name.length - a.origin.name.length);
+    for (const { copy, origin } of missing) {
+      const { data } = await this.#client.get(Secret, copy);
+      await this.#client.create(Secret, { metadata: origin, data });
+    }
     return missing.length > 0;
   }
 
@@ -85,8 +97,18 @@ export class Backups {
     }
   }
 
-  #list(object: Holder | undefined): Promise<Secret[]> {
+  async #origins(
+    object: Holder | undefined,
+  ): Promise<{ copy: KubeObject['metadata']; origin: Original['metadata'] }[]> {
+    return (await this.#list(object)).flatMap(({ metadata: copy }) => {
+      const origin = originSchema.safeParse(tryParseJson(copy.annotations?.[ORIGIN] ?? '')).data;
+      return origin && (!object || origin.namespace === object.metadata.namespace) ? [{ copy, origin }] : [];
+    });
+  }
+
+  /** Without their data, since a state has any number of parts. */
+  #list(object: Holder | undefined): Promise<KubeObject[]> {
     const labels = object ? { matchLabels: holderLabels(object) } : hasLabel(HOLDER_LABEL);
-    return this.#client.list(Secret, { namespace: this.namespace, labels });
+    return this.#client.list(Secret, { namespace: this.namespace, labels, metadataOnly: true });
   }
 }
