@@ -17,8 +17,9 @@ import { retryDelayMs } from './schedule.ts';
 const MAX_FINALIZER_LENGTH = 63;
 
 export function requireDependencies(object: Terraform, revision: string, lookups: Lookups): void {
-  for (const ref of lookups.dependenciesOf(object)) {
-    const problem = problemOf({ object, revision }, ref, lookups);
+  const isInCycle = ancestorsOf(object, lookups).has(keyOf(object.metadata));
+  for (const ref of dependenciesByKey(object, lookups).values()) {
+    const problem = problemOf({ object, revision, isInCycle }, ref, lookups);
     if (problem === undefined) continue;
     const message = `The dependency ${keyOf(ref)} ${problem}`;
     throw new Waiting(REASON.dependencyNotReady, message, { retryAfterMs: retryDelayMs(object.spec) });
@@ -26,13 +27,15 @@ export function requireDependencies(object: Terraform, revision: string, lookups
 }
 
 function problemOf(
-  { object, revision }: { object: Terraform; revision: string },
+  { object, revision, isInCycle }: { object: Terraform; revision: string; isInCycle: boolean },
   ref: ObjectRef,
   lookups: Lookups,
 ): string | undefined {
   const dependency = lookups.objects.get(ref);
   if (!dependency) return 'does not exist: create it, or correct spec.dependsOn';
-  if (ancestorsOf(dependency, lookups).has(keyOf(object.metadata))) return 'depends on this object: break the cycle';
+  if (isInCycle && ancestorsOf(dependency, lookups).has(keyOf(object.metadata))) {
+    return 'depends on this object: break the cycle';
+  }
   const { metadata, status = {} } = dependency;
   const isReady = status.observedGeneration === metadata.generation && isConditionTrue(status.conditions, READY);
   if (!isReady) return 'is not ready';
@@ -44,9 +47,13 @@ function problemOf(
   return secret && !lookups.data.Secret.get(secret) ? `has not written the Secret ${secret.name}` : undefined;
 }
 
+function dependenciesByKey(object: Terraform, lookups: Lookups): Map<string, ObjectRef> {
+  return new Map(lookups.dependenciesOf(object).map((ref) => [keyOf(ref), ref]));
+}
+
 /** The keys of all that an object depends on, however indirectly. */
 export function ancestorsOf(object: Terraform, lookups: Lookups): Set<string> {
-  const found = new Map(lookups.dependenciesOf(object).map((ref) => [keyOf(ref), ref]));
+  const found = dependenciesByKey(object, lookups);
   for (const ref of found.values()) {
     const next = lookups.objects.get(ref);
     for (const further of next ? lookups.dependenciesOf(next) : []) found.set(keyOf(further), further);
