@@ -7,6 +7,7 @@ import { moveLabelsReconciler } from './cluster-api/moving.ts';
 import { dependantsReconciler } from './dependants/reconciler.ts';
 import { DIFF_OPTIONS, previewPass } from './diff.ts';
 import { plannerCommands } from './planner/command.ts';
+import { matchJob } from './planner/selection.ts';
 import { preflight } from './preflight.ts';
 import { adjustFlags, provider } from './provider.ts';
 import { servicesOf } from './services.ts';
@@ -29,7 +30,7 @@ await runProvider(provider, {
       manager.control(moveLabelsReconciler(services, kind));
     }
   },
-  jobs: [renderJob],
+  jobs: [renderJob, matchJob],
   commands: {
     // tofu-controller has no other kind, and works beside any version of Cluster API.
     preflight: preflightCommand({ ...provider, resources: [Terraform], rules: [] }, preflight),

@@ -135,7 +135,8 @@ test.concurrent('on Bitbucket, a failing host, a bad token and bad settings dele
     'app/main.tf': 'variable "word" {}\nmodule "child" { source = "../child" }',
     'child/main.tf': child,
   });
-  const spec = { path: 'app', branchPlanner: { enablePathScope: true } };
+  // A pattern this long is matched in a child process.
+  const spec = { path: 'app', branchPlanner: { enablePathScope: true, paths: ['x'.repeat(1024)] } };
   const { world, host, repository, own, says, names, polls } = await start('bitbucket', spec, files(ECHO));
   await world.until('app', ({ status }) => status.modulePaths);
   const planner = await launchPlanner(sandbox, world.namespace);

@@ -20,8 +20,11 @@ const API_PATHS: Record<HostType, string> = {
   bitbucket: '/2.0',
 };
 
+export const MAX_URL_LENGTH = 2048;
+
 /** Reads an HTTP, SSH or scp-style URL. */
 export function parseRepositoryUrl(text: string): RepositoryAddress | undefined {
+  if (text.length > MAX_URL_LENGTH) return undefined;
   const url = URL.parse(text.includes('://') ? text : `ssh://${text.replace(/:\/?/, '/')}`);
   const path = url?.pathname.replace(/^\/+|(\.git)?\/*$/g, '') ?? '';
   if (!url?.hostname || !/^[\w.~-]+(\/[\w.~-]+)+$/.test(path)) return undefined;

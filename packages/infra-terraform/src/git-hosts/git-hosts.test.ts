@@ -7,6 +7,7 @@ import { systemClock } from '@pentad/shared-runtime/time';
 import { GitHost } from '@pentad/simulator-git-hosts';
 import * as z from 'zod';
 import { PolledRepository } from '../planner/polled-repository.ts';
+import { Readings } from '../planner/readings.ts';
 import { parseRepositoryUrl } from './address.ts';
 import { HostApi } from './api.ts';
 import { bitbucketRepository } from './bitbucket.ts';
@@ -146,7 +147,7 @@ describe.each(Object.keys(ADAPTERS))('%s', (type) => {
 test('objects on one repository share one listing for each poll', async () => {
   const { host, ours } = await connect('github');
   const clock = new ManualClock();
-  const repository = new PolledRepository(ours, clock, 30_000);
+  const repository = new PolledRepository(ours, new Readings(clock, 30_000));
   const poll = () => Promise.all(['network', 'database', 'app'].map(() => repository.openRequests()));
   await poll();
   await poll();
@@ -154,6 +155,22 @@ test('objects on one repository share one listing for each poll', async () => {
   await clock.advance(30_000);
   await poll();
   expect(host.requests).toHaveLength(2);
+});
+
+test('of large readings only the latest are kept, and the others are read again', async () => {
+  const asked = [];
+  const host = {
+    comments(number) {
+      asked.push(number);
+      return Promise.resolve([{ id: number, body: 'x'.repeat(6 * 2 ** 20) }]);
+    },
+  };
+  const readings = new Readings(new ManualClock(), 30_000);
+  const [one, other] = [new PolledRepository(host, readings), new PolledRepository(host, readings)];
+  await one.comments(1);
+  for (const number of [1, 2, 1, 2]) await other.comments(number);
+  expect((await one.comments(1))[0].id).toBe(1);
+  expect(asked).toEqual([1, 1, 2, 1]);
 });
 
 test('a GitHub App buys one token, and comments under its own name', async () => {
@@ -194,4 +211,9 @@ test.each([
   await ours.info();
   expect(stored).toHaveLength(3);
   expect(stored.at(-1)).toEqual([`${prefix}RefreshToken`, host.refreshToken]);
+});
+
+test('a URL past the limit of its length is not read', () => {
+  expect(parseRepositoryUrl('https://github.com/org/infra'.padEnd(2048, '/'))?.path).toBe('org/infra');
+  expect(parseRepositoryUrl('https://github.com/org/infra'.padEnd(2049, '/'))).toBeUndefined();
 });

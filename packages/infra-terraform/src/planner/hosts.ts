@@ -14,7 +14,13 @@ import type { HttpClient } from '@pentad/shared-runtime/http';
 import { KeyedLock } from '@pentad/shared-runtime/time';
 import { REASON } from '../api/names.ts';
 import type { GitRepository } from '../flux/sources.ts';
-import { defaultApiUrl, looksLikeGitLab, parseRepositoryUrl, publicHostOf } from '../git-hosts/address.ts';
+import {
+  defaultApiUrl,
+  looksLikeGitLab,
+  MAX_URL_LENGTH,
+  parseRepositoryUrl,
+  publicHostOf,
+} from '../git-hosts/address.ts';
 import { HostApi } from '../git-hosts/api.ts';
 import { bitbucketRepository } from '../git-hosts/bitbucket.ts';
 import { githubRepository } from '../git-hosts/github.ts';
@@ -22,6 +28,7 @@ import { gitlabRepository } from '../git-hosts/gitlab.ts';
 import { loginOf } from '../git-hosts/login.ts';
 import type { HostType } from '../git-hosts/repository.ts';
 import { PolledRepository } from './polled-repository.ts';
+import { Readings } from './readings.ts';
 import type { Settings } from './settings.ts';
 
 interface Target {
@@ -50,7 +57,13 @@ const REMEMBERED_REPOSITORIES = 1024;
 export function targetOf({ metadata, spec }: GitRepository, settings: Settings): Target {
   const subject = `the GitRepository ${keyOf(metadata)}`;
   const address = parseRepositoryUrl(spec.url);
-  if (!address) throw new Stalled(REASON.unknownGitHost, `The URL of ${subject} names no owner and repository`);
+  if (!address) {
+    const problem =
+      spec.url.length > MAX_URL_LENGTH
+        ? `is longer than the limit of ${MAX_URL_LENGTH} characters`
+        : 'names no owner and repository';
+    throw new Stalled(REASON.unknownGitHost, `The URL of ${subject} ${problem}`);
+  }
   const { path, host, hostname } = address;
   const listed = [host, hostname].map((name) => settings.hosts.find((each) => each.host === name)).find(Boolean);
   if (listed) {
@@ -76,7 +89,7 @@ export class Hosts {
   readonly #manager: Manager;
   readonly #http: HttpClient;
   readonly #secrets: SecretReader;
-  readonly #pollMs: number;
+  readonly #readings: Readings;
   readonly #connections = new Map<string, Connection>();
   readonly #lock = new KeyedLock();
 
@@ -84,14 +97,13 @@ export class Hosts {
     this.#manager = manager;
     this.#http = manager.httpClient();
     this.#secrets = manager.secrets();
-    this.#pollMs = pollMs;
+    this.#readings = new Readings(manager.clock, pollMs);
   }
 
   async open(target: Target): Promise<PolledRepository> {
     const { type, path } = target;
     const { api, repositories } = await this.#lock.run(keyOf(target.secret), () => this.#connect(target));
-    const repository =
-      repositories.get(path) ?? new PolledRepository(ADAPTERS[type](api, path), this.#manager.clock, this.#pollMs);
+    const repository = repositories.get(path) ?? new PolledRepository(ADAPTERS[type](api, path), this.#readings);
     repositories.set(path, repository);
     return repository;
   }

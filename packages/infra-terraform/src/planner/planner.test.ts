@@ -4,7 +4,7 @@ import { asksForReplan, markerOf, ownComment, renderReport } from './comments.ts
 import { copyOf, sourceCopyOf } from './copies.ts';
 import { targetOf } from './hosts.ts';
 import { outcomeOf, postedBeforeOf } from './outcome.ts';
-import { baseBranchOf, touchesModule } from './selection.ts';
+import { baseBranchOf, matchJob, pathsOf } from './selection.ts';
 import { isPlanned, parseSettings } from './settings.ts';
 
 const object = (spec = {}, metadata = {}, status = undefined) => ({
@@ -80,7 +80,16 @@ test.each([
     tfVarsFiles: ['env/prod.tfvars'],
     branchPlanner: { paths: ['common/*.yaml', 'policies/**/*.json'] },
   };
-  expect(touchesModule(object(spec, {}, { modulePaths: ['modules/vpc'] }), [file])).toBe(expected);
+  const input = { ...pathsOf(object(spec, {}, { modulePaths: ['modules/vpc'] })), files: [file] };
+  expect([matchJob.isSmall(input), matchJob.run(input)]).toEqual([true, expected]);
+});
+
+test.each([
+  ['long patterns', { branchPlanner: { paths: Array(100).fill('*a'.repeat(500)) } }, 1],
+  ['a pattern and many files', { branchPlanner: { paths: ['**a' + '/*'.repeat(100)] } }, 3000],
+  ['many folders and files', { tfVarsFiles: Array(900).fill('a') }, 3000],
+])('%s are matched in a child process', (_, spec, count) => {
+  expect(matchJob.isSmall({ ...pathsOf(object(spec)), files: Array(count).fill('a/b/main.tf') })).toBe(false);
 });
 
 describe('the settings', () => {

@@ -1,21 +1,21 @@
-import { KeyedLock, type Clock } from '@pentad/shared-runtime/time';
+import { randomUUID } from 'node:crypto';
+import { KeyedLock } from '@pentad/shared-runtime/time';
 import type { Comment, PullRequest, Repository, RepositoryInfo } from '../git-hosts/repository.ts';
 import { isSameText, ownComment } from './comments.ts';
+import type { Readings } from './readings.ts';
 
 const RARELY_POLLS = 20;
 
 /** A repository that several objects plan. They share each reading, so the host is asked once for each poll. */
 export class PolledRepository {
   readonly host: Repository;
-  readonly #clock: Clock;
-  readonly #pollMs: number;
-  readonly #readings = new Map<string, { until: number; value: Promise<unknown> }>();
+  readonly #id = randomUUID();
+  readonly #readings: Readings;
   readonly #lock = new KeyedLock();
 
-  constructor(host: Repository, clock: Clock, pollMs: number) {
+  constructor(host: Repository, readings: Readings) {
     this.host = host;
-    this.#clock = clock;
-    this.#pollMs = pollMs;
+    this.#readings = readings;
   }
 
   /** At each poll, since a repository that has turned public must get no further values. */
@@ -52,7 +52,7 @@ export class PolledRepository {
         if (!existing) await this.host.addComment(number, body);
         else if (!isSameText(existing.body, body)) await this.host.editComment(number, existing.id, body);
       } finally {
-        this.#readings.delete(`comments ${number}`);
+        this.#readings.forget(`${this.#id} comments ${number}`);
       }
     });
   }
@@ -62,13 +62,7 @@ export class PolledRepository {
     return this.#read(notice.marker, RARELY_POLLS, () => this.publish(number, notice));
   }
 
-  /** A failure is shared too, but only for one poll. */
   #read<T>(key: string, polls: number, read: () => Promise<T>): Promise<T> {
-    const now = this.#clock.now();
-    for (const [each, { until }] of this.#readings) if (until <= now) this.#readings.delete(each);
-    const reading = this.#readings.get(key) ?? { until: now + polls * this.#pollMs, value: read() };
-    this.#readings.set(key, reading);
-    reading.value.catch(() => (reading.until = Math.min(reading.until, now + this.#pollMs)));
-    return reading.value as Promise<T>;
+    return this.#readings.obtain(`${this.#id} ${key}`, polls, read);
   }
 }

@@ -26,7 +26,7 @@ import { targetOf } from './hosts.ts';
 import { deleteCopy, ensureCopy, ensureSource } from './objects.ts';
 import { answerCommands, report } from './reporting.ts';
 import type { Scope } from './scope.ts';
-import { baseBranchOf, touchesModule } from './selection.ts';
+import { baseBranchOf, matchJob, pathsOf } from './selection.ts';
 import type { Planner } from './services.ts';
 import { isPlanned } from './settings.ts';
 
@@ -67,7 +67,7 @@ export function primaryReconciler(planner: Planner): Reconciler<Terraform> {
   };
 }
 
-async function scopeOf({ object: primary, client, log }: Run<Terraform>, planner: Planner): Promise<Scope> {
+async function scopeOf({ object: primary, client, log, signal }: Run<Terraform>, planner: Planner): Promise<Scope> {
   const { namespace = '' } = primary.metadata;
   const { flags } = planner;
   const allowed = flags['allowed-namespaces'];
@@ -86,7 +86,7 @@ async function scopeOf({ object: primary, client, log }: Run<Terraform>, planner
   if (!source) throw new Waiting(REASON.artifactFailed, `The GitRepository ${keyOf(ref)} does not exist: create it`);
   const settings = planner.settings();
   const repository = await planner.hosts.open(targetOf(source, settings));
-  return { planner, settings, client, log, primary, source, repository, info: await repository.info() };
+  return { planner, settings, client, log, signal, primary, source, repository, info: await repository.info() };
 }
 
 /** One request that fails stops no other. */
@@ -125,11 +125,11 @@ async function follow(scope: Scope, number: number, request: PullRequest | undef
 }
 
 async function concerns(
-  { primary, source, settings, repository, info }: Scope,
+  { planner, primary, source, settings, repository, info, signal }: Scope,
   request: PullRequest,
 ): Promise<boolean> {
   const isSkipped = !request.isOpen || (request.isDraft && settings.skipDrafts);
   if (isSkipped || request.baseBranch !== baseBranchOf(source, info.defaultBranch)) return false;
   const files = primary.spec.branchPlanner?.enablePathScope ? await repository.changedFiles(request) : undefined;
-  return !files || touchesModule(primary, files);
+  return !files || planner.jobs.run(matchJob, { ...pathsOf(primary), files }, signal);
 }

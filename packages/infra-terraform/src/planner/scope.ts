@@ -12,6 +12,7 @@ export interface Scope {
   settings: Settings;
   client: Client;
   log: Logger;
+  signal: AbortSignal;
   primary: Terraform;
   source: GitRepository;
   repository: PolledRepository;

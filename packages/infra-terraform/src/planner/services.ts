@@ -8,6 +8,7 @@ import {
   SetupError,
   Stalled,
   type Informer,
+  type JobRunner,
   type Manager,
   type ObjectRef,
 } from '@pentad/shared-runtime';
@@ -26,6 +27,7 @@ export interface Planner {
   sources: Informer<GitRepository>;
   configMaps: Informer<ConfigMap>;
   hosts: Hosts;
+  jobs: JobRunner;
   /** Throws while the ConfigMap cannot be read, so that a mistake in it deletes nothing. */
   settings(): Settings;
   copiesOf(primary: Terraform): Terraform[];
@@ -49,6 +51,7 @@ export function plannerOf(manager: Manager, flags: PlannerFlags): Planner {
     configMaps,
     sources: manager.informer(GitRepository),
     hosts: new Hosts(manager, flags['polling-interval']),
+    jobs: manager.jobs,
     copiesOf: (primary) => family(primaryLabelOf(primary)).filter(isCopy),
     primariesOf: (copy) => family(primaryLabelOf(copy)).filter((each) => !isCopy(each)),
     usersOf: indexByReference(objects, 'source', (object) =>
