@@ -7,6 +7,7 @@ export class SetupError extends Error {
 }
 
 const MAX_CAUSES = 10;
+const MAX_ISSUES = 20;
 
 /** The error, its cause, that one's cause, and so on. */
 export function causesOf(error: unknown): unknown[] {
@@ -49,11 +50,12 @@ function redactUrls(text: string): string {
   return text.replace(/\b((?:https?|socks5):\/\/)(?:[^\s/"'@]*@)?([^\s?"']*)(?:\?[^\s"']*)?/g, '$1$2');
 }
 
-/** Each problem that a schema found, as `path: message`. */
-export function describeIssues(error: z.ZodError): string {
-  return error.issues
-    .map(({ path, message }) => (path.length > 0 ? `${formatPath(path)}: ${message}` : message))
-    .join('; ');
+/** The first problems that a schema found, each as `path: message`. */
+export function describeIssues({ issues }: z.ZodError): string {
+  const first = issues
+    .slice(0, MAX_ISSUES)
+    .map(({ path, message }) => (path.length > 0 ? `${formatPath(path)}: ${message}` : message));
+  return [...first, ...(issues.length > MAX_ISSUES ? [`and ${issues.length - MAX_ISSUES} more`] : [])].join('; ');
 }
 
 /** To describe every bad item of a long list would take far more memory than the list. */
