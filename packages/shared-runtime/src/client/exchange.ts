@@ -21,7 +21,8 @@ export type Exchange<R extends Reply> = (
 /** A thousand workload clusters may answer at once, so only some of their replies may be larger than this. */
 const SMALL_BYTES = 64 * 1024;
 const MAX_LARGE_REPLIES = 32;
-const largeReplies = new Set<Buffer[]>();
+/** Oldest first. One that has arrived, and is being unpacked, has no controller. */
+const largeReplies = new Map<Buffer[], Dispatcher.DispatchController | undefined>();
 
 export const streamed: Exchange<Dispatcher.ResponseData> = (pool, request, { signal }) =>
   abortable(pool.request({ ...request, signal }), signal);
@@ -48,10 +49,14 @@ export const buffered: Exchange<Reply> = (pool, request, { signal, maxBytes, unt
     onResponseData(controller, chunk) {
       size += chunk.length;
       if (size > maxBytes) controller.abort(tooLarge(maxBytes));
-      else if (untrusted && (size > SMALL_BYTES || isPacked()) && !admitLarge(chunks)) controller.abort(tooMany());
+      else if (untrusted && (size > SMALL_BYTES || isPacked()) && !admitLarge(chunks, controller))
+        controller.abort(tooMany());
       else chunks.push(chunk);
     },
-    onResponseEnd: () => resolve(Buffer.concat(chunks)),
+    onResponseEnd() {
+      if (largeReplies.has(chunks)) largeReplies.set(chunks, undefined);
+      resolve(Buffer.concat(chunks));
+    },
     onResponseError: (_, error) => reject(error),
   });
   return promise
@@ -65,13 +70,22 @@ export const buffered: Exchange<Reply> = (pool, request, { signal, maxBytes, unt
     });
 };
 
-function admitLarge(reply: Buffer[]): boolean {
-  if (largeReplies.size < MAX_LARGE_REPLIES) largeReplies.add(reply);
-  return largeReplies.has(reply);
+/** The reply that has been arriving longest makes room, or servers that stall would keep all others out. */
+function admitLarge(reply: Buffer[], controller: Dispatcher.DispatchController): boolean {
+  if (largeReplies.has(reply)) return true;
+  if (largeReplies.size >= MAX_LARGE_REPLIES) {
+    const [oldest, arriving] = largeReplies.entries().find(([, each]) => each) ?? [];
+    if (!oldest || !arriving) return false;
+    largeReplies.delete(oldest);
+    arriving.abort(tooMany());
+  }
+  largeReplies.set(reply, controller);
+  return true;
 }
 
-function tooMany(): TooLargeError {
-  return new TooLargeError(`workload clusters are sending the limit of ${MAX_LARGE_REPLIES} large replies at once`);
+/** No `TooLargeError`, which would have a list ask for smaller pages. */
+function tooMany(): Error {
+  return new Error(`workload clusters are sending the limit of ${MAX_LARGE_REPLIES} large replies at once`);
 }
 
 function unpack(body: Buffer, maxBytes: number): Promise<Buffer> {

@@ -49,13 +49,17 @@ test.each([
   expect(() => parseInlineKubeconfig(text)).toThrow(message);
 });
 
-test('large replies that never end are taken up to a number, and hold up no small one', async () => {
+test('large replies that never end are taken up to a number, and hold up no other', async () => {
   const held = [];
   const unfinished = (response) => held.push(response) && response.write(' '.repeat(MIB));
   const lists = Array.from({ length: 33 }, () => listFrom(unfinished));
-  await expect(Promise.race(lists)).rejects.toThrow('limit of 32 large replies');
+  await expect(Promise.race(lists)).rejects.toHaveProperty(
+    'cause.message',
+    expect.stringContaining('32 large replies'),
+  );
   expect(await listFrom((response) => response.end(page({})))).toEqual([]);
+  expect(await listFrom(zipped(page({})))).toEqual([]);
   for (const response of held) response.end(page({}));
-  expect((await Promise.allSettled(lists)).filter(({ status }) => status === 'fulfilled')).toHaveLength(32);
+  expect((await Promise.allSettled(lists)).filter(({ status }) => status === 'fulfilled')).toHaveLength(31);
   expect(await listFrom(zipped(page({})))).toEqual([]);
 });
