@@ -1,5 +1,5 @@
 import { formatBytes, MIB } from '@pentad/shared-runtime/data';
-import { unlessAbsent } from './error.ts';
+import { isAbsent, unlessAbsent } from './error.ts';
 
 const MAX_PAGES = 1000;
 const MAX_LIST_BYTES = 32 * MIB;
@@ -14,12 +14,17 @@ interface Paged<T> {
 /** The items of a list, which must come to an end. */
 export async function* itemsOf<T>(list: Paged<T>): AsyncGenerator<T> {
   let [pages, bytes] = [0, 0];
-  for await (const page of list.byPage()) {
-    bytes += JSON.stringify(page).length;
-    if (++pages > MAX_PAGES || bytes > MAX_LIST_BYTES) {
-      throw new Error(`Azure's list has more than ${MAX_PAGES} pages or ${formatBytes(MAX_LIST_BYTES)}`);
+  try {
+    for await (const page of list.byPage()) {
+      bytes += JSON.stringify(page).length;
+      if (++pages > MAX_PAGES || bytes > MAX_LIST_BYTES) {
+        throw new Error(`Azure's list has more than ${MAX_PAGES} pages or ${formatBytes(MAX_LIST_BYTES)}`);
+      }
+      yield* page;
     }
-    yield* page;
+  } catch (cause) {
+    // What has been seen must not pass for an empty list, whose holder may be deleted.
+    throw pages > 0 && isAbsent(cause) ? new Error("Azure's list broke off", { cause }) : cause;
   }
 }
 

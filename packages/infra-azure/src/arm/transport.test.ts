@@ -7,7 +7,7 @@ import { MIB } from '@pentad/shared-runtime/data';
 import { HttpClient } from '@pentad/shared-runtime/http';
 import { systemClock } from '@pentad/shared-runtime/time';
 import { Allowance } from './allowance.ts';
-import { errorOf, isAbsent } from './error.ts';
+import { ArmError, errorOf, isAbsent } from './error.ts';
 import { pollDelayMs } from './operation.ts';
 import { listAll, listStart } from './pages.ts';
 import { transportOver } from './transport.ts';
@@ -104,6 +104,18 @@ test('a list that never ends is refused', async () => {
     },
   };
   await expect(listAll(endless, (item) => [item])).rejects.toThrow('more than 1000 pages');
+});
+
+test('a list is empty only if its first page is absent', async () => {
+  const absent = new ArmError({ code: 'NotFound' }, { status: 404 });
+  const failingAfter = (pages) => ({
+    async *byPage() {
+      yield* pages;
+      await Promise.reject(absent);
+    },
+  });
+  expect(await listAll(failingAfter([]), (item) => [item])).toEqual([]);
+  await expect(listAll(failingAfter([['disk']]), (item) => [item])).rejects.toThrow('broke off');
 });
 
 test('of a long list only a small part may be kept', async () => {
