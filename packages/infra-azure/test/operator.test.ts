@@ -113,6 +113,45 @@ test.concurrent('a cluster gets ready, scales, upgrades, pauses, and leaves noth
   await sandbox.eventually(() => expect(builtIn(world)).toEqual([]));
 });
 
+test('a pool lists hundreds of Nodes of a real size', async () => {
+  const world = await build();
+  const labels = { 'kubernetes.azure.com/agentpool': 'pool', 'kubernetes.azure.com/cluster': `MC_${world.namespace}` };
+  const annotations = { size: 'x'.repeat(12_000) };
+  const kind = await sandbox.client.discover({ apiVersion: 'v1', kind: 'Node' });
+  const nodes = await Promise.all(
+    Array.from({ length: 200 }, (_, index) =>
+      sandbox.client.create(kind, {
+        metadata: { name: `${world.namespace}-${index}`, labels, annotations },
+        spec: { providerID: `azure:///vm${index}` },
+      }),
+    ),
+  );
+  await world.patch(MachinePool, 'demo-pool', { spec: { replicas: 200 } });
+  await sandbox.eventually(async () =>
+    expect((await world.get(Pool, 'demo-pool')).spec.providerIDList).toHaveLength(200),
+  );
+  await Promise.all(nodes.map(({ metadata }) => sandbox.client.delete(kind, metadata)));
+});
+
+test.concurrent("diff names what would change of the operator's objects, and changes nothing", async () => {
+  const world = await build();
+  await world.patch(Infrastructure, 'demo', { spec: { resources: [group(), group('extra')] } });
+  await sandbox.eventually(() => expect(builtIn(world)).toContain('ResourceGroup/extra'));
+  const changes = await world.diff(
+    object(Infrastructure, 'demo', { resources: [group()] }),
+    object(ControlPlane, 'demo', { version: 'v1.35.0', resources: [managedCluster()] }),
+    machinePool(Pool, 'demo-pool', { replicas: 7 }),
+  );
+  const target = (kind, name) => `${kind.kind} ${world.namespace}/${name}`;
+  expect(changes.filter(({ by }) => by)).toMatchObject([
+    { action: 'delete', target: target(ResourceGroup, 'extra') },
+    { action: 'update', target: target(OperatorCluster, 'demo'), diff: containing('+  kubernetesVersion: 1.35.0') },
+    { action: 'update', target: target(OperatorPool, 'demo-pool'), diff: containing('+  count: 7') },
+  ]);
+  expect((await world.get(ResourceGroup, 'extra')).metadata).not.toHaveProperty('deletionTimestamp');
+  expect((await world.get(OperatorPool, 'demo-pool')).spec.count).toBe(2);
+});
+
 test.concurrent('a dropped object is deleted, a copy takes nothing, and what cannot be applied is named', async () => {
   const world = await build();
   const setResources = (...resources) => world.patch(Infrastructure, 'demo', { spec: { resources } });

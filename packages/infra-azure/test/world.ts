@@ -1,7 +1,9 @@
 import { randomUUID } from 'node:crypto';
 import { expect } from '@jest/globals';
+import { runPentad } from '@pentad/sandbox';
 import { Event, findCondition, Secret, WATCH_FILTER_LABEL } from '@pentad/shared-runtime';
 import { Cluster, CONTROL_PLANE_LABEL, Machine, MachinePool } from '@pentad/shared-runtime/cluster-api';
+import { formatYamlDocuments } from '@pentad/shared-runtime/data';
 import { setup } from '../sandbox/setup.ts';
 import { AzureManagedCluster, AzureManagedControlPlane, AzureManagedMachinePool } from '../src/api/aks-resources.ts';
 import { AzureMachinePool } from '../src/api/pool-resources.ts';
@@ -208,6 +210,17 @@ async function createWorld(sandbox, shared, { subscription = randomUUID(), opera
     watch(on = true, kinds = undefined) {
       watched = on;
       return label({ [WATCH_FILTER_LABEL]: on ? shared.filter : null }, kinds);
+    },
+    /** What `diff` plans for these manifests. */
+    async diff(...objects) {
+      const files = objects.length > 0 ? ['-f', '-'] : [];
+      const { stdout, stderr } = await runPentad(sandbox, ['diff', '-n', namespace, '-o', 'json', ...files], {
+        provider: 'infra-azure',
+        services: new Map([['infra-azure', shared.services]]),
+        input: formatYamlDocuments(objects.flat().map(own)),
+      });
+      if (stdout === '') throw new Error(stderr);
+      return JSON.parse(stdout);
     },
     apply: (...objects) => sandbox.apply(objects.flat().map(own), { namespace }),
     get: (kind, name = 'demo') => client.get(kind, { namespace, name }),

@@ -21,7 +21,17 @@ import { policyOf } from '../cluster/service-operator.ts';
 import { Ledger } from '../engine/ledger.ts';
 import { listed } from '../engine/report.ts';
 import type { Services } from '../services.ts';
-import { entryOf, findingOf, hashOf, isProbe, markIn, readinessOf, standingOf, takesTags } from './claims.ts';
+import {
+  entryOf,
+  findingOf,
+  hashOf,
+  isProbe,
+  lastReadinessOf,
+  markIn,
+  readinessOf,
+  standingOf,
+  takesTags,
+} from './claims.ts';
 import { EmbeddedObjects, recordedTypes, recordTypes, type Found } from './embedded.ts';
 import type { Manifest } from './manifests.ts';
 import { applyManifest, deleteObject, suspend } from './writes.ts';
@@ -81,7 +91,9 @@ export class Applier {
     if (refusal) throw refusal;
     await this.#prune(run, manifests);
 
-    const waits = all.flatMap((each) => problemOf(each) ?? []);
+    // The operator never sees a previewed edit, so that is no reason to wait.
+    const isSettled = ({ object }: Applied): boolean => !isProbe(object) && lastReadinessOf(object)?.status === 'True';
+    const waits = all.filter((each) => !(run.announce && isSettled(each))).flatMap((each) => problemOf(each) ?? []);
     if (waits.length > 0) {
       const texts = waits.map(({ text }) => text);
       throw new Waiting('WaitingForResources', listed(texts, '. '), {

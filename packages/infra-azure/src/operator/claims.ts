@@ -38,10 +38,15 @@ export function markIn(object: KubeObject | undefined, part: 'spec' | 'status'):
   return tagValue(stringMap().safeParse(valueAt(object, [part, 'tags'])).data, MARK_TAG);
 }
 
+/** What the operator last said of the object, perhaps before an edit. */
+export function lastReadinessOf(object: KubeObject): Condition | undefined {
+  const conditions = valueAt(object, ['status', 'conditions']);
+  return findCondition(isList(conditions) ? (conditions as Condition[]) : [], 'Ready');
+}
+
 /** What the operator says of the object as it is now. */
 export function readinessOf(object: KubeObject): Condition | undefined {
-  const conditions = valueAt(object, ['status', 'conditions']);
-  const ready = findCondition(isList(conditions) ? (conditions as Condition[]) : [], 'Ready');
+  const ready = lastReadinessOf(object);
   return ready?.observedGeneration === object.metadata.generation ? ready : undefined;
 }
 

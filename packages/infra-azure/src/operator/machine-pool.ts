@@ -9,6 +9,7 @@ import {
   Stalled,
   Waiting,
   watch,
+  type Client,
   type KubeObject,
   type Reconciler,
   type Requeue,
@@ -24,7 +25,7 @@ import {
   type Cluster,
   type WorkloadClients,
 } from '@pentad/shared-runtime/cluster-api';
-import { valueAt } from '@pentad/shared-runtime/data';
+import { formatBytes, MIB, valueAt } from '@pentad/shared-runtime/data';
 import { AKS_PREFIX } from '../api/names.ts';
 import { AzureASOManagedControlPlane, AzureASOManagedMachinePool } from '../api/operator-resources.ts';
 import { requireUnprotectedAtEnd } from '../cluster/protection.ts';
@@ -45,6 +46,9 @@ const Node = defineKind<KubeObject & { spec?: { providerID?: string } }>({
   namespaced: false,
 });
 const RELIST_MS = 60_000;
+/** AKS allows 1,000 Nodes in a pool, and up to twice that in an upgrade. Each has 10 KB or more. */
+const NODE_PAGES = { pageSize: 50, maxPages: 50 };
+const MAX_ID_BYTES = 2 * MIB;
 const BY_AKS = 'aks';
 
 export function operatorPoolReconciler(
@@ -152,9 +156,7 @@ async function showNodes(
     ...(group && { [`${AKS_PREFIX}/cluster`]: labelValue(group) }),
   };
   const workload = await workloads.get(cluster.metadata, run.signal);
-  const ids = (await workload.list(Node, { labels: { matchLabels }, pageSize: 300 })).map(
-    ({ spec }) => spec?.providerID ?? '',
-  );
+  const ids = await providerIdsOf(workload, matchLabels);
   if (ids.includes(''))
     throw new Waiting('NodeProvisioning', 'Waiting for each Node to get its provider ID', {
       retryAfterMs: RELIST_MS / 4,
@@ -162,4 +164,16 @@ async function showNodes(
   object.spec.providerIDList = ids.length > 0 ? ids.sort() : undefined;
   markProvisioned(object);
   return ids.length !== count || hasOutsideReplicas(machinePool) ? { requeueAfterMs: RELIST_MS } : undefined;
+}
+
+async function providerIdsOf(workload: Client, matchLabels: Record<string, string>): Promise<string[]> {
+  const ids = [];
+  let bytes = 0;
+  for await (const { items } of workload.pages(Node, { labels: { matchLabels }, ...NODE_PAGES })) {
+    const more = items.map(({ spec }) => spec?.providerID ?? '');
+    if ((bytes += JSON.stringify(more).length) > MAX_ID_BYTES)
+      throw new Error(`the Nodes' provider IDs are longer than the limit of ${formatBytes(MAX_ID_BYTES)}`);
+    ids.push(...more);
+  }
+  return ids;
 }

@@ -38,6 +38,8 @@ export interface DeleteOptions {
 export interface ListOptions extends Selection {
   metadataOnly?: boolean;
   pageSize?: number;
+  /** In place of a workload cluster's few, for a caller of `pages` that keeps little of each. */
+  maxPages?: number;
   /** Lets the server answer from its cache, in one page. That costs it far less, and may be out of date. */
   mayBeStale?: boolean;
 }
@@ -124,7 +126,7 @@ export class Client {
 
   async *pages<T extends KubeObject>(kind: Kind<T>, options: ListOptions = {}): AsyncGenerator<Page<T>> {
     const accept = options.metadataOnly ? partial('PartialObjectMetadataList') : undefined;
-    const { maxPages } = this.#shared;
+    const { maxPages = this.#shared.maxPages } = options;
     let limit = options.pageSize ?? PAGE_SIZE;
     let token: string | undefined;
     for (let requests = 0; requests < maxPages; requests++) {
