@@ -33,6 +33,25 @@ const needing = (authorization, route) => (response, request) => {
   else response.end(route);
 };
 
+test('downloads that never end are held up to a limit together, and hold up no small one', async () => {
+  const held = [];
+  const unfinished = (response) => held.push(response) && response.write(Buffer.alloc(30 * 1024 * 1024));
+  const names = ['stuck-a', 'stuck-b', 'stuck-c'];
+  for (const name of names) {
+    web.serve(`${web.url}/${name}/v1.0.0`, { 'metadata.yaml': metadataFile(), 'components.yaml': unfinished });
+    await fromUrl(name, `${web.url}/${name}/v1.0.0/components.yaml`);
+  }
+  await sandbox.eventually(async () => {
+    const all = await Promise.all(names.map((name) => client.get(CAPIProvider, world.ref(name))));
+    expect(JSON.stringify(all)).toContain('limit of 72 MiB at once');
+  });
+  web.serve(`${web.url}/beside/v1.0.0`, filesOf('beside', 'v1.0.0'));
+  await fromUrl('beside', `${web.url}/beside/v1.0.0/components.yaml`);
+  await world.installed('beside');
+  for (const name of names) web.routes.delete(`${web.url}/${name}/v1.0.0/components.yaml`);
+  for (const response of held) response.destroy();
+});
+
 describe('a web server', () => {
   test.concurrent(
     'an internal server is a source: the version in its URL is the default, and is swapped for another',

@@ -86,7 +86,8 @@ async function deployAgent({ object, signal }: Run<Cluster>, record: string, ser
   const rancher = lookups.rancher.client(signal);
   const url = await step(RANCHER_FAILURE, () => manifestUrl(rancher, record));
   const trust = await step(RANCHER_FAILURE, () => rancherTrust(rancher, services.trust));
-  const manifest = await manifests.download(url, { trust, signal });
+  using share = manifests.budget.share();
+  const manifest = await manifests.download(url, { trust, signal, share });
   // The download may have taken a while.
   if (recordToServe(lookups, lookups.clusters.get(object.metadata))?.metadata.name !== record) {
     throw new Waiting('ImportWithdrawn', `The record ${record} no longer needs an agent`);

@@ -3,12 +3,13 @@ import {
   beside,
   encodeSecretData,
   ownerReference,
+  parseWith,
   Secret,
   secretBytes,
   type Client,
   type ObjectRef,
 } from '@pentad/shared-runtime';
-import { jsonEqual, MIB } from '@pentad/shared-runtime/data';
+import { jsonEqual, MIB, parseBoundedJson } from '@pentad/shared-runtime/data';
 import * as z from 'zod';
 import type { CAPIProvider } from '../api/capi-provider.ts';
 import { GROUP } from '../api/names.ts';
@@ -17,6 +18,8 @@ import { groupKindOf, type Manifest } from '../render/manifest.ts';
 const KEY = 'inventory.json.gz';
 const SECRET_TYPE = `${GROUP}/inventory`;
 const MAX_BYTES = 8 * MIB;
+/** More than entries of that many bytes have. */
+const MAX_VALUES = 750_000;
 
 const entrySchema = z.object({
   apiVersion: z.string(),
@@ -57,8 +60,14 @@ export function inventoryRef(provider: CAPIProvider): ObjectRef {
 export async function loadInventory(client: Client, provider: CAPIProvider): Promise<Inventory | undefined> {
   const secret = await client.find(Secret, inventoryRef(provider));
   const packed = secret && secretBytes(secret, KEY);
+  return packed && unpackInventory(packed);
+}
+
+export function unpackInventory(packed: Uint8Array): Inventory | undefined {
+  const subject = 'the inventory';
   try {
-    return packed && inventorySchema.parse(JSON.parse(gunzipSync(packed, { maxOutputLength: MAX_BYTES }).toString()));
+    const text = gunzipSync(packed, { maxOutputLength: MAX_BYTES }).toString();
+    return parseWith(inventorySchema, parseBoundedJson(text, { subject, maxValues: MAX_VALUES }), subject);
   } catch {
     return undefined;
   }

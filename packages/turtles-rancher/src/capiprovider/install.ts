@@ -28,7 +28,7 @@ import type { Variables } from '../render/substitute.ts';
 import { contractOf } from '../source/metadata.ts';
 import type { StoredRelease } from '../source/selected.ts';
 import { FETCH_FAILURE, unavailable } from '../source/source.ts';
-import { readRelease } from '../source/stored.ts';
+import { releaseIn, type PackedRelease } from '../source/stored.ts';
 import { deleteLeftovers } from './leftovers.ts';
 import { additionalManifestsRef, type ProviderLookups } from './lookups.ts';
 import { redact } from './redact.ts';
@@ -111,10 +111,12 @@ async function renderAndApply(
 ): Promise<string> {
   const { object: provider, client } = run;
   const { lookups, release } = installation;
-  const files = await step(FETCH_FAILURE, () => readRelease(client, release.configMap.metadata));
+  const files = await step(FETCH_FAILURE, async () =>
+    releaseIn(await client.get(ConfigMap, release.configMap.metadata)),
+  );
   const contract = contractOf(files.metadata, release.version);
   if (isUpgrading(provider)) checkUpgrade(provider, contract, lookups.othersThan(provider));
-  await withBundle(run, { ...installation, ...files }, (bundle) => applyBundle(run, { ...state, ...bundle }));
+  await withBundle(run, { ...installation, files }, (bundle) => applyBundle(run, { ...state, ...bundle }));
   return contract;
 }
 
@@ -128,8 +130,8 @@ export async function repairInstalled(run: Run<CAPIProvider>, settings: Settings
     if (!inventory?.inputs || (await isIntact(run, settings, inventory))) return;
     const configMap = settings.lookups.releases.atHand(provider, installedVersion);
     if (!configMap) return;
-    const { components } = await readRelease(client, configMap.metadata);
-    await withBundle(run, { ...settings, components }, (bundle) => restoreBundle(run, { ...bundle, inventory }));
+    const files = releaseIn(await client.get(ConfigMap, configMap.metadata));
+    await withBundle(run, { ...settings, files }, (bundle) => restoreBundle(run, { ...bundle, inventory }));
   } catch (error) {
     if (run.signal.aborted) throw error;
     const cause = redact(describeError(error), settings.variables, shown);
@@ -137,30 +139,40 @@ export async function repairInstalled(run: Run<CAPIProvider>, settings: Settings
   }
 }
 
-/** Large bundles take turns, since memory holds one of the largest. */
-function withBundle(
+/** Large bundles take turns, since memory holds one of the largest. Until then they stay packed. */
+async function withBundle(
   run: Run<CAPIProvider>,
-  settings: Settings & { components: string },
+  settings: Settings & { files: PackedRelease },
   use: (bundle: Pick<Bundle, 'objects' | 'otherLabels'>) => Promise<void>,
 ): Promise<void> {
-  const { lookups, components } = settings;
-  const work = async (): Promise<void> => {
-    const objects = await renderBundle(run, settings, components);
-    await use({ objects, otherLabels: lookups.othersThan(run.object).map(providerLabel) });
+  const { lookups } = settings;
+  const tryWithin = async (maxLength: number): Promise<boolean> => {
+    const objects = await renderBundle(run, settings, maxLength);
+    if (objects) await use({ objects, otherLabels: lookups.othersThan(run.object).map(providerLabel) });
+    return objects !== undefined;
   };
-  return components.length > LARGE_BUNDLE_LENGTH ? lookups.largeBundles.run('', work) : work();
+  if (!(await tryWithin(LARGE_BUNDLE_LENGTH))) await lookups.largeBundles.run('', () => tryWithin(Infinity));
 }
 
-async function renderBundle(run: Run<CAPIProvider>, settings: Settings, text: string): Promise<Manifest[]> {
+/** `undefined` once it outgrows `maxLength`, as variables, aliases and patches can make a small one do. */
+async function renderBundle(
+  run: Run<CAPIProvider>,
+  { lookups, variables, rancherCertificates, files }: Settings & { files: PackedRelease },
+  maxLength: number,
+): Promise<Manifest[] | undefined> {
   const { object: provider, client, signal } = run;
-  const { lookups, variables, rancherCertificates } = settings;
+  const fits = (parts: string[]): boolean => parts.reduce((sum, { length }) => sum + length, 0) <= maxLength;
+  const text = await step(FETCH_FAILURE, () => files.components(maxLength));
+  if (text === undefined) return undefined;
   const secret = `the Secret ${keyOf(beside(provider, configSecretName(provider)))}`;
   const texts = [text, ...(await additionalManifests(run))];
   const { objects, outlines } = await lookups.jobs.run(READ_COMPONENTS, { texts, variables, secret }, signal);
+  if (!fits(objects)) return undefined;
   const { clusterScoped } = await BundleKinds.resolve(client, outlines);
   const images = lookups.settings.imagesOf(providerLabel(provider));
   const rendering = { objects, clusterScoped, provider, images, rancherCertificates };
   const rendered = await lookups.jobs.run(RENDER_COMPONENTS, rendering, signal);
+  if (!fits(rendered.objects)) return undefined;
   for (const field of rendered.unmatchedPatches) {
     const message = `${field} matches none of the provider's objects: check the kind, name and namespace that it names`;
     run.event({ type: 'Warning', reason: 'PatchMatchesNothing', message });

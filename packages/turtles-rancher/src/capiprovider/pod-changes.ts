@@ -17,7 +17,7 @@ import { Deployment } from '../render/kinds.ts';
 import { isKind, objectsAt, type Manifest } from '../render/manifest.ts';
 import { readComponents, render } from '../render/render.ts';
 import { selectRelease } from '../source/selected.ts';
-import { unpackRelease } from '../source/stored.ts';
+import { releaseIn } from '../source/stored.ts';
 import { additionalManifestsRef } from './lookups.ts';
 import { redact } from './redact.ts';
 import { declaredVariables } from './variables.ts';
@@ -62,7 +62,7 @@ async function storedTexts(survey: Survey, provider: CAPIProvider): Promise<stri
   const release = await survey.find(ConfigMap, ref);
   const additional = additionalManifestsRef(provider);
   const more = additional && (await survey.find(ConfigMap, additional))?.data?.manifests;
-  return release && [(await unpackRelease(release)).components, more ?? ''];
+  return release && [(await releaseIn(release).components()) ?? '', more ?? ''];
 }
 
 /** Arguments and variables may hold secrets, so only an image's new value is shown. */

@@ -32,6 +32,8 @@ export class GitHubApi {
       const subject = `the list of releases of ${repository}`;
       const releases = parseWith(releasesSchema, jsonOf(bodyOf(await this.#get(context, url), url), subject), subject);
       tags.push(...releases.filter(({ draft }) => !draft).map((release) => release.tag_name));
+      // Only the tags are kept.
+      context.share.clear();
       if (releases.length < PAGE_SIZE) break;
     }
     return tags;

@@ -11,6 +11,7 @@ import {
   type Manager,
   type Run,
 } from '@pentad/shared-runtime';
+import { MIB } from '@pentad/shared-runtime/data';
 import type { HttpClient } from '@pentad/shared-runtime/http';
 import type { CAPIProvider } from '../api/capi-provider.ts';
 import {
@@ -22,6 +23,7 @@ import {
   SOURCE_DIGEST_ANNOTATION,
 } from '../api/names.ts';
 import { providerName, releaseObjectName } from '../api/provider-types.ts';
+import { Budget, type Share } from '../budget.ts';
 import type { Variables } from '../render/substitute.ts';
 import { GitHubApi } from './github-api.ts';
 import { gitHubSource, goProxyIn } from './github.ts';
@@ -44,6 +46,7 @@ export class Releases {
   readonly configMapsIn: (namespace: string) => KubeObject[];
   readonly #http: HttpClient;
   readonly #api: GitHubApi;
+  readonly #budget = new Budget({ subject: "providers' downloads", maxBytes: 72 * MIB, freeBytes: 256 * 1024 });
   readonly #goProxy: string | undefined;
 
   constructor(manager: Manager, configMaps: Informer) {
@@ -58,7 +61,8 @@ export class Releases {
     const { spec, metadata } = run.object;
     const selector = spec.fetchConfig?.selector;
     if (selector) return selectRelease(run.object, selector, this.configMapsIn(metadata.namespace ?? ''));
-    const source = this.#sourceOf(run, request);
+    using share = this.#budget.share();
+    const source = this.#sourceOf(run, request, share);
     const version = spec.version ?? (await source.defaultVersion());
     if (!isVersion(version)) throw needsVersion(`The release "${version}"`);
     return { version, configMap: await this.#keep(run, source, version) };
@@ -73,8 +77,12 @@ export class Releases {
     return selectRelease({ ...provider, spec: { ...spec, version } }, selector, candidates).configMap;
   }
 
-  #sourceOf({ object, signal }: Run<CAPIProvider>, { variables, knownUrl }: ReleaseRequest): RemoteSource {
-    const context = { http: this.#http, signal, variables };
+  #sourceOf(
+    { object, signal }: Run<CAPIProvider>,
+    { variables, knownUrl }: ReleaseRequest,
+    share: Share,
+  ): RemoteSource {
+    const context = { http: this.#http, signal, variables, share };
     const { type, fetchConfig: { oci, url = knownUrl } = {} } = object.spec;
     if (oci !== undefined) return ociSource(oci, { ...context, provider: { type, name: providerName(object) } });
     const parsed = URL.parse(url ?? '');

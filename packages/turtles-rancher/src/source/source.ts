@@ -3,6 +3,7 @@ import { parseBoundedJson } from '@pentad/shared-runtime/data';
 import type { HttpClient, HttpResponse } from '@pentad/shared-runtime/http';
 import semver from 'semver';
 import { INSTALLED } from '../api/names.ts';
+import { sendWithin, type Share } from '../budget.ts';
 import { MAX_BUNDLE_BYTES, type Variables } from '../render/substitute.ts';
 
 export const METADATA_FILE = 'metadata.yaml';
@@ -33,6 +34,8 @@ export interface RemoteSource {
 export interface SourceContext {
   http: HttpClient;
   signal: AbortSignal;
+  /** Counts each reply. */
+  share: Share;
   /** The config Secret, which holds the tokens. */
   variables: Variables;
 }
@@ -72,9 +75,9 @@ export function get(
   url: string | URL,
   headers?: Record<string, string>,
 ): Promise<HttpResponse> {
-  const { http, signal } = context;
+  const { http, signal, share } = context;
   const limits = { timeoutMs: TIMEOUT_MS, maxBytes: MAX_BUNDLE_BYTES };
-  return http.send({ url: String(url), subject: shown(url), headers, signal, ...limits });
+  return sendWithin(share, http, { url: String(url), subject: shown(url), headers, signal, ...limits });
 }
 
 /** An error page is never taken for the file. */

@@ -1,6 +1,6 @@
 import { promisify } from 'node:util';
 import { gunzip, gzip } from 'node:zlib';
-import { ConfigMap, errorCode, keyOf, type Client, type Draft, type ObjectRef } from '@pentad/shared-runtime';
+import { errorCode, keyOf, type ConfigMap, type Draft } from '@pentad/shared-runtime';
 import { formatBytes, MIB } from '@pentad/shared-runtime/data';
 import { COMPRESSED_ANNOTATION } from '../api/names.ts';
 import { MAX_BUNDLE_BYTES } from '../render/substitute.ts';
@@ -8,12 +8,15 @@ import { unavailable, type ReleaseFiles } from './source.ts';
 
 const MAX_CONFIG_MAP_BYTES = MIB;
 
-/** Reads a release from a ConfigMap: one that a selector chose, or one that keeps a download. */
-export async function readRelease(client: Client, ref: ObjectRef): Promise<ReleaseFiles> {
-  return unpackRelease(await client.get(ConfigMap, ref));
+/** A release whose components are unpacked only when there is room for them. */
+export interface PackedRelease {
+  metadata: string;
+  /** `undefined` if they are larger than `maxBytes`. */
+  components(maxBytes?: number): Promise<string | undefined>;
 }
 
-export async function unpackRelease({ metadata, data = {}, binaryData = {} }: ConfigMap): Promise<ReleaseFiles> {
+/** Reads a release from a ConfigMap: one that a selector chose, or one that keeps a download. */
+export function releaseIn({ metadata, data = {}, binaryData = {} }: ConfigMap): PackedRelease {
   const subject = `ConfigMap ${keyOf(metadata)}`;
   const required = (value: string | undefined, key: string): string => {
     if (value !== undefined) return value;
@@ -21,20 +24,27 @@ export async function unpackRelease({ metadata, data = {}, binaryData = {} }: Co
     throw unavailable(`The ${subject} needs the key ${key}, and has ${keys}`);
   };
   const isCompressed = metadata.annotations?.[COMPRESSED_ANNOTATION] === 'true';
+  const metadataFile = required(data.metadata, 'metadata');
+  const stored = isCompressed
+    ? required(binaryData.components, 'components in binaryData')
+    : required(data.components, 'components');
   return {
-    metadata: required(data.metadata, 'metadata'),
-    components: isCompressed
-      ? await decompress(required(binaryData.components, 'components in binaryData'), subject)
-      : required(data.components, 'components'),
+    metadata: metadataFile,
+    async components(maxBytes = Infinity) {
+      if (isCompressed) return decompress(stored, subject, maxBytes);
+      return stored.length > maxBytes ? undefined : stored;
+    },
   };
 }
 
-async function decompress(base64: string, subject: string): Promise<string> {
+async function decompress(base64: string, subject: string, maxBytes: number): Promise<string | undefined> {
+  const maxOutputLength = Math.min(maxBytes, MAX_BUNDLE_BYTES);
   try {
-    return (await promisify(gunzip)(Buffer.from(base64, 'base64'), { maxOutputLength: MAX_BUNDLE_BYTES })).toString();
+    return (await promisify(gunzip)(Buffer.from(base64, 'base64'), { maxOutputLength })).toString();
   } catch (cause) {
     const start = `The components in the ${subject}`;
     if (errorCode(cause) !== 'ERR_BUFFER_TOO_LARGE') throw unavailable(`${start} are not valid gzip`, cause);
+    if (maxBytes < MAX_BUNDLE_BYTES) return undefined;
     throw unavailable(`${start} unpack to more than the limit of ${formatBytes(MAX_BUNDLE_BYTES)}`);
   }
 }
