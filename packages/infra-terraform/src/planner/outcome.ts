@@ -17,7 +17,7 @@ const PLANNING: Outcome = { type: 'planning', summary: 'Planning' };
 
 export function outcomeOf(copy: Terraform, source: GitRepository | undefined, headCommit: string): Outcome {
   const { metadata, status = {} } = copy;
-  const isHead = (revision = ''): boolean => /[^:/]*$/.exec(revision)?.[0].startsWith(headCommit) === true;
+  const isHead = (revision = ''): boolean => revision.split(/[:/]/).at(-1)?.startsWith(headCommit) === true;
   const fetched = findCondition(source?.status?.conditions, READY);
   if (!isHead(source?.status?.artifact?.revision)) return fetched?.status === 'False' ? failure(fetched) : PLANNING;
 
