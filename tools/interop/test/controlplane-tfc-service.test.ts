@@ -82,6 +82,10 @@ test('50 control planes with long histories on one token come back with no statu
   const builder = await sandbox.launch(PROVIDER, { namespace, services });
   for (const name of [...names, 'healthy']) await fleet.addCluster(name);
   await allReady();
+  // The endpoint goes into the spec, and one more pass answers that generation.
+  await eventually(async () =>
+    (await all()).every((each) => each.status.observedGeneration === each.metadata.generation),
+  );
   await builder.stop();
 
   for (const [index, workspace] of simulator.workspaces.slice(0, 50).entries()) {
