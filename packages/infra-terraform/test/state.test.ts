@@ -4,6 +4,7 @@ import { useSandbox } from '@pentad/sandbox/testing';
 import { Lease, Secret } from '@pentad/shared-runtime';
 import { Terraform } from '../src/api/resources.ts';
 import { SOURCE_KINDS } from '../src/flux/sources.ts';
+import { labelsOf } from '../src/tofu/kubernetes-state.ts';
 import { condition, ECHO, fileModule, PROVIDER, World } from './world.ts';
 
 jest.setTimeout(240_000);
@@ -304,6 +305,30 @@ describe('deletion', () => {
       expect([world.read('pruned'), left]).toEqual([undefined, []]);
     },
   );
+
+  test.concurrent.each([
+    ['unused', {}, false],
+    ['used', { serial: 2 }, true],
+    ['shared', {}, true],
+  ])('before its first plan deletes only a state that nobody has used: %s', async (kind, fields, stays) => {
+    // As after a controller that was killed during the first init.
+    const name = `early-${kind}`;
+    const state = { version: 4, serial: 1, lineage: name, outputs: {}, resources: [], ...fields };
+    const metadata = {
+      ...world.ref(`tfstate-default-${name}`),
+      labels: labelsOf({ suffix: name, workspace: 'default' }),
+    };
+    await world.client.create(Secret, {
+      metadata,
+      data: { tfstate: gzipSync(JSON.stringify(state)).toString('base64') },
+    });
+    const backendConfig = { secretSuffix: name, inClusterConfig: true };
+    if (kind === 'shared') await world.create(`${name}-too`, { backendConfig });
+    await world.create(name, { ...destroying, tfstate: { deleteAfterDestroy: true } });
+    await world.reaches(name, 'ArtifactFailed');
+    await world.remove(name);
+    expect(Boolean(await world.client.find(Secret, metadata))).toBe(stays);
+  });
 
   test.concurrent('destroys with the last applied module once its source is pruned', async () => {
     await world.converge('orphan', world.counted('orphan'), destroying);

@@ -14,7 +14,6 @@ import { isChild, isMachine, PARENT_DELETED, parentKindOf } from '../api/child.t
 import { APPROVE_PLAN, REASON } from '../api/names.ts';
 import { statusOf, type Terraform } from '../api/resources.ts';
 import { memoOf } from '../api/state-memo.ts';
-import { deleteEmptyState } from '../cluster-api/empty-state.ts';
 import type { Artifact } from '../flux/sources.ts';
 import { approveCommand } from '../plans/status.ts';
 import type { PlanSummary } from '../protocol/messages.ts';
@@ -23,6 +22,7 @@ import { objectsAt } from '../storage/document.ts';
 import { moduleLocation } from '../storage/locations.ts';
 import { apply } from './applying.ts';
 import { requireBreakGlassAllowed } from './break-glass.ts';
+import { deleteEmptyState, deleteUnusedState } from './empty-state.ts';
 import type { Lookups } from './lookups.ts';
 import { backUpState } from './owning.ts';
 import { POSTPONED } from './pass.ts';
@@ -44,6 +44,7 @@ export async function destroyIfOwned(run: Run<Terraform>, services: Services): P
   if (!ownership.confirmed || (memo?.owned === false && !ownership.adopting)) return leave(run);
   if (isChild(object) && (await deleteEmptyState(run))) return undefined;
   const mayOwn = memo ?? (ownership.inherited || ownership.adopting || (await services.claims.of(object)).length > 0);
+  if (!mayOwn && (await deleteUnusedState(run, services.lookups))) return undefined;
   if (!mayOwn) return leave(run, 'Destroyed nothing: this object never got as far as reading its state');
   if (await isNamespaceTerminating(client, object)) {
     if (memo?.resources === 0 && !memo.unfinished) return undefined;
