@@ -21,7 +21,8 @@ const V8_FLAGS = [
   '--no-wasm-tier-up',
   '--no-wasm-dynamic-tiering',
 ];
-const FOR_SIZE = `require('node:v8').setFlagsFromString('${V8_FLAGS.join(' ')}');`;
+/** A change of flags voids all compiled code, so whoever sets NODE_COMPILE_CACHE for a quick start keeps V8's own. */
+const FOR_SIZE = `if (!process.env.NODE_COMPILE_CACHE) require('node:v8').setFlagsFromString('${V8_FLAGS.join(' ')}');`;
 
 /** Importing one of Node's modules loads all that it could export, such as `http.WebSocket`. Requiring it does not. */
 const requireBuiltins = {

@@ -4,6 +4,16 @@ import { PROVIDER, stage } from './scene.ts';
 
 const sandbox = await useSandbox({ providers: [PROVIDER] });
 
+/** Matches the first request of each kind, and again after each run. */
+const onceEach =
+  (on, kindOf, seen = new Set()) =>
+  (request) => {
+    const kind = kindOf(request);
+    const runs = on.simulator.workspaces[0]?.runs.filter(({ status }) => status === 'applied').length;
+    const occasion = `${kind} after ${runs} runs`;
+    return Boolean(kind) && !seen.has(occasion) && seen.add(occasion).size > 0;
+  };
+
 /** Builds and deletes a control plane, starting the controller again whenever it has been killed. */
 async function surviveKills(on, launch) {
   const plane = await on.controlPlane('killed');
@@ -11,7 +21,10 @@ async function surviveKills(on, launch) {
   const until = (isDone) =>
     sandbox.eventually(
       async () => {
-        if (!on.controller?.running) await launch(++starts);
+        if (!on.controller?.running) {
+ starts++;
+ await launch();
+}
         return isDone(await sandbox.client.find(plane.kind, plane.ref));
       },
       { timeoutMs: 240_000 },
@@ -28,11 +41,7 @@ test.concurrent(
   async () => {
     const on = await stage(sandbox, { launch: false });
     const seen = new Set();
-    const isFirst = ({ route }) => {
-      const runs = on.simulator.workspaces[0].runs.filter(({ status }) => status === 'applied').length;
-      const call = `${route} after ${runs} runs`;
-      return !seen.has(call) && seen.add(call).size > 0;
-    };
+    const isFirst = onceEach(on, ({ route }) => route, seen);
     on.simulator.inject(isFirst, { loseReply: () => on.controller.kill() }, Infinity);
     const starts = await surviveKills(on, () => on.launch({ wait: false }));
     expect([...seen].filter((call) => call.startsWith('POST /runs'))).toHaveLength(2);
@@ -46,13 +55,14 @@ test.concurrent(
   async () => {
     const on = await stage(sandbox, { launch: false });
     const proxy = await sandbox.proxy();
-    const starts = await surviveKills(on, (count) => {
-      // A request that is never sent looks the same each time, so every third life gets one write further.
-      const writes = count % 3 === 0 ? 2 : 1;
-      proxy.atWrite(writes, () => on.controller.kill());
-      return on.launch({ proxy, wait: false });
+    const isFirst = onceEach(on, ({ verb, resource, body }) => {
+      // A write that is repeated after a kill differs only in its times and counts.
+      const shape = body.replace(/(?<!"reason"):("([^"\\]|\\.)*"|\d+)/g, '');
+      return /create|patch|delete/.test(verb) && resource !== 'events' && `${verb} ${resource} ${shape}`;
     });
-    expect(starts).toBeGreaterThan(8);
+    proxy.inject(isFirst, () => on.controller.kill(), Infinity);
+    const starts = await surviveKills(on, () => on.launch({ proxy, wait: false }));
+    expect(starts).toBeGreaterThan(16);
   },
   300_000,
 );

@@ -1,16 +1,13 @@
 import { mkdir, readdir, realpath, symlink, writeFile } from 'node:fs/promises';
 import path from 'node:path';
 import type { Image } from '@pentad/simulator-kubelet';
-import type { Sandbox } from '@pentad/sandbox';
+import { BRIEF_CLI, CODE_CACHE, QUICK_NODE, type Sandbox } from '@pentad/sandbox';
 import { findProgram } from '@pentad/toolchain/command';
 import { BUNDLE } from '../src/api/runner-pod.ts';
 
 export const RUNNER_IMAGE = 'sandbox.invalid/infra-terraform-runner';
 /** Like a user's own image, it has the CLI but neither our runner nor Node. */
 export const CLI_IMAGE = 'sandbox.invalid/tofu';
-
-/** The CLI lives for a moment here, too short to be worth collecting its garbage or starting threads. */
-export const BRIEF_CLI = { GOGC: 'off', GOMAXPROCS: '1' };
 
 const REGISTRIES = ['registry.opentofu.org', 'registry.terraform.io'];
 
@@ -30,14 +27,14 @@ export async function imagesOf(
   const folder = sandbox.directory();
   const tofu = findProgram('tofu', process.env);
   if (!tofu) throw new Error('tofu is not on PATH. docs/development.md says how to get it.');
-  const programs = { tofu: await realpath(tofu), node: await realpath(process.execPath) };
+  const programs = { tofu: await realpath(tofu), node: await realpath(QUICK_NODE) };
   for (const [name, file] of Object.entries(programs)) {
     await mkdir(path.join(folder, name));
     await symlink(file, path.join(folder, name, name));
   }
   const cliConfig = await makeMirror(folder, path.resolve(programs.tofu, '../../plugins/registry.terraform.io'));
-  const prefixes = Object.values(programs).map((file) => path.resolve(file, '../..'));
-  const shared = [folder, world, ...prefixes].filter((each) => !/^\/(usr(\/|$)|$)/.test(each));
+  const prefixes = [programs.tofu, await realpath(process.execPath)].map((file) => path.resolve(file, '../..'));
+  const shared = [folder, world, CODE_CACHE ?? [], prefixes].flat().filter((each) => !/^\/(usr(\/|$)|$)/.test(each));
   const imageWith = (names: string[], files = {}): Image => ({
     files: { ...Object.fromEntries(shared.map((each) => [each, each])), ...files },
     env: {

@@ -1,8 +1,7 @@
 import { writeFileSync } from 'node:fs';
 import path from 'node:path';
 import { expect, jest, test } from '@jest/globals';
-import { run, scratchDirectory } from '@pentad/sandbox';
-import { BRIEF_CLI } from '../sandbox/images.ts';
+import { BRIEF_CLI, run, scratchDirectory } from '@pentad/sandbox';
 import { changesInJson, changesInText, creationsInText } from '../src/tofu/plan.ts';
 
 jest.setTimeout(120_000);

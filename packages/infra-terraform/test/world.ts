@@ -5,7 +5,7 @@ import path from 'node:path';
 import { text } from 'node:stream/consumers';
 import { gunzipSync } from 'node:zlib';
 import { expect } from '@jest/globals';
-import { listen } from '@pentad/sandbox';
+import { BRIEF_CLI, listen } from '@pentad/sandbox';
 import {
   ConfigMap,
   decodeSecretData,
@@ -18,7 +18,6 @@ import {
   Secret,
   secretBytes,
 } from '@pentad/shared-runtime';
-import { BRIEF_CLI } from '../sandbox/images.ts';
 import { startStandIns } from '../sandbox/setup.ts';
 import { REQUESTED_AT } from '../src/api/names.ts';
 import { Terraform } from '../src/api/resources.ts';

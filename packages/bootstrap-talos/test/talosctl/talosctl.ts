@@ -3,6 +3,7 @@ import { mkdtemp, rm, writeFile } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { promisify } from 'node:util';
+import { BRIEF_CLI } from '@pentad/sandbox';
 import { parseAllDocuments } from 'yaml';
 
 /** talosctl ran and said no, as opposed to being absent or killed. */
@@ -13,7 +14,8 @@ export async function talosctl(args: string[], files: Record<string, string> = {
   const cwd = await mkdtemp(join(tmpdir(), 'pentad-talosctl-'));
   try {
     await Promise.all(Object.entries(files).map(([name, text]) => writeFile(join(cwd, name), text)));
-    return (await promisify(execFile)('talosctl', args, { cwd, env: { PATH: process.env.PATH, HOME: cwd } })).stdout;
+    const env = { ...BRIEF_CLI, PATH: process.env.PATH, HOME: cwd };
+    return (await promisify(execFile)('talosctl', args, { cwd, env })).stdout;
   } catch (error) {
     throw typeof error.code === 'number' ? new Refusal(error.stderr) : error;
   } finally {

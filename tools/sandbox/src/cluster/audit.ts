@@ -1,5 +1,6 @@
-import { readFile } from 'node:fs/promises';
+import { createReadStream, statSync } from 'node:fs';
 import path from 'node:path';
+import { buffer } from 'node:stream/consumers';
 
 const WRITES = ['create', 'update', 'patch', 'delete', 'deletecollection'];
 
@@ -40,18 +41,21 @@ export function auditFile(directory: string): string {
   return path.join(directory, 'logs/audit.log');
 }
 
-/** What the API server says that it was asked. An entry appears just after its reply, so await one that you expect. */
+/** What the API server says that it was asked from now on. An entry appears just after its reply, so await it. */
 export class AuditLog {
   readonly #file: string;
+  readonly #start: number;
 
   constructor(directory: string) {
     this.#file = auditFile(directory);
+    this.#start = statSync(this.#file, { throwIfNoEntry: false })?.size ?? 0;
   }
 
   /** The entries that have every value of the query, oldest first. */
   async requests(query: AuditQuery = {}): Promise<AuditEntry[]> {
     const wanted = Object.entries(query) as [keyof AuditEntry, unknown][];
-    const completeLines = (await readFile(this.#file, 'utf8')).split('\n').slice(0, -1);
+    const bytes = await buffer(createReadStream(this.#file, { start: this.#start, highWaterMark: 2 ** 22 }));
+    const completeLines = bytes.toString().split('\n').slice(0, -1);
     return completeLines
       .filter((line) => line.includes(query.namespace ?? query.user ?? ''))
       .map((line) => toEntry(JSON.parse(line) as AuditEvent))

@@ -1,5 +1,6 @@
 import { randomUUID } from 'node:crypto';
 import { cp, mkdir, rename, rm, writeFile } from 'node:fs/promises';
+import { availableParallelism } from 'node:os';
 import path from 'node:path';
 import { Namespace } from '@pentad/shared-runtime';
 import { valueAt } from '@pentad/shared-runtime/data';
@@ -14,8 +15,14 @@ import { servingCertificate } from './certificates.ts';
 export const ADMIN_USER = 'sandbox-admin';
 export const CORE_USER = 'sandbox-cluster-api';
 
-/** Go's garbage collector would take much of the CPU that the tests need. */
-const FEWER_COLLECTIONS = { GOGC: '500', GOMEMLIMIT: '1GiB' };
+/** Go's garbage collector, and its idle threads, would take much of the CPU that the tests need. */
+const GO_SETTINGS = {
+  GOGC: '800',
+  GOMEMLIMIT: '1500MiB',
+  GOMAXPROCS: String(Math.ceil(availableParallelism() / 2)),
+  GODEBUG: 'gcshrinkstackoff=1',
+};
+const UNUSED_APIS = ['resource.k8s.io/v1', 'flowcontrol.apiserver.k8s.io/v1'];
 const CONTROLLERS = [
   'garbage-collector-controller',
   'namespace-controller',
@@ -171,7 +178,7 @@ export class ControlPlane implements AsyncDisposable {
     await this.#programs.get(program)?.kill();
     const child = new Child(program, args, {
       cwd: directory,
-      env: { ...FEWER_COLLECTIONS, ETCD_UNSUPPORTED_ARCH: process.arch === 'arm64' ? 'arm64' : undefined },
+      env: { ...GO_SETTINGS, ETCD_UNSUPPORTED_ARCH: process.arch === 'arm64' ? 'arm64' : undefined },
       logFile: path.join(directory, 'logs', `${program}.log`),
     });
     this.#programs.set(program, child);
@@ -222,5 +229,10 @@ function apiServerFlags({ server, directory }: ClusterAccess, etcdUrl: string): 
     `--audit-log-path=${auditFile(directory)}`,
     '--audit-log-maxsize=100000',
     '--profiling=false',
+    // Nothing here needs these, and each takes CPU from the tests.
+    '--enable-priority-and-fairness=false',
+    '--etcd-count-metric-poll-period=0',
+    '--feature-gates=DeclarativeValidation=false,DetectCacheInconsistency=false,SizeBasedListCostEstimate=false',
+    `--runtime-config=${UNUSED_APIS.map((api) => `${api}=false`).join()}`,
   ];
 }

@@ -3,10 +3,9 @@ import { mkdir, rm, symlink } from 'node:fs/promises';
 import path from 'node:path';
 import { buildPackage } from '@pentad/toolchain/bundle';
 import { commandsOf, packageDirectory, UserError, writeAtomically } from '@pentad/toolchain/workspace';
+import { shellWord } from '../process/shell.ts';
 import { diffEnvironment } from '../providers/pentad.ts';
 import type { Stage } from './stage.ts';
-
-const quote = (text: string): string => `'${text.replaceAll("'", "'\\''")}'`;
 
 /** Removes the `ready` file of an earlier sandbox, so that no one takes it for this one's. */
 export function clearReady(directory: string): void {
@@ -43,15 +42,15 @@ export async function keepOpen(
   ];
   await linkCommands(file('bin'), [...services.keys()]);
   const folders = [file('bin'), ...(process.env.PENTAD_ENV ? [path.join(process.env.PENTAD_ENV, 'bin')] : [])];
-  const tools = `export PATH=${quote(folders.join(path.delimiter))}:"$PATH"\n`;
-  const script = variables.map(([name, value]) => `export ${name}=${quote(value)}\n`).join('') + tools;
+  const tools = `export PATH=${shellWord(folders.join(path.delimiter))}:"$PATH"\n`;
+  const script = variables.map(([name, value]) => `export ${name}=${shellWord(value)}\n`).join('') + tools;
   await writeAtomically(file('kubeconfig'), sandbox.kubeconfigText(), 0o600);
   await writeAtomically(file('env'), script, 0o600);
   sandbox.defer(() => clearReady(directory));
   const held = hold();
   await writeAtomically(file('ready'), '');
   narrator.chapter('The sandbox is up. Ctrl-C ends it');
-  narrator.say(`In another shell:\n  . ${quote(file('env'))}\n  ${commands.join('\n  ')}`);
+  narrator.say(`In another shell:\n  . ${shellWord(file('env'))}\n  ${commands.join('\n  ')}`);
   narrator.say(`Logs are in ${path.join(sandbox.access.directory, 'logs')}`);
   return held;
 }

@@ -2,8 +2,9 @@ import { spawn } from 'node:child_process';
 import { createWriteStream } from 'node:fs';
 import path from 'node:path';
 import { eventually } from '@pentad/shared-runtime/testing';
-import { findProgram, guard } from '@pentad/toolchain/command';
+import { findProgram } from '@pentad/toolchain/command';
 import { UserError } from '@pentad/toolchain/workspace';
+import { reapLater } from './reaper.ts';
 
 export interface ChildOptions {
   /** Added to PATH, which is all that it inherits: the user's proxies and cloud credentials stay out. */
@@ -27,6 +28,9 @@ export interface RunResult {
   stderr: string;
 }
 
+/** For a Go program that lives too briefly to be worth collecting its garbage or starting threads. */
+export const BRIEF_CLI = { GOGC: 'off', GOMAXPROCS: '1' };
+
 const KEPT_CHARACTERS = 32 * 2 ** 20;
 const STOP_GRACE_MS = 40_000;
 
@@ -46,7 +50,7 @@ export class Child implements AsyncDisposable {
     child.on('error', () => undefined);
     if (child.pid === undefined) throw new Error(`cannot start ${program}`);
     this.pid = child.pid;
-    const reaper = guard('kill -KILL "-$1"', String(child.pid));
+    const spare = reapLater(child.pid);
     const log = logFile === undefined ? undefined : createWriteStream(logFile, { flags: 'a' });
     log?.on('error', () => undefined);
     child.stdin.on('error', () => undefined).end(input);
@@ -60,7 +64,7 @@ export class Child implements AsyncDisposable {
     child.on('exit', () => {
       this.#killGroup();
       this.#running = false;
-      reaper.dismiss();
+      spare();
     });
     this.exited = new Promise((resolve) => {
       child.on('close', (code, signal) => {

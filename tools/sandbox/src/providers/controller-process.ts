@@ -3,6 +3,7 @@ import { isJsonObject, type JsonObject } from '@pentad/shared-runtime/data';
 import type { ClusterAdmin } from '../cluster/cluster.ts';
 import { Child } from '../process/child.ts';
 import { freePort, LOOPBACK } from '../process/ports.ts';
+import { QUICK_NODE } from '../process/quick-node.ts';
 import type { InstalledProvider, Services } from './installed.ts';
 
 export interface LaunchOptions {
@@ -62,7 +63,7 @@ export class ControllerProcess extends Child {
 
   private constructor(provider: InstalledProvider, { args, env, home, logFile, health, metrics }: Invocation) {
     const main = path.join(provider.dist, 'main.mjs');
-    super(process.execPath, [main, ...args], { name: provider.name, cwd: home, env, logFile });
+    super(QUICK_NODE, [main, ...args], { name: provider.name, cwd: home, env, logFile });
     this.user = provider.user;
     this.healthUrl = `http://${health}`;
     this.metricsUrl = `http://${metrics}/metrics`;

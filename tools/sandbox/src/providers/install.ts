@@ -1,4 +1,6 @@
-import { copyFile } from 'node:fs/promises';
+import { hash } from 'node:crypto';
+import { existsSync } from 'node:fs';
+import { readFile } from 'node:fs/promises';
 import path from 'node:path';
 import { withDefaults } from '@pentad/release/variables';
 import type { Provider } from '@pentad/shared-runtime';
@@ -12,8 +14,11 @@ import {
 } from '@pentad/shared-runtime/manifests';
 import { buildPackage } from '@pentad/toolchain/bundle';
 import { loadProvider, providerDirectory } from '@pentad/toolchain/providers';
+import { writeAtomically } from '@pentad/toolchain/workspace';
 import type { ClusterAdmin } from '../cluster/cluster.ts';
+import { run } from '../process/child.ts';
 import { freePort, LOOPBACK } from '../process/ports.ts';
+import { CODE_CACHE, QUICK_NODE } from '../process/quick-node.ts';
 import type { InstalledProvider } from './installed.ts';
 import { loadSetup, type ProviderSetup } from './setup.ts';
 
@@ -36,8 +41,7 @@ export async function buildProvider(name: string): Promise<BuiltProvider> {
 export async function installProvider(cluster: ClusterAdmin, built: BuiltProvider): Promise<InstalledProvider> {
   const { provider, setup, bundles } = built;
   const { namespace, serviceAccount, args = [] } = provider.install;
-  const dist = cluster.directory();
-  for (const file of bundles) await copyFile(file, path.join(dist, path.basename(file)));
+  const dist = await copyOf(bundles, cluster);
   const webhookPort = await freePort();
   const caBundle = Buffer.from(cluster.access.tls.ca).toString('base64');
   const endpoint: WebhookEndpoint = {
@@ -53,6 +57,21 @@ export async function installProvider(cluster: ClusterAdmin, built: BuiltProvide
     dist,
     webhookPort: provider.servesWebhooks ? webhookPort : undefined,
     args: [...withDefaults(args), ...(setup.args ?? [])],
-    env: { ...ALLOCATOR_ENV, ...setup.env },
+    env: { ...(CODE_CACHE === undefined && ALLOCATOR_ENV), ...setup.env },
   };
+}
+
+/** Node finds compiled code by its file's path, so the sandboxes of one jest run share a copy. */
+async function copyOf(bundles: string[], cluster: ClusterAdmin): Promise<string> {
+  const contents = await Promise.all(bundles.map((file) => readFile(file)));
+  const dist =
+    CODE_CACHE === undefined ? cluster.directory() : path.join(CODE_CACHE, hash('sha1', Buffer.concat(contents)));
+  const isNew = !existsSync(dist);
+  for (const [index, file] of bundles.entries()) {
+    const copy = path.join(dist, path.basename(file));
+    if (!existsSync(copy)) await writeAtomically(copy, contents[index] ?? '', 0o755);
+  }
+  // Node writes its cache when a program exits, and tests kill theirs.
+  if (isNew && CODE_CACHE !== undefined) await run(QUICK_NODE, [path.join(dist, 'main.mjs'), '--version']);
+  return dist;
 }

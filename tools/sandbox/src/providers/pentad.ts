@@ -2,6 +2,7 @@ import { flagsVariable } from '@pentad/shared-runtime';
 import { buildPackage } from '@pentad/toolchain/bundle';
 import { packageDirectory } from '@pentad/toolchain/workspace';
 import { run, type RunResult } from '../process/child.ts';
+import { QUICK_NODE } from '../process/quick-node.ts';
 import type { Sandbox } from '../sandbox.ts';
 import type { Services } from './installed.ts';
 
@@ -43,5 +44,5 @@ export async function runPentad(
     ...options.env,
     KUBECONFIG: kubeconfig,
   };
-  return run(process.execPath, [bundle, ...args], { env, input });
+  return run(QUICK_NODE, [bundle, ...args], { env, input });
 }

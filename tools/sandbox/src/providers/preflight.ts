@@ -1,6 +1,7 @@
 import type { Finding } from '@pentad/shared-runtime';
 import { eventually } from '@pentad/shared-runtime/testing';
 import { run } from '../process/child.ts';
+import { QUICK_NODE } from '../process/quick-node.ts';
 import type { Sandbox } from '../sandbox.ts';
 
 export interface PreflightResult {
@@ -26,7 +27,7 @@ export async function runPreflight(sandbox: Sandbox, provider: string, namespace
   ]);
   const kubeconfig = sandbox.writeKubeconfig({ token: await sandbox.serviceAccountToken(account) });
   const args = ['preflight', `--kubeconfig=${kubeconfig}`, `--namespace=${namespace}`, '--output=json'];
-  const { code, stdout, stderr } = await run(process.execPath, [sandbox.bundle(provider), ...args]);
+  const { code, stdout, stderr } = await run(QUICK_NODE, [sandbox.bundle(provider), ...args]);
   if (stdout === '') throw new Error(`preflight failed: ${stderr}`);
 
   const user = `system:serviceaccount:${namespace}:${name}`;

@@ -1,9 +1,14 @@
 import { fork } from 'node:child_process';
 import { randomUUID } from 'node:crypto';
 import { once } from 'node:events';
+import { makeCodeCache } from '../process/code-cache.ts';
+import { scratchDirectory } from '../process/scratch.ts';
 
 export default async function startHost() {
   process.env.PENTAD_SANDBOX_SECRET = randomUUID();
+  const cache = scratchDirectory();
+  await makeCodeCache(cache.path);
+  process.env.PENTAD_CODE_CACHE = cache.path;
   // A process of its own keeps serving while a test blocks jest's.
   const host = fork(new URL('host.ts', import.meta.url), { execArgv: [] });
   const exited = once(host, 'exit');
@@ -15,5 +20,6 @@ export default async function startHost() {
   globalThis.stopSandboxHost = async () => {
     if (host.connected) host.disconnect();
     await exited;
+    await cache[Symbol.asyncDispose]();
   };
 }

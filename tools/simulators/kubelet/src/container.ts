@@ -9,7 +9,7 @@ import {
   writeFileSync,
 } from 'node:fs';
 import path from 'node:path';
-import { Child, run } from '@pentad/sandbox';
+import { Child, run, shellWord } from '@pentad/sandbox';
 
 /** What stands for an image, beside the host's system folders. */
 export interface Image {
@@ -79,19 +79,17 @@ export class Container {
   }
 }
 
-const quote = (text: string): string => `'${text.replaceAll("'", `'"'"'`)}'`;
-
 /** Through a file, so that no value shows in an argument list. */
 function withEnvironment({ env, folder, command }: ContainerSpec): string[] {
   const lines = Object.entries(env).filter(([name]) => /^[A-Za-z_]\w*$/.test(name));
-  writeFileSync(path.join(folder, 'env'), lines.map(([name, value]) => `export ${name}=${quote(value)}\n`).join(''));
+  writeFileSync(path.join(folder, 'env'), lines.map(([name, value]) => `export ${name}=${shellWord(value)}\n`).join(''));
   return command;
 }
 
 /** Builds a root of the container's own from bind mounts, and enters it. */
 function setupScript({ folder, mounts, hostname, readOnlyRoot }: ContainerSpec): string {
   const root = path.join(folder, 'root');
-  const inside = (target: string): string => quote(path.join(root, target));
+  const inside = (target: string): string => shellWord(path.join(root, target));
   mkdirSync(path.join(root, 'proc'), { recursive: true });
   const binds: [string, string][] = [];
   for (const system of SYSTEM_FOLDERS.filter((each) => existsSync(each))) {
@@ -103,20 +101,20 @@ function setupScript({ folder, mounts, hostname, readOnlyRoot }: ContainerSpec):
     const make = statSync(source).isDirectory()
       ? `mkdir -p ${inside(target)}`
       : `{ mkdir -p ${inside(path.dirname(target))}; : > ${inside(target)}; }`;
-    return `[ -e ${inside(target)} ] || ${make}; mount -n --rbind ${quote(source)} ${inside(target)}`;
+    return `[ -e ${inside(target)} ] || ${make}; mount -n --rbind ${shellWord(source)} ${inside(target)}`;
   };
   return [
     `PATH=${ADMIN_PATH}`,
     // The host's /proc is still mounted, and gives the number that the host knows this process by.
-    `read -r pid rest < /proc/self/stat; echo "$pid" > ${quote(path.join(folder, 'pid'))}`,
-    `hostname ${quote(hostname)}`,
-    `mount -n --bind ${quote(root)} ${quote(root)}`,
+    `read -r pid rest < /proc/self/stat; echo "$pid" > ${shellWord(path.join(folder, 'pid'))}`,
+    `hostname ${shellWord(hostname)}`,
+    `mount -n --bind ${shellWord(root)} ${shellWord(root)}`,
     ...binds.map(bind),
     `mount -n -t proc proc ${inside('proc')}`,
-    ...(readOnlyRoot ? [`mount -n -o remount,bind,ro ${quote(root)}`] : []),
+    ...(readOnlyRoot ? [`mount -n -o remount,bind,ro ${shellWord(root)}`] : []),
     'enter=$(command -v chroot)',
-    `. ${quote(path.join(folder, 'env'))}`,
-    `exec "$enter" ${quote(root)} "$@"`,
+    `. ${shellWord(path.join(folder, 'env'))}`,
+    `exec "$enter" ${shellWord(root)} "$@"`,
   ].join('\n');
 }
 

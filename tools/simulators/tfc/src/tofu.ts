@@ -1,7 +1,7 @@
 import { existsSync } from 'node:fs';
 import { mkdir, readFile, rm, writeFile } from 'node:fs/promises';
 import path from 'node:path';
-import { Child } from '@pentad/sandbox';
+import { BRIEF_CLI, Child } from '@pentad/sandbox';
 import { extract } from 'tar';
 import type { Phase, Run } from './model.ts';
 
@@ -91,7 +91,7 @@ export class Tofu implements AsyncDisposable {
     const own = variables.filter(({ category }) => category === 'env').map(({ key, value }) => [key, value] as const);
     const offline = { HTTPS_PROXY: this.#proxy, HTTP_PROXY: this.#proxy, GIT_ALLOW_PROTOCOL: 'file' };
     const env = { ...Object.fromEntries(own), ...offline, HOME: this.#root, TF_INPUT: '0', TF_IN_AUTOMATION: '1' };
-    const child = new Child('tofu', args, { cwd: this.#directory, env });
+    const child = new Child('tofu', args, { cwd: this.#directory, env: { ...BRIEF_CLI, ...env } });
     const interrupt = (): void => child.signal('SIGINT');
     canceled.signal.addEventListener('abort', interrupt);
     const { code } = await child.exited;
