@@ -65,12 +65,15 @@ export class PrivateSandbox extends Sandbox {
     if (this.#started && crds.length === 0 && providers.size === 0) return;
     await this.installCrds(crds);
     this.#crds.push(...crds);
-    for (const [name, built] of providers) {
+    const installing = [...providers].map(async ([name, built]) => {
       const provider = await installProvider(this, built);
       this.register(provider);
       if (idleWebhooks && provider.webhookPort !== undefined) await this.#serveWebhooks(provider);
       this.#installed.set(name, provider);
-    }
+    });
+    // All end before a failure is reported, so that none starts a program after the sandbox has stopped.
+    await Promise.allSettled(installing);
+    await Promise.all(installing);
     await this.controlPlane.restartControllers();
     this.#started = true;
   }

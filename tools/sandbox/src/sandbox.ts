@@ -22,11 +22,18 @@ export interface ServiceContext {
   defer: (stop: () => unknown) => void;
 }
 
+interface Deferred {
+  stop: () => unknown;
+  owner: unknown;
+}
+
 /** A control plane with providers installed, and all that was started on it from this process. */
 export class Sandbox extends ClusterAdmin implements AsyncDisposable {
   readonly #providers = new Map<string, InstalledProvider>();
   readonly #controllers = new Set<ControllerProcess>();
-  readonly #stops: (() => unknown)[] = [];
+  readonly #stops: Deferred[] = [];
+  /** Tells which test is calling. */
+  currentOwner: () => unknown = () => undefined;
 
   constructor(access: ClusterAccess, providers: readonly InstalledProvider[] = []) {
     super(access);
@@ -84,17 +91,23 @@ export class Sandbox extends ClusterAdmin implements AsyncDisposable {
 
   /** Has something stopped with the sandbox, or with the current test. The last one in goes first. */
   defer(stop: () => unknown): void {
-    this.#stops.push(stop);
+    this.#stops.push({ stop, owner: this.currentOwner() });
   }
 
   /** Returns a function that stops all that is started from now on. */
   checkpoint(): () => Promise<void> {
-    const depth = this.#stops.length;
-    return () => this.#unwind(depth);
+    const earlier = new Set(this.#stops);
+    return () => this.#unwind((entry) => !earlier.has(entry));
+  }
+
+  /** Stops all that the calling test has started. */
+  stopOwn(): Promise<void> {
+    const caller = this.currentOwner();
+    return this.#unwind(({ owner }) => owner === caller);
   }
 
   stop(): Promise<void> {
-    return this.#unwind(0);
+    return this.#unwind(() => true);
   }
 
   [Symbol.asyncDispose](): Promise<void> {
@@ -105,11 +118,11 @@ export class Sandbox extends ClusterAdmin implements AsyncDisposable {
     this.#providers.set(provider.name, provider);
   }
 
-  async #unwind(depth: number): Promise<void> {
+  async #unwind(isDue: (entry: Deferred) => boolean): Promise<void> {
     const errors = [];
-    while (this.#stops.length > depth) {
+    for (let last; (last = this.#stops.findLastIndex(isDue)) >= 0; ) {
       try {
-        await this.#stops.pop()?.();
+        await this.#stops.splice(last, 1)[0]?.stop();
       } catch (error) {
         errors.push(error);
       }

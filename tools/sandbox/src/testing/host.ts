@@ -1,7 +1,8 @@
-// The process that owns a jest run's shared control plane. It starts and installs only what test files ask for, so a
+// The process that owns a jest run's shared control plane. It starts and installs only what the run's files need, so a
 // run of unit tests starts nothing, and one provider's tests never build another.
 import { createServer, type Socket } from 'node:net';
 import { json } from 'node:stream/consumers';
+import { providerNames } from '@pentad/toolchain/workspace';
 import type { ClusterAccess } from '../cluster/access.ts';
 import type { PrivateSandbox } from '../private-sandbox.ts';
 import { listen } from '../process/ports.ts';
@@ -26,7 +27,7 @@ class Host {
 
   async #install(contents: Contents): Promise<HostReply> {
     try {
-      this.#sandbox ??= await (await import('../private-sandbox.ts')).PrivateSandbox.start({ crds: contents.crds });
+      this.#sandbox ??= await (await import('../private-sandbox.ts')).PrivateSandbox.start(contents);
       return { access: this.#sandbox.access, providers: await this.#sandbox.add(contents) };
     } catch (error) {
       return { error: (error as Error).stack ?? String(error) };
@@ -43,6 +44,9 @@ async function answer(host: Host, socket: Socket): Promise<void> {
 }
 
 const host = new Host();
+// For up to 30 s the API server refuses references to owners of a kind that came after its first such check.
+const providers = process.env.PENTAD_TESTED_PROVIDERS?.split(',').filter((name) => providerNames().includes(name));
+if (providers?.length) void host.provide({ providers });
 const server = createServer({ allowHalfOpen: true }, (socket) => {
   socket.on('error', () => undefined);
   answer(host, socket).catch(() => socket.destroy());
