@@ -1,7 +1,7 @@
-import { rm, writeFile } from 'node:fs/promises';
+import { rm } from 'node:fs/promises';
 import path from 'node:path';
 import { causesOf, describeError, ReconcileError, step, truncate } from '@pentad/shared-runtime';
-import { sleep, systemClock } from '@pentad/shared-runtime/time';
+import { systemClock } from '@pentad/shared-runtime/time';
 import { parseExactJson } from '../api/exact-json.ts';
 import { REASON } from '../api/names.ts';
 import type { Terraform } from '../api/resources.ts';
@@ -10,13 +10,13 @@ import { Cli, CommandError } from '../tofu/cli.ts';
 import { checkLocation, protectState } from '../tofu/kubernetes-state.ts';
 import { hostnameOf, type LockInfo } from '../tofu/output.ts';
 import { receiveArtifact } from './artifact.ts';
+import { breakGlass } from './break-glass.ts';
 import { differencesOf, makeCheckout, rootOf, type Checkout } from './checkout.ts';
 import { storeDebugLog } from './debug-log.ts';
 import { InitCache } from './init-cache.ts';
 import { InputReader } from './input-reader.ts';
 import { countOomKills, OUT_OF_MEMORY } from './memory.ts';
 import { Module } from './module.ts';
-import { typeOf } from './paths.ts';
 import { DEBUG_LOG, PlanFiles } from './plan-files.ts';
 import { Rescue } from './rescue.ts';
 import { Secrets } from './secrets.ts';
@@ -30,7 +30,6 @@ export interface Progress {
 }
 
 const MAX_TEXT_LENGTH = 20_000;
-const GLASS_POLL_MS = 500;
 
 /** A runner's disk, and the steps that work on it. It takes them one at a time. */
 export class Executor {
@@ -100,7 +99,7 @@ export class Executor {
     if (publish) return this.#prepared.publish(publish.planPending);
     if (prepare) return { prepared: await this.#prepare(prepare) };
     if (apply) await step({ reason: REASON.applyFailed }, () => this.#prepared.apply(apply.destroy));
-    else if (request.breakGlass) await this.#breakGlass();
+    else if (request.breakGlass) await breakGlass(this.#host.scratch, systemClock, this.#stopping);
     else if (request.deleteState) await this.#prepared.deleteState();
     else await this.#finish();
     return {};
@@ -198,13 +197,6 @@ export class Executor {
     const json = Buffer.from((await this.#prepared.planJson()).trim());
     if (json.length <= maxBytes) this.#progress.data(json);
     return { jsonBytes: json.length };
-  }
-
-  /** tfctl removes the file when the user's shell ends. */
-  async #breakGlass(): Promise<void> {
-    const file = path.join(this.#host.scratch, '.break-glass');
-    await writeFile(file, '');
-    while (await typeOf(file)) await sleep(systemClock, GLASS_POLL_MS, this.#stopping);
   }
 
   /** Removes the checkout, and the secrets in it. Refuses while it holds the only copy of a state. */

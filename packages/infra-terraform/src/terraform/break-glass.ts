@@ -1,15 +1,13 @@
 import { randomUUID } from 'node:crypto';
 import { Failure, isDeleting, Stalled, type Run } from '@pentad/shared-runtime';
 import { abortable } from '@pentad/shared-runtime/time';
-import { GLASS_STEP, wantsGlassBroken } from '../api/glass.ts';
+import { GLASS_STEP, MAX_GLASS_MS, wantsGlassBroken } from '../api/glass.ts';
 import { GLASS_MESSAGE, REASON } from '../api/names.ts';
 import type { Terraform } from '../api/resources.ts';
 import type { Waiter } from '../pods/runners.ts';
 import type { Services } from '../services.ts';
 import type { RunnerSession } from './runner-session.ts';
 import { showStage } from './status/messages.ts';
-
-const MAX_GLASS_MS = 8 * 3_600_000;
 
 export function requireBreakGlassAllowed(object: Terraform, isAllowed: boolean): void {
   if (wantsGlassBroken(object) && !isAllowed) throw new Stalled(REASON.accessDenied, GLASS_MESSAGE.refused);
