@@ -1,5 +1,6 @@
-import { podNamespace, type Manager } from '@pentad/shared-runtime';
+import { Edits, podNamespace, type Manager } from '@pentad/shared-runtime';
 import { MIB } from '@pentad/shared-runtime/data';
+import type { Terraform } from './api/resources.ts';
 import { ArtifactDownloader } from './flux/download.ts';
 import { Notifier } from './flux/notifier.ts';
 import { createRunners } from './pods/create-runners.ts';
@@ -9,7 +10,6 @@ import { provider, type Flags } from './provider.ts';
 import { Backups } from './state/backups.ts';
 import { Claims } from './state/claims.ts';
 import { LatestStates } from './state/latest.ts';
-import { Edits } from './terraform/edits.ts';
 import { HealthChecks } from './terraform/health.ts';
 import { Lookups } from './terraform/lookups.ts';
 import { PassDurations } from './terraform/metrics.ts';
@@ -24,7 +24,7 @@ export interface Services {
   notifier: Notifier;
   webhooks: WebhookCaller;
   health: HealthChecks;
-  edits: Edits;
+  edits: Edits<Terraform>;
   claims: Claims;
   backups: Backups;
   latestStates: LatestStates;

@@ -112,6 +112,7 @@ export {
 export { legacyConditions, standardConditions, type ConditionList, type Translation } from './conditions/lists.ts';
 
 export { Controller, WATCH_FILTER_LABEL } from './controller/controller.ts';
+export { Edits } from './controller/edits.ts';
 export { Failure, ReconcileError, Stalled, step, Waiting } from './controller/errors.ts';
 export { certificateExpiryGauge } from './controller/object-metrics.ts';
 export { isHandledByRuntime, type Setback } from './controller/outcome.ts';

@@ -52,6 +52,28 @@ test('downloads that never end are held up to a limit together, and hold up no s
   for (const response of held) response.destroy();
 });
 
+test('a large bundle that waits for its turn can be edited or deleted, and the next one follows', async () => {
+  const [own, proxy, gate] = [await ProviderWorld.create(sandbox), await sandbox.proxy(), Promise.withResolvers()];
+  const isHeld = ({ verb, resource, name }) => verb === 'patch' && resource === 'deployments' && name === 'busy';
+  proxy.inject(isHeld, () => gate.promise);
+  await sandbox.launch('turtles-rancher', { namespace: own.namespace, proxy, args: ['--sync-period=0'] });
+  const readsOf = (name) => proxy.requests({ verb: 'get', resource: 'configmaps', name: `${name}-v1.0.0` });
+  for (const name of ['busy', 'withdrawn', 'shrunk', 'queued']) {
+    await own.release(name, 'v1.0.0', { components: `#${'-'.repeat(2 ** 19)}\n${filesOf(name)['components.yaml']}` });
+    await own.provider(name);
+    await sandbox.eventually(() => (name === 'busy' ? proxy.requests(isHeld) : readsOf(name)).length > 0);
+  }
+  await own.remove('withdrawn');
+  await own.release('shrunk', 'v1.1.0');
+  await own.change('shrunk', { version: 'v1.1.0' });
+  await own.installed('shrunk', 'v1.1.0');
+  expect(await own.deployment('queued')).toBeUndefined();
+
+  gate.resolve();
+  await own.installed('queued');
+  expect(await own.deployment('withdrawn')).toBeUndefined();
+});
+
 describe('a web server', () => {
   test.concurrent(
     'an internal server is a source: the version in its URL is the default, and is swapped for another',

@@ -1,5 +1,5 @@
 import { randomUUID } from 'node:crypto';
-import { describeError, Failure, step, truncate, type Run } from '@pentad/shared-runtime';
+import { describeError, Failure, step, truncate, type Edits, type Run } from '@pentad/shared-runtime';
 import { deadline } from '@pentad/shared-runtime/time';
 import { wantsGlassBroken } from '../api/glass.ts';
 import { REASON } from '../api/names.ts';
@@ -14,7 +14,6 @@ import {
   type StepResult,
 } from '../protocol/messages.ts';
 import type { Services } from '../services.ts';
-import type { Edits } from './edits.ts';
 import { describeLock, recordLocks } from './status/locks.ts';
 import { showStage, STAGE, warn } from './status/messages.ts';
 
@@ -135,7 +134,7 @@ export async function reopenSession(
   return new RunnerSession(run, await runners.reattach(run, uid, waiterOf(run, edits)));
 }
 
-export function waiterOf(run: Run<Terraform>, edits: Edits): Waiter {
+export function waiterOf(run: Run<Terraform>, edits: Edits<Terraform>): Waiter {
   const { object } = run;
   const isEdited = (latest: Terraform): boolean =>
     edits.isOvertaken(object) || wantsGlassBroken(latest) !== wantsGlassBroken(object);

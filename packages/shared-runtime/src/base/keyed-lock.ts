@@ -1,3 +1,5 @@
+import { abortable } from './deadline.ts';
+
 /** Runs work one at a time for each key, in the order that it was asked for. Different keys do not wait. */
 export class KeyedLock {
   readonly #tails = new Map<string, Promise<unknown>>();
@@ -11,5 +13,20 @@ export class KeyedLock {
     } finally {
       if (this.#tails.get(key) === tail) this.#tails.delete(key);
     }
+  }
+
+  /** Waits for the key's turn, which lasts until it is disposed of. The signal ends the wait alone. */
+  async acquire(key: string, signal: AbortSignal): Promise<Disposable> {
+    const [begun, ended] = [Promise.withResolvers<undefined>(), Promise.withResolvers<undefined>()];
+    const end = (): void => ended.resolve(undefined);
+    void this.run(key, () => {
+      begun.resolve(undefined);
+      return ended.promise;
+    });
+    await abortable(begun.promise, signal).catch((error: unknown) => {
+      end();
+      throw error;
+    });
+    return { [Symbol.dispose]: end };
   }
 }

@@ -111,12 +111,16 @@ async function renderAndApply(
 ): Promise<string> {
   const { object: provider, client } = run;
   const { lookups, release } = installation;
-  const files = await step(FETCH_FAILURE, async () =>
-    releaseIn(await client.get(ConfigMap, release.configMap.metadata)),
-  );
-  const contract = contractOf(files.metadata, release.version);
-  if (isUpgrading(provider)) checkUpgrade(provider, contract, lookups.othersThan(provider));
-  await withBundle(run, { ...installation, files }, (bundle) => applyBundle(run, { ...state, ...bundle }));
+  let contract = '';
+  const load = async (): Promise<PackedRelease> => {
+    const files = await step(FETCH_FAILURE, async () =>
+      releaseIn(await client.get(ConfigMap, release.configMap.metadata)),
+    );
+    contract = contractOf(files.metadata, release.version);
+    if (isUpgrading(provider)) checkUpgrade(provider, contract, lookups.othersThan(provider));
+    return files;
+  };
+  await withBundle(run, { ...installation, load }, (bundle) => applyBundle(run, { ...state, ...bundle }));
   return contract;
 }
 
@@ -130,8 +134,8 @@ export async function repairInstalled(run: Run<CAPIProvider>, settings: Settings
     if (!inventory?.inputs || (await isIntact(run, settings, inventory))) return;
     const configMap = settings.lookups.releases.atHand(provider, installedVersion);
     if (!configMap) return;
-    const files = releaseIn(await client.get(ConfigMap, configMap.metadata));
-    await withBundle(run, { ...settings, files }, (bundle) => restoreBundle(run, { ...bundle, inventory }));
+    const load = async (): Promise<PackedRelease> => releaseIn(await client.get(ConfigMap, configMap.metadata));
+    await withBundle(run, { ...settings, load }, (bundle) => restoreBundle(run, { ...bundle, inventory }));
   } catch (error) {
     if (run.signal.aborted) throw error;
     const cause = redact(describeError(error), settings.variables, shown);
@@ -139,19 +143,22 @@ export async function repairInstalled(run: Run<CAPIProvider>, settings: Settings
   }
 }
 
-/** Large bundles take turns, since memory holds one of the largest. Until then they stay packed. */
+/** Large bundles take turns, since memory holds one of the largest. One that waits holds neither its files nor a worker. */
 async function withBundle(
   run: Run<CAPIProvider>,
-  settings: Settings & { files: PackedRelease },
+  { load, ...settings }: Settings & { load: () => Promise<PackedRelease> },
   use: (bundle: Pick<Bundle, 'objects' | 'otherLabels'>) => Promise<void>,
 ): Promise<void> {
   const { lookups } = settings;
   const tryWithin = async (maxLength: number): Promise<boolean> => {
-    const objects = await renderBundle(run, settings, maxLength);
+    const objects = await renderBundle(run, { ...settings, files: await load() }, maxLength);
     if (objects) await use({ objects, otherLabels: lookups.othersThan(run.object).map(providerLabel) });
     return objects !== undefined;
   };
-  if (!(await tryWithin(LARGE_BUNDLE_LENGTH))) await lookups.largeBundles.run('', () => tryWithin(Infinity));
+  if (await tryWithin(LARGE_BUNDLE_LENGTH)) return;
+  using edit = lookups.edits.until(run);
+  using _turn = await run.withoutWorker(() => lookups.largeBundles.acquire('', edit.signal));
+  await tryWithin(Infinity);
 }
 
 /** `undefined` once it outgrows `maxLength`, as variables, aliases and patches can make a small one do. */

@@ -3,6 +3,7 @@ import {
   changed,
   ConfigMap,
   CustomResourceDefinition,
+  Edits,
   findCondition,
   indexByNamespace,
   isConditionTrue,
@@ -37,6 +38,7 @@ const INSTALLED_OBJECTS = {
 /** What the provider reconciler reads from memory, and what wakes it. */
 export class ProviderLookups {
   readonly providers: Informer<CAPIProvider>;
+  readonly edits: Edits<CAPIProvider>;
   readonly settings: ClusterctlSettings;
   readonly releases: Releases;
   readonly secrets: SecretReader;
@@ -55,6 +57,7 @@ export class ProviderLookups {
     this.#manager = manager;
     this.settings = settings;
     this.providers = manager.informer(CAPIProvider);
+    this.edits = new Edits(this.providers);
     this.secrets = manager.secrets();
     this.secretsIn = indexByNamespace(this.secrets.informer);
     this.jobs = manager.jobs;

@@ -1,16 +1,18 @@
-import { conflict, keyOf, type Informer, type Run } from '@pentad/shared-runtime';
-import type { Terraform } from '../api/resources.ts';
+import { keyOf, type KubeObject } from '../api/object.ts';
+import type { Informer } from '../cache/informer.ts';
+import { conflict } from '../client/api-error.ts';
+import type { Run } from './reconciler.ts';
 
 interface EditSignal extends Disposable {
   readonly signal: AbortSignal;
 }
 
-/** What has happened to an object since its pass started, which may be long ago. */
-export class Edits {
-  readonly #objects: Informer<Terraform>;
+/** What has happened to an object since its run started, which may be long ago. */
+export class Edits<T extends KubeObject> {
+  readonly #objects: Informer<T>;
   readonly #checks = new Map<string, Set<() => void>>();
 
-  constructor(objects: Informer<Terraform>) {
+  constructor(objects: Informer<T>) {
     this.#objects = objects;
     objects.subscribe(({ object }) => {
       for (const check of this.#checks.get(keyOf(object.metadata)) ?? []) check();
@@ -18,21 +20,21 @@ export class Edits {
   }
 
   /** Whether the spec has been edited, or the deletion begun. */
-  isOvertaken({ metadata }: Terraform): boolean {
+  isOvertaken({ metadata }: T): boolean {
     return this.#objects.get(metadata)?.metadata.generation !== metadata.generation;
   }
 
-  latest(object: Terraform): Terraform {
+  latest(object: T): T {
     return this.#objects.get(object.metadata) ?? object;
   }
 
   /**
-   * Fires with the run's signal, and when the pass is overtaken or `hasEnded` holds. The runtime takes that for a
-   * conflict, and starts the next pass.
+   * Fires with the run's signal, and when the run is overtaken or `hasEnded` holds. The runtime takes that for a
+   * conflict, and starts the next run.
    */
   until(
-    { object, signal: parent }: Run<Terraform>,
-    hasEnded: (latest: Terraform) => boolean = () => this.isOvertaken(object),
+    { object, signal: parent }: Run<T>,
+    hasEnded: (latest: T) => boolean = () => this.isOvertaken(object),
   ): EditSignal {
     const { metadata } = object;
     const key = keyOf(metadata);
