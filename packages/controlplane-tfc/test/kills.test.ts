@@ -22,9 +22,9 @@ async function surviveKills(on, launch) {
     sandbox.eventually(
       async () => {
         if (!on.controller?.running) {
- starts++;
- await launch();
-}
+          starts++;
+          await launch();
+        }
         return isDone(await sandbox.client.find(plane.kind, plane.ref));
       },
       { timeoutMs: 240_000 },

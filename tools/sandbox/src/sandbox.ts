@@ -120,7 +120,7 @@ export class Sandbox extends ClusterAdmin implements AsyncDisposable {
 
   async #unwind(isDue: (entry: Deferred) => boolean): Promise<void> {
     const errors = [];
-    for (let last; (last = this.#stops.findLastIndex(isDue)) >= 0; ) {
+    for (let last; (last = this.#stops.findLastIndex(isDue)) >= 0;) {
       try {
         await this.#stops.splice(last, 1)[0]?.stop();
       } catch (error) {

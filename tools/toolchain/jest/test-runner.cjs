@@ -26,7 +26,12 @@ registerHooks({
 
 module.exports = async function runTestFile(options, config, environment, runtime, file, report) {
   // Node neither reloads a module that was edited nor measures it.
-  if (options.watch || options.watchAll || options.collectCoverage || CHANGES_GLOBALS.test(readFileSync(file, 'utf8'))) {
+  if (
+    options.watch ||
+    options.watchAll ||
+    options.collectCoverage ||
+    CHANGES_GLOBALS.test(readFileSync(file, 'utf8'))
+  ) {
     return runWithCircus(options, config, environment, runtime, file, report);
   }
   const { bind } = await import(GLOBALS);

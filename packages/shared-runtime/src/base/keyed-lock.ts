@@ -15,8 +15,8 @@ export class KeyedLock {
     }
   }
 
-  /** Waits for the key's turn, which lasts until it is disposed of. The signal ends the wait alone. */
-  async acquire(key: string, signal: AbortSignal): Promise<Disposable> {
+  /** Waits for the key's turn, and returns the function that ends it. The signal ends the wait alone. */
+  async acquire(key: string, signal: AbortSignal): Promise<() => void> {
     const [begun, ended] = [Promise.withResolvers<undefined>(), Promise.withResolvers<undefined>()];
     const end = (): void => ended.resolve(undefined);
     void this.run(key, () => {
@@ -27,6 +27,6 @@ export class KeyedLock {
       end();
       throw error;
     });
-    return { [Symbol.dispose]: end };
+    return end;
   }
 }

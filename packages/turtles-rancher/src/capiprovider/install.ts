@@ -157,8 +157,8 @@ async function withBundle(
   };
   if (await tryWithin(LARGE_BUNDLE_LENGTH)) return;
   using edit = lookups.edits.until(run);
-  using _turn = await run.withoutWorker(() => lookups.largeBundles.acquire('', edit.signal));
-  await tryWithin(Infinity);
+  const endTurn = await run.withoutWorker(() => lookups.largeBundles.acquire('', edit.signal));
+  await tryWithin(Infinity).finally(endTurn);
 }
 
 /** `undefined` once it outgrows `maxLength`, as variables, aliases and patches can make a small one do. */

@@ -1,5 +1,6 @@
 import { spawn } from 'node:child_process';
-import type { Socket } from 'node:net';
+import { Socket } from 'node:net';
+import type { Writable } from 'node:stream';
 
 // The shell's input ends when this process does, even by SIGKILL.
 const SCRIPT = `
@@ -9,7 +10,7 @@ while read -r change group; do
 done
 for group in $groups; do kill -KILL "-$group"; done`;
 
-let input: Socket | undefined;
+let input: Writable | undefined;
 
 /** Has a process group killed when this process ends, until the returned function is called. One shell serves all. */
 export function reapLater(group: number): () => void {
@@ -18,8 +19,12 @@ export function reapLater(group: number): () => void {
   return () => void shell.write(`- ${group}\n`);
 }
 
-function startShell(): Socket {
-  const shell = spawn('/bin/sh', ['-c', SCRIPT, 'pentad-guard'], { stdio: ['pipe', 'ignore', 'ignore'], detached: true });
+function startShell(): Writable {
+  const shell = spawn('/bin/sh', ['-c', SCRIPT, 'pentad-guard'], {
+    stdio: ['pipe', 'ignore', 'ignore'],
+    detached: true,
+  });
   shell.unref();
-  return (shell.stdin as Socket).unref();
+  if (shell.stdin instanceof Socket) shell.stdin.unref();
+  return shell.stdin;
 }

@@ -82,7 +82,10 @@ export class Container {
 /** Through a file, so that no value shows in an argument list. */
 function withEnvironment({ env, folder, command }: ContainerSpec): string[] {
   const lines = Object.entries(env).filter(([name]) => /^[A-Za-z_]\w*$/.test(name));
-  writeFileSync(path.join(folder, 'env'), lines.map(([name, value]) => `export ${name}=${shellWord(value)}\n`).join(''));
+  writeFileSync(
+    path.join(folder, 'env'),
+    lines.map(([name, value]) => `export ${name}=${shellWord(value)}\n`).join(''),
+  );
   return command;
 }
 
