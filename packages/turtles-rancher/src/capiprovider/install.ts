@@ -138,6 +138,7 @@ export async function repairInstalled(run: Run<CAPIProvider>, settings: Settings
     await withBundle(run, { ...settings, load }, (bundle) => restoreBundle(run, { ...bundle, inventory }));
   } catch (error) {
     if (run.signal.aborted) throw error;
+    if (settings.lookups.edits.isOvertaken(provider)) return;
     const cause = redact(describeError(error), settings.variables, shown);
     run.log.warn({ cause }, `cannot repair ${installedVersion} while its upgrade is held up`);
   }
