@@ -1,3 +1,4 @@
+import { readdirSync } from 'node:fs';
 import { expect, test } from '@jest/globals';
 import { eventually, ManualClock, scratchDirectory } from '@pentad/sandbox';
 import { breakGlass } from './break-glass.ts';
@@ -16,4 +17,5 @@ test('a session that nobody ends lasts 8 hours', async () => {
   expect(hasEnded).toBe(false);
   await pass(500);
   await session;
+  expect(readdirSync(scratch.path)).toEqual([]);
 });

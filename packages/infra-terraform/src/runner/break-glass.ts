@@ -1,4 +1,4 @@
-import { writeFile } from 'node:fs/promises';
+import { rm, writeFile } from 'node:fs/promises';
 import path from 'node:path';
 import { sleep, type Clock } from '@pentad/shared-runtime/time';
 import { MAX_GLASS_MS } from '../api/glass.ts';
@@ -15,4 +15,5 @@ export async function breakGlass(scratch: string, clock: Clock, signal: AbortSig
   const endsAt = clock.now() + MAX_GLASS_MS;
   await writeFile(file, '');
   while (clock.now() < endsAt && (await typeOf(file))) await sleep(clock, POLL_MS, signal);
+  await rm(file, { force: true });
 }
