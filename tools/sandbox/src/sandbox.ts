@@ -22,18 +22,11 @@ export interface ServiceContext {
   defer: (stop: () => unknown) => void;
 }
 
-interface Deferred {
-  stop: () => unknown;
-  owner: unknown;
-}
-
 /** A control plane with providers installed, and all that was started on it from this process. */
 export class Sandbox extends ClusterAdmin implements AsyncDisposable {
   readonly #providers = new Map<string, InstalledProvider>();
   readonly #controllers = new Set<ControllerProcess>();
-  readonly #stops: Deferred[] = [];
-  /** Tells which test is calling. */
-  currentOwner: () => unknown = () => undefined;
+  readonly #stops: (() => unknown)[] = [];
 
   constructor(access: ClusterAccess, providers: readonly InstalledProvider[] = []) {
     super(access);
@@ -91,23 +84,17 @@ export class Sandbox extends ClusterAdmin implements AsyncDisposable {
 
   /** Has something stopped with the sandbox, or with the current test. The last one in goes first. */
   defer(stop: () => unknown): void {
-    this.#stops.push({ stop, owner: this.currentOwner() });
+    this.#stops.push(stop);
   }
 
   /** Returns a function that stops all that is started from now on. */
   checkpoint(): () => Promise<void> {
-    const earlier = new Set(this.#stops);
-    return () => this.#unwind((entry) => !earlier.has(entry));
-  }
-
-  /** Stops all that the calling test has started. */
-  stopOwn(): Promise<void> {
-    const caller = this.currentOwner();
-    return this.#unwind(({ owner }) => owner === caller);
+    const depth = this.#stops.length;
+    return () => this.#unwind(depth);
   }
 
   stop(): Promise<void> {
-    return this.#unwind(() => true);
+    return this.#unwind(0);
   }
 
   [Symbol.asyncDispose](): Promise<void> {
@@ -118,11 +105,11 @@ export class Sandbox extends ClusterAdmin implements AsyncDisposable {
     this.#providers.set(provider.name, provider);
   }
 
-  async #unwind(isDue: (entry: Deferred) => boolean): Promise<void> {
+  async #unwind(depth: number): Promise<void> {
     const errors = [];
-    for (let last; (last = this.#stops.findLastIndex(isDue)) >= 0;) {
+    while (this.#stops.length > depth) {
       try {
-        await this.#stops.splice(last, 1)[0]?.stop();
+        await this.#stops.pop()?.();
       } catch (error) {
         errors.push(error);
       }

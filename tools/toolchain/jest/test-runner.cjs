@@ -51,5 +51,23 @@ module.exports = async function runTestFile(options, config, environment, runtim
     leaveTestCode() {},
   });
   native.unstable_shouldLoadAsEsm = () => true;
-  return runWithCircus(options, { ...config, injectGlobals: false }, { global: globalThis }, native, file, report);
+  const [{ console }, { exit }] = [globalThis, process];
+  globalThis.console = environment.global.console;
+  // It would end the run with no report.
+  process.exit = (code) => {
+    throw new Error(`process.exit called with ${code}`);
+  };
+  try {
+    return await runWithCircus(
+      options,
+      { ...config, injectGlobals: false },
+      { global: globalThis },
+      native,
+      file,
+      report,
+    );
+  } finally {
+    globalThis.console = console;
+    process.exit = exit;
+  }
 };

@@ -18,6 +18,7 @@ const FILES = {
   'limited.test.ts': `${HEAD}jest.setTimeout(100);${EACH}`,
   'plain.test.ts': HEAD + EACH,
   'hook.test.ts': `${HEAD}afterEach(() => { throw new Error('hook'); }); test('has a bad hook', () => {});`,
+  'exit.test.ts': `${HEAD}test('exits', () => process.exit(0));`,
   'unloadable.test.ts': `${HEAD}throw new Error('at load');`,
 };
 
@@ -43,6 +44,7 @@ test('each kind of failure is reported, and no file inherits the hooks, time lim
     limited: 'failed passed failed failed failed',
     plain: 'failed passed failed failed passed',
     hook: 'failed failed',
+    exit: 'failed failed',
     unloadable: 'failed',
   });
 });

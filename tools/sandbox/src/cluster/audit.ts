@@ -55,7 +55,12 @@ export class AuditLog {
   async requests(query: AuditQuery = {}): Promise<AuditEntry[]> {
     const wanted = Object.entries(query) as [keyof AuditEntry, unknown][];
     const bytes = await buffer(createReadStream(this.#file, { start: this.#start, highWaterMark: 2 ** 22 }));
-    const completeLines = bytes.toString().split('\n').slice(0, -1);
+    // The API server may have been halfway through the first line, and through the last.
+    const completeLines = bytes
+      .toString()
+      .split('\n')
+      .slice(0, -1)
+      .filter((line) => line.startsWith('{"kind":"Event"'));
     return completeLines
       .filter((line) => line.includes(query.namespace ?? query.user ?? ''))
       .map((line) => toEntry(JSON.parse(line) as AuditEvent))

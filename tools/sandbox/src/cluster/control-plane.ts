@@ -7,6 +7,7 @@ import { valueAt } from '@pentad/shared-runtime/data';
 import { generatePrivateKey } from '@pentad/shared-runtime/pki';
 import { Child } from '../process/child.ts';
 import { freePort, LOOPBACK } from '../process/ports.ts';
+import { CODE_CACHE } from '../process/quick-node.ts';
 import { scratchDirectory, type Scratch } from '../process/scratch.ts';
 import { connect, kubeconfigText, type ClusterAccess } from './access.ts';
 import { AUDIT_POLICY, auditFile } from './audit.ts';
@@ -15,14 +16,25 @@ import { servingCertificate } from './certificates.ts';
 export const ADMIN_USER = 'sandbox-admin';
 export const CORE_USER = 'sandbox-cluster-api';
 
-/** Go's garbage collector, and its idle threads, would take much of the CPU that the tests need. */
-const GO_SETTINGS = {
-  GOGC: '800',
-  GOMEMLIMIT: '1500MiB',
-  GOMAXPROCS: String(Math.ceil(availableParallelism() / 2)),
-  GODEBUG: 'gcshrinkstackoff=1',
-};
-const UNUSED_APIS = ['resource.k8s.io/v1', 'flowcontrol.apiserver.k8s.io/v1'];
+/** Go's garbage collector would take much of the CPU that the tests need. */
+const FEWER_COLLECTIONS = { GOGC: '500', GOMEMLIMIT: '1GiB' };
+/** A jest run keeps every core busy, so there it also does without idle threads and work that no test needs. */
+const UNDER_TEST =
+  CODE_CACHE === undefined
+    ? undefined
+    : {
+        env: {
+          GOGC: '800',
+          GOMEMLIMIT: '1500MiB',
+          GOMAXPROCS: String(Math.ceil(availableParallelism() / 2)),
+          GODEBUG: 'gcshrinkstackoff=1',
+        },
+        apiServerFlags: [
+          '--enable-priority-and-fairness=false',
+          '--etcd-count-metric-poll-period=0',
+          '--feature-gates=DeclarativeValidation=false,DetectCacheInconsistency=false,SizeBasedListCostEstimate=false',
+        ],
+      };
 const CONTROLLERS = [
   'garbage-collector-controller',
   'namespace-controller',
@@ -178,7 +190,11 @@ export class ControlPlane implements AsyncDisposable {
     await this.#programs.get(program)?.kill();
     const child = new Child(program, args, {
       cwd: directory,
-      env: { ...GO_SETTINGS, ETCD_UNSUPPORTED_ARCH: process.arch === 'arm64' ? 'arm64' : undefined },
+      env: {
+        ...FEWER_COLLECTIONS,
+        ...UNDER_TEST?.env,
+        ETCD_UNSUPPORTED_ARCH: process.arch === 'arm64' ? 'arm64' : undefined,
+      },
       logFile: path.join(directory, 'logs', `${program}.log`),
     });
     this.#programs.set(program, child);
@@ -229,10 +245,6 @@ function apiServerFlags({ server, directory }: ClusterAccess, etcdUrl: string): 
     `--audit-log-path=${auditFile(directory)}`,
     '--audit-log-maxsize=100000',
     '--profiling=false',
-    // Nothing here needs these, and each takes CPU from the tests.
-    '--enable-priority-and-fairness=false',
-    '--etcd-count-metric-poll-period=0',
-    '--feature-gates=DeclarativeValidation=false,DetectCacheInconsistency=false,SizeBasedListCostEstimate=false',
-    `--runtime-config=${UNUSED_APIS.map((api) => `${api}=false`).join()}`,
+    ...(UNDER_TEST?.apiServerFlags ?? []),
   ];
 }

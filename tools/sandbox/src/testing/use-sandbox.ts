@@ -1,6 +1,6 @@
 import { connect } from 'node:net';
 import { json } from 'node:stream/consumers';
-import { afterAll, afterEach, beforeEach, expect } from '@jest/globals';
+import { afterAll, afterEach, beforeEach } from '@jest/globals';
 import { PrivateSandbox, type SandboxOptions } from '../private-sandbox.ts';
 import { Sandbox, type Contents } from '../sandbox.ts';
 import type { HostReply } from './host.ts';
@@ -21,18 +21,11 @@ export async function usePrivateSandbox(options?: SandboxOptions): Promise<Priva
   return stopWithTests(await PrivateSandbox.start(options));
 }
 
-/** What a test starts ends with it; what the file starts outside any test ends with the file. */
+/** What a test starts ends with it. Jest runs no hooks around a concurrent test, so what that starts ends with the file. */
 export function stopWithTests<S extends Sandbox>(sandbox: S): S {
-  sandbox.currentOwner = () => expect.getState().currentTestIdentity?.();
-  let running = 0;
   let unwind: () => Promise<void>;
-  beforeEach(() => {
-    if (running++ === 0) unwind = sandbox.checkpoint();
-  });
-  afterEach(async () => {
-    // What a simulator's callback starts has no test to own it, so it goes once no test is running.
-    await (--running === 0 ? unwind() : sandbox.stopOwn());
-  });
+  beforeEach(() => void (unwind = sandbox.checkpoint()));
+  afterEach(() => unwind());
   afterAll(() => sandbox.stop());
   return sandbox;
 }
