@@ -26,6 +26,8 @@ const common = {
   // Each write gives a network resource a new etag, and each VM has an identity of its own.
   outside: ({ services, namespace }: AzureSite) =>
     services.azure.resources(`/subscriptions/${namespace}`).map((each) => `${each.id} ${sha256(JSON.stringify(each))}`),
+  isChanging: ({ services, namespace }: AzureSite) =>
+    JSON.stringify(services.azure.resources(`/subscriptions/${namespace}`)).includes('"provisioningState":"Updating"'),
   refersTo: ({ namespace }: AzureSite) =>
     [Secret, AzureClusterIdentity].map((kind) => ({ kind, ref: { namespace, name: SHARED } })),
 };

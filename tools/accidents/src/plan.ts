@@ -32,6 +32,8 @@ export interface Subject<Started extends Services = Services> {
    * once its thing has been changed or made again.
    */
   outside(site: Site<Started>): string[] | Promise<string[]>;
+  /** Whether an operation is under way outside, which may change nothing for a long while. */
+  isChanging?(site: Site<Started>): boolean;
   /** All that its clean-up needs. */
   refersTo(site: Site<Started>): { kind: Kind; ref: ObjectRef }[];
   /** By default, `Ready` True is `ready`, and `Ready` False with one of the plan's `stops` is `stopped`. */

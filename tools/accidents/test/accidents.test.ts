@@ -68,6 +68,7 @@ async function atRest(victim) {
     const seen = await victim.outside();
     await sleep(2000);
     expect(await victim.outside()).toEqual(seen);
+    expect(victim.subject.isChanging?.(victim.site)).toBeFalsy();
     return seen;
   });
   await victim.reaches('ready');
