@@ -286,6 +286,29 @@ describe('a MachinePool', () => {
     await holds('kept', 'kubelet:v1.35.2');
   });
 
+  test('is not ready on a Secret that the cache has yet to show, which would hide the next change', async () => {
+    const [own, proxy] = [await World.create(sandbox, { launch: false }), await sandbox.proxy()];
+    await own.launch({ proxy });
+    await own.cluster('c');
+    await own.machine('first', worker);
+    await own.data('first');
+    const watches = proxy.watches({ resource: 'secrets' });
+    for (const watch of watches) watch.silence();
+    await own.addSecret('late-bootstrap-data', { value: 'as it was' });
+    await own.config('late', worker, { owner: await own.pool('late', 'late') });
+    const isReady = async () => Boolean((await own.client.get(TalosConfig, own.ref('late'))).status?.dataSecretName);
+    const refusals = () =>
+      proxy.requests({ verb: 'create', resource: 'secrets' }).filter(({ status }) => status === 409);
+    await sandbox.eventually(async () => refusals().length > 1 || (await isReady()));
+    expect(await isReady()).toBe(false);
+
+    for (const watch of watches) watch.resume();
+    expect(await own.data('late')).toBe('as it was');
+    expect((await own.client.get(Secret, own.ref('late-bootstrap-data'))).metadata.annotations).toHaveProperty([
+      ANNOTATIONS.renderedFor,
+    ]);
+  });
+
   test('is told when the gate is off', async () => {
     const gated = await World.create(sandbox, { launch: false });
     await gated.launch({ args: ['--feature-gates=MachinePool=false,ClusterTopology=true'] });

@@ -1,5 +1,6 @@
 import {
   beside,
+  conflict,
   controllerOf,
   findOwner,
   isAlreadyExists,
@@ -94,6 +95,8 @@ export async function writeDataSecret(scope: Scope): Promise<string> {
       const winner = await run.client.get(Secret, ref);
       if (isLeftOver(winner)) throw error;
       if (!isFreeFor(config, winner)) throw inUse(winner);
+      // The next run stamps it. Until then a change of the pool would be taken for what the Secret already holds.
+      if (isPool(owner)) throw conflict(`the Secret ${ref.name} has only just appeared`);
     });
   }
   for (const message of machineConfig.warnings) run.event({ type: 'Warning', reason: 'ConfigWarning', message });
