@@ -41,8 +41,7 @@ export async function imagesOf(
       PATH: [...names.map((name) => path.join(folder, name)), '/usr/bin', '/bin'].join(path.delimiter),
       TF_CLI_CONFIG_FILE: cliConfig,
       TF_VAR_folder: world,
-      // Not in the benchmark, which measures the CLI as it is shipped.
-      ...(process.env.NODE_ENV === 'test' && BRIEF_CLI),
+      ...BRIEF_CLI,
     },
   });
   const runner = imageWith(['tofu', 'node'], { [BUNDLE]: runnerBundle });

@@ -28,8 +28,9 @@ export interface RunResult {
   stderr: string;
 }
 
-/** For a Go program that lives too briefly to be worth collecting its garbage or starting threads. */
-export const BRIEF_CLI = { GOGC: 'off', GOMAXPROCS: '1' };
+/** In a test, a Go CLI lives too briefly to be worth collecting its garbage or starting threads. Elsewhere it runs as shipped. */
+export const BRIEF_CLI: Record<string, string> =
+  process.env.NODE_ENV === 'test' ? { GOGC: 'off', GOMAXPROCS: '1' } : {};
 
 const KEPT_CHARACTERS = 32 * 2 ** 20;
 const STOP_GRACE_MS = 40_000;
