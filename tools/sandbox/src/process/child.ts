@@ -101,7 +101,7 @@ export class Child implements AsyncDisposable {
   }
 
   signal(signal: NodeJS.Signals): void {
-    if (this.#running) process.kill(this.pid, signal);
+    this.#send(this.pid, signal);
   }
 
   /** SIGTERM, and SIGKILL only if that is ignored. */
@@ -121,10 +121,14 @@ export class Child implements AsyncDisposable {
   }
 
   #killGroup(): void {
+    this.#send(-this.pid, 'SIGKILL');
+  }
+
+  #send(target: number, signal: NodeJS.Signals): void {
     try {
-      if (this.#running) process.kill(-this.pid, 'SIGKILL');
+      if (this.#running) process.kill(target, signal);
     } catch {
-      // Nothing is left of the group.
+      // It has ended, and Node has not said so yet.
     }
   }
 }
