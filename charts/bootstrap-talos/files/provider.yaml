@@ -50,6 +50,9 @@ webhook:
           operations:
             - CREATE
             - UPDATE
+      matchConditions:
+        - name: changes-more-than-metadata
+          expression: request.operation != 'UPDATE' || size(object) != size(oldObject) || object.exists(key, key != 'metadata' && !(key in oldObject && object[key] == oldObject[key]))
     - name: vtalosconfigtemplate.cluster.x-k8s.io
       path: /validate-bootstrap-cluster-x-k8s-io-v1beta1-talosconfigtemplate
       rules:
@@ -62,6 +65,9 @@ webhook:
           operations:
             - CREATE
             - UPDATE
+      matchConditions:
+        - name: changes-more-than-metadata
+          expression: request.operation != 'UPDATE' || size(object) != size(oldObject) || object.exists(key, key != 'metadata' && !(key in oldObject && object[key] == oldObject[key]))
 convertedResources:
   - talosconfigs.bootstrap.cluster.x-k8s.io
 clusterRules:

@@ -61,6 +61,9 @@ webhook:
           operations:
             - CREATE
             - UPDATE
+      matchConditions:
+        - name: changes-more-than-metadata
+          expression: request.operation != 'UPDATE' || size(object) != size(oldObject) || object.exists(key, key != 'metadata' && !(key in oldObject && object[key] == oldObject[key]))
     - name: default.azureclustertemplate.infrastructure.cluster.x-k8s.io
       path: /mutate-infrastructure-cluster-x-k8s-io-v1beta1-azureclustertemplate
       rules:
@@ -73,6 +76,9 @@ webhook:
           operations:
             - CREATE
             - UPDATE
+      matchConditions:
+        - name: changes-more-than-metadata
+          expression: request.operation != 'UPDATE' || size(object) != size(oldObject) || object.exists(key, key != 'metadata' && !(key in oldObject && object[key] == oldObject[key]))
     - name: default.azuremachine.infrastructure.cluster.x-k8s.io
       path: /mutate-infrastructure-cluster-x-k8s-io-v1beta1-azuremachine
       rules:
@@ -85,6 +91,9 @@ webhook:
           operations:
             - CREATE
             - UPDATE
+      matchConditions:
+        - name: changes-more-than-metadata
+          expression: request.operation != 'UPDATE' || size(object) != size(oldObject) || object.exists(key, key != 'metadata' && !(key in oldObject && object[key] == oldObject[key]))
     - name: default.azuremachinetemplate.infrastructure.cluster.x-k8s.io
       path: /mutate-infrastructure-cluster-x-k8s-io-v1beta1-azuremachinetemplate
       rules:
@@ -97,6 +106,9 @@ webhook:
           operations:
             - CREATE
             - UPDATE
+      matchConditions:
+        - name: changes-more-than-metadata
+          expression: request.operation != 'UPDATE' || size(object) != size(oldObject) || object.exists(key, key != 'metadata' && !(key in oldObject && object[key] == oldObject[key]))
     - name: default.azuremachinepool.infrastructure.cluster.x-k8s.io
       path: /mutate-infrastructure-cluster-x-k8s-io-v1beta1-azuremachinepool
       rules:
@@ -109,6 +121,9 @@ webhook:
           operations:
             - CREATE
             - UPDATE
+      matchConditions:
+        - name: changes-more-than-metadata
+          expression: request.operation != 'UPDATE' || size(object) != size(oldObject) || object.exists(key, key != 'metadata' && !(key in oldObject && object[key] == oldObject[key]))
     - name: default.azuremanagedcontrolplane.infrastructure.cluster.x-k8s.io
       path: /mutate-infrastructure-cluster-x-k8s-io-v1beta1-azuremanagedcontrolplane
       rules:
@@ -121,6 +136,9 @@ webhook:
           operations:
             - CREATE
             - UPDATE
+      matchConditions:
+        - name: changes-more-than-metadata
+          expression: request.operation != 'UPDATE' || size(object) != size(oldObject) || object.exists(key, key != 'metadata' && !(key in oldObject && object[key] == oldObject[key]))
     - name: default.azuremanagedcontrolplanetemplate.infrastructure.cluster.x-k8s.io
       path: /mutate-infrastructure-cluster-x-k8s-io-v1beta1-azuremanagedcontrolplanetemplate
       rules:
@@ -133,6 +151,9 @@ webhook:
           operations:
             - CREATE
             - UPDATE
+      matchConditions:
+        - name: changes-more-than-metadata
+          expression: request.operation != 'UPDATE' || size(object) != size(oldObject) || object.exists(key, key != 'metadata' && !(key in oldObject && object[key] == oldObject[key]))
     - name: default.azuremanagedmachinepool.infrastructure.cluster.x-k8s.io
       path: /mutate-infrastructure-cluster-x-k8s-io-v1beta1-azuremanagedmachinepool
       rules:
@@ -158,6 +179,9 @@ webhook:
           operations:
             - CREATE
             - UPDATE
+      matchConditions:
+        - name: changes-more-than-metadata
+          expression: request.operation != 'UPDATE' || size(object) != size(oldObject) || object.exists(key, key != 'metadata' && !(key in oldObject && object[key] == oldObject[key]))
     - name: validation.azureclustertemplate.infrastructure.cluster.x-k8s.io
       path: /validate-infrastructure-cluster-x-k8s-io-v1beta1-azureclustertemplate
       rules:
@@ -170,6 +194,9 @@ webhook:
           operations:
             - CREATE
             - UPDATE
+      matchConditions:
+        - name: changes-more-than-metadata
+          expression: request.operation != 'UPDATE' || size(object) != size(oldObject) || object.exists(key, key != 'metadata' && !(key in oldObject && object[key] == oldObject[key]))
     - name: validation.azuremachine.infrastructure.cluster.x-k8s.io
       path: /validate-infrastructure-cluster-x-k8s-io-v1beta1-azuremachine
       rules:
@@ -182,6 +209,9 @@ webhook:
           operations:
             - CREATE
             - UPDATE
+      matchConditions:
+        - name: changes-more-than-metadata
+          expression: request.operation != 'UPDATE' || size(object) != size(oldObject) || object.exists(key, key != 'metadata' && !(key in oldObject && object[key] == oldObject[key]))
     - name: validation.azuremachinetemplate.infrastructure.cluster.x-k8s.io
       path: /validate-infrastructure-cluster-x-k8s-io-v1beta1-azuremachinetemplate
       rules:
@@ -194,6 +224,9 @@ webhook:
           operations:
             - CREATE
             - UPDATE
+      matchConditions:
+        - name: changes-more-than-metadata
+          expression: request.operation != 'UPDATE' || size(object) != size(oldObject) || object.exists(key, key != 'metadata' && !(key in oldObject && object[key] == oldObject[key]))
     - name: validation.azureclusteridentity.infrastructure.cluster.x-k8s.io
       path: /validate-infrastructure-cluster-x-k8s-io-v1beta1-azureclusteridentity
       rules:
@@ -206,6 +239,9 @@ webhook:
           operations:
             - CREATE
             - UPDATE
+      matchConditions:
+        - name: changes-more-than-metadata
+          expression: request.operation != 'UPDATE' || size(object) != size(oldObject) || object.exists(key, key != 'metadata' && !(key in oldObject && object[key] == oldObject[key]))
     - name: validation.azuremachinepool.infrastructure.cluster.x-k8s.io
       path: /validate-infrastructure-cluster-x-k8s-io-v1beta1-azuremachinepool
       rules:
@@ -218,6 +254,9 @@ webhook:
           operations:
             - CREATE
             - UPDATE
+      matchConditions:
+        - name: changes-more-than-metadata
+          expression: request.operation != 'UPDATE' || size(object) != size(oldObject) || object.exists(key, key != 'metadata' && !(key in oldObject && object[key] == oldObject[key]))
     - name: validation.azuremachinepoolmachine.infrastructure.cluster.x-k8s.io
       path: /validate-infrastructure-cluster-x-k8s-io-v1beta1-azuremachinepoolmachine
       rules:
@@ -230,6 +269,9 @@ webhook:
           operations:
             - CREATE
             - UPDATE
+      matchConditions:
+        - name: changes-more-than-metadata
+          expression: request.operation != 'UPDATE' || size(object) != size(oldObject) || object.exists(key, key != 'metadata' && !(key in oldObject && object[key] == oldObject[key]))
     - name: validation.azureasomanagedcluster.infrastructure.cluster.x-k8s.io
       path: /validate-infrastructure-cluster-x-k8s-io-v1beta1-azureasomanagedcluster
       rules:
@@ -275,6 +317,9 @@ webhook:
           operations:
             - CREATE
             - UPDATE
+      matchConditions:
+        - name: changes-more-than-metadata
+          expression: request.operation != 'UPDATE' || size(object) != size(oldObject) || object.exists(key, key != 'metadata' && !(key in oldObject && object[key] == oldObject[key]))
     - name: validation.azuremanagedcontrolplanetemplate.infrastructure.cluster.x-k8s.io
       path: /validate-infrastructure-cluster-x-k8s-io-v1beta1-azuremanagedcontrolplanetemplate
       rules:
@@ -287,6 +332,9 @@ webhook:
           operations:
             - CREATE
             - UPDATE
+      matchConditions:
+        - name: changes-more-than-metadata
+          expression: request.operation != 'UPDATE' || size(object) != size(oldObject) || object.exists(key, key != 'metadata' && !(key in oldObject && object[key] == oldObject[key]))
     - name: validation.azuremanagedmachinepool.infrastructure.cluster.x-k8s.io
       path: /validate-infrastructure-cluster-x-k8s-io-v1beta1-azuremanagedmachinepool
       rules:
@@ -300,6 +348,9 @@ webhook:
             - CREATE
             - UPDATE
             - DELETE
+      matchConditions:
+        - name: changes-more-than-metadata
+          expression: request.operation != 'UPDATE' || size(object) != size(oldObject) || object.exists(key, key != 'metadata' && !(key in oldObject && object[key] == oldObject[key]))
     - name: validation.azuremanagedmachinepooltemplate.infrastructure.cluster.x-k8s.io
       path: /validate-infrastructure-cluster-x-k8s-io-v1beta1-azuremanagedmachinepooltemplate
       rules:
@@ -312,6 +363,9 @@ webhook:
           operations:
             - CREATE
             - UPDATE
+      matchConditions:
+        - name: changes-more-than-metadata
+          expression: request.operation != 'UPDATE' || size(object) != size(oldObject) || object.exists(key, key != 'metadata' && !(key in oldObject && object[key] == oldObject[key]))
 convertedResources: []
 webhookVersions:
   azureclusters.infrastructure.cluster.x-k8s.io:

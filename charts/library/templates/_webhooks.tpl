@@ -31,7 +31,7 @@ webhooks:
     failurePolicy: Fail
     matchPolicy: Equivalent
     sideEffects: None
-    rules: {{- toYaml .rules | nindent 6 }}
+    {{- pick . "rules" "matchConditions" | toYaml | nindent 4 }}
   {{- end }}
 {{- end }}
 {{- end }}

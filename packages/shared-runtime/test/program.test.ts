@@ -1,12 +1,13 @@
 import { fileURLToPath } from 'node:url';
 import { describe, expect, test } from '@jest/globals';
-import { run, useSandbox } from '@pentad/sandbox/testing';
+import { freePort, LOOPBACK, QUICK_NODE, run, useSandbox } from '@pentad/sandbox/testing';
 import { Lease } from '../src/api/builtin.ts';
 import { defineKind } from '../src/api/kind.ts';
 import { apiErrorOf } from '../src/client/api-error.ts';
 import { TOPOLOGY_DRY_RUN_ANNOTATION } from '../src/cluster-api/names.ts';
 import { findCondition } from '../src/conditions/condition.ts';
-import { Gadget } from './gadgets/src/provider.ts';
+import { admissionOf } from '../src/manifests/registrations.ts';
+import { Gadget, provider } from './gadgets/src/provider.ts';
 
 const sandbox = await useSandbox({ providers: [fileURLToPath(new URL('gadgets', import.meta.url))] });
 const { client } = sandbox;
@@ -57,6 +58,34 @@ describe('webhooks behind the API server', () => {
     const patch = ['patch', 'gadget/a', '-n', ref.namespace, '--type=merge', '-p', '{"spec":{"size":101}}'];
     expect((await sandbox.kubectl(patch)).stderr).toContain('Warning: sandbox-admin asks for a lot');
   });
+
+  test.concurrent(
+    'while no Pod answers, only metadata can change, and only past a mutator that is specOnly',
+    async () => {
+      const ref = await gadget({ size: 1 });
+      const namespaceSelector = { matchLabels: { 'kubernetes.io/metadata.name': ref.namespace } };
+      const url = `https://${LOOPBACK}:${await freePort()}`;
+      const registerUnserved = (specOnly) => {
+        const webhooks = provider.webhooks.map((webhook) => ({ ...webhook, specOnly }));
+        const configurations = admissionOf(
+          { install: { prefix: `first-${ref.namespace}` }, webhooks },
+          { clientConfig: () => ({ url }) },
+        );
+        for (const webhook of configurations.flatMap((each) => each.webhooks))
+          Object.assign(webhook, { namespaceSelector });
+        return sandbox.apply(configurations);
+      };
+      const isStopped = (patch) =>
+        expect(client.patch(Gadget, { ...ref, dryRun: true }, patch)).rejects.toThrow('failed calling webhook');
+      const marks = { metadata: { labels: { a: 'b' }, finalizers: ['test.example/held'] } };
+
+      await registerUnserved(false);
+      await sandbox.eventually(() => isStopped(marks));
+      await registerUnserved(true);
+      await sandbox.eventually(() => client.patch(Gadget, ref, marks));
+      for (const spec of [{ size: 2 }, { size: null }, { mood: 'calm' }, null]) await isStopped({ spec });
+    },
+  );
 
   test.concurrent('a round trip through the older version loses nothing', async () => {
     const ref = await gadget({ size: 1, region: 'south', mood: 'calm' });
@@ -152,7 +181,7 @@ describe('the program', () => {
     [['help'], 0, /--sync-period duration/],
     [['--help'], 0, /--sync-period duration\n.*\(default 10m\)/],
   ])('%j exits %i with a short message', async (args, code, message) => {
-    const result = await run(process.execPath, [sandbox.bundle('gadgets'), ...args], { cwd: sandbox.directory() });
+    const result = await run(QUICK_NODE, [sandbox.bundle('gadgets'), ...args], { cwd: sandbox.directory() });
     expect([result.code, result.stdout + result.stderr]).toEqual([code, expect.stringMatching(message)]);
   });
 });

@@ -117,10 +117,14 @@ export const aksWebhooks: AdmissionWebhook[] = [
       yield* controlPlaneUpdateProblems(oldObject.spec.template.spec, spec, TEMPLATE);
   }),
 
-  defaults(AzureManagedMachinePool, ({ object: { spec, metadata } }) => {
-    spec.name ||= metadata.name;
-    (metadata.labels ??= {})[POOL_MODE_LABEL] = spec.mode;
-  }),
+  defaults(
+    AzureManagedMachinePool,
+    ({ object: { spec, metadata } }) => {
+      spec.name ||= metadata.name;
+      (metadata.labels ??= {})[POOL_MODE_LABEL] = spec.mode;
+    },
+    { specOnly: false },
+  ),
   {
     ...poolRules,
     operations: ['CREATE', 'UPDATE', 'DELETE'],

@@ -2,6 +2,7 @@ import { crdOf, type CrdManifest } from '../api/crd.ts';
 import { needsConversion, withConversionWebhook } from '../api/resource.ts';
 import type { JsonObject } from '../base/json.ts';
 import type { Provider } from '../provider/provider.ts';
+import type { AdmissionWebhook } from '../webhook/admission.ts';
 
 /** How the API server reaches a provider's webhooks, and learns to trust them. */
 export interface WebhookEndpoint {
@@ -20,6 +21,26 @@ export function crdsOf({ resources }: Provider, endpoint: WebhookEndpoint): CrdM
   });
 }
 
+/** The same test as the server makes of each review, so that such an update works while no Pod answers. */
+const CHANGES_MORE_THAN_METADATA = {
+  name: 'changes-more-than-metadata',
+  expression: [
+    "request.operation != 'UPDATE'",
+    'size(object) != size(oldObject)',
+    "object.exists(key, key != 'metadata' && !(key in oldObject && object[key] == oldObject[key]))",
+  ].join(' || '),
+};
+
+/** Which requests the API server sends to a webhook. */
+export function matchOf(webhook: AdmissionWebhook): JsonObject {
+  const { kind, operations } = webhook;
+  const skipsMetadata = operations.includes('UPDATE') && (webhook.type === 'validating' || webhook.specOnly);
+  return {
+    rules: [{ apiGroups: [kind.group], apiVersions: [kind.version], resources: [kind.plural], operations }],
+    ...(skipsMetadata && { matchConditions: [CHANGES_MORE_THAN_METADATA] }),
+  };
+}
+
 export function admissionOf({ install, webhooks }: Provider, endpoint: WebhookEndpoint): JsonObject[] {
   const kinds = { mutating: 'MutatingWebhookConfiguration', validating: 'ValidatingWebhookConfiguration' };
   return Object.entries(kinds)
@@ -29,10 +50,10 @@ export function admissionOf({ install, webhooks }: Provider, endpoint: WebhookEn
       metadata: { name: `${install.prefix}-${type}-webhook-configuration`, annotations: endpoint.annotations },
       webhooks: webhooks
         .filter((webhook) => webhook.type === type)
-        .map(({ name, path, kind, operations }) => ({
-          name,
-          clientConfig: endpoint.clientConfig(path),
-          rules: [{ apiGroups: [kind.group], apiVersions: [kind.version], resources: [kind.plural], operations }],
+        .map((webhook) => ({
+          name: webhook.name,
+          clientConfig: endpoint.clientConfig(webhook.path),
+          ...matchOf(webhook),
           admissionReviewVersions: ['v1'],
           failurePolicy: 'Fail',
           matchPolicy: 'Equivalent',

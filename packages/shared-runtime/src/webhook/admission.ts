@@ -52,6 +52,8 @@ interface Validator<T extends KubeObject> {
 interface Defaulter<T extends KubeObject> {
   /** Changes `request.object` in place. A second call must change nothing, and only CREATE may add random values. */
   mutate(request: AdmissionRequest<T>): void | Promise<void>;
+  /** It changes no metadata, so the API server need not call it for an update of metadata alone. */
+  specOnly?: boolean;
 }
 
 export type ValidatingWebhook = Route & { type: 'validating' } & Validator<KubeObject>;

@@ -8,7 +8,7 @@ import {
   type Provider,
 } from '@pentad/shared-runtime';
 import { valueAt, type JsonObject } from '@pentad/shared-runtime/data';
-import { defaultOf, healthPortOf, RUNTIME_ENV } from '@pentad/shared-runtime/manifests';
+import { defaultOf, healthPortOf, matchOf, RUNTIME_ENV } from '@pentad/shared-runtime/manifests';
 import { providerLabel } from '../clusterctl/identity.ts';
 
 /** What the library chart needs to know of a provider: `files/provider.yaml`. */
@@ -52,11 +52,7 @@ function webhookData(provider: Provider): JsonObject {
   const ofType = (type: AdmissionWebhook['type']): JsonObject[] =>
     provider.webhooks
       .filter((webhook) => webhook.type === type)
-      .map(({ name, path, operations, kind }) => ({
-        name,
-        path,
-        rules: [{ apiGroups: [kind.group], apiVersions: [kind.version], resources: [kind.plural], operations }],
-      }));
+      .map((webhook) => ({ name: webhook.name, path: webhook.path, ...matchOf(webhook) }));
   return {
     port: defaultOf(provider, 'webhook-port'),
     certDir: defaultOf(provider, 'webhook-cert-dir'),
