@@ -14,7 +14,7 @@ const [sandbox, workload] = await Promise.all([
   usePrivateSandbox({ core: false, crds: RANCHER_CRDS }),
 ]);
 const { client } = sandbox;
-const options = { sharedWorkloads: true, tls: await underIssuingAuthority(sandbox.directory()) };
+const options = { sharedWorkloads: true, keepsNamespaces: true, tls: await underIssuingAuthority(sandbox.directory()) };
 const rancher = await RancherStandIn.start(sandbox, options);
 sandbox.defer(() => rancher.stop());
 await rancher.acceptAgentsFrom(workload);
@@ -90,25 +90,6 @@ describe('importing', () => {
     await world.record('plain', ({ metadata }) => expect(metadata.labels.after).toBe('unlabelling'));
   });
 
-  test.concurrent('labels keep reaching Rancher, and only those that were copied are removed', async () => {
-    await world.cluster('labels', { labels: { [AUTO_IMPORT]: '1', env: 'dev', team: 'a', 'cluster.x-k8s.io/x': 'y' } });
-    const { metadata } = await world.imported('labels');
-    await client.patch(ManagementCluster, metadata, { metadata: { labels: { theirs: 'kept' } } });
-    await world.patch('labels', { labels: { env: 'prod', team: null } });
-    const expected = { ...world.ownerLabels('labels'), env: 'prod', theirs: 'kept' };
-    await world.record('labels', (record) => expect(record.metadata.labels).toEqual(expected));
-  });
-
-  test.concurrent('the description follows edits of its annotation', async () => {
-    await world.cluster('described', { annotations: { [`${C}cluster-description`]: 'one' } });
-    const described = (text) => world.record('described', ({ spec }) => expect(spec.description).toBe(text));
-    await described('one');
-    await world.patch('described', { annotations: { [`${C}cluster-description`]: 'two' } });
-    await described('two');
-    await world.patch('described', { annotations: null });
-    await described('CAPI cluster imported to Rancher');
-  });
-
   test.concurrent(
     'a kubeconfig that the workload cluster rejects is named and counted, costs Rancher no download, and can be fixed',
     async () => {
@@ -127,10 +108,37 @@ describe('importing', () => {
       await world.imported('expired');
     },
   );
+});
 
-  test.concurrent('an annotation picks the Fleet workspace', async () => {
-    await world.cluster('edge', { annotations: { [`${C}fleet-workspace`]: 'fleet-edge' } });
-    expect((await world.imported('edge')).spec.fleetWorkspaceName).toBe('fleet-edge');
+describe('an imported cluster', () => {
+  const description = (text) => ({ [`${C}cluster-description`]: text });
+  let record;
+  beforeAll(async () => {
+    await world.cluster('edited', {
+      labels: { [AUTO_IMPORT]: '1', env: 'dev', team: 'a', 'cluster.x-k8s.io/x': 'y' },
+      annotations: { ...description('one'), [`${C}fleet-workspace`]: 'fleet-edge' },
+    });
+    record = await world.imported('edited');
+  });
+
+  test('has the Fleet workspace that an annotation picks', () => {
+    expect(record.spec.fleetWorkspaceName).toBe('fleet-edge');
+  });
+
+  test('keeps passing its labels to Rancher, and only those that were copied are removed', async () => {
+    await client.patch(ManagementCluster, record.metadata, { metadata: { labels: { theirs: 'kept' } } });
+    await world.patch('edited', { labels: { env: 'prod', team: null } });
+    const expected = { ...world.ownerLabels('edited'), env: 'prod', theirs: 'kept' };
+    await world.record('edited', ({ metadata }) => expect(metadata.labels).toEqual(expected));
+  });
+
+  test('has a description that follows edits of its annotation', async () => {
+    const described = (text) => world.record('edited', ({ spec }) => expect(spec.description).toBe(text));
+    await described('one');
+    await world.patch('edited', { annotations: description('two') });
+    await described('two');
+    await world.patch('edited', { annotations: description(null) });
+    await described('CAPI cluster imported to Rancher');
   });
 });
 
@@ -200,31 +208,20 @@ describe('the manifest download', () => {
     await world.expectNoToken('private', await world.imported('private'));
   });
 
-  test('system-store does not trust cacerts', async () => {
+  test('an error body, a manifest past the limit and system-store each stop it by name, with no token', async () => {
+    const fails = (text) => world.event('refused', 'ManifestDownloadFailed', text);
     await rancher.setSetting('agent-tls-mode', 'system-store');
-    await world.cluster('lax');
-    await world.event('lax', 'ManifestDownloadFailed', 'certificate');
-    await world.remove('lax');
-  });
+    await world.cluster('refused');
+    await fails('certificate');
 
-  test.each([
-    [
-      'an error body is never taken for the manifest',
-      'refused',
-      { status: 500, body: 'apiVersion: v1\nkind: Namespace\nmetadata: {name: oops}' },
-      'answered 500',
-    ],
-    [
-      'a manifest past the limit is refused by name',
-      'huge',
-      { status: 200, body: '#'.repeat(5 * 2 ** 20) },
-      'import manifest is larger than the limit of 4 MiB',
-    ],
-  ])('%s', async (_, name, fault, text) => {
-    const mend = rancher.inject(fault);
-    await world.cluster(name);
-    await world.event(name, 'ManifestDownloadFailed', text).finally(mend);
-    await world.expectNoToken(name, await world.imported(name));
+    const mendError = rancher.inject({ status: 500, body: 'apiVersion: v1\nkind: Namespace\nmetadata: {name: oops}' });
+    await rancher.resetSettings();
+    await fails('answered 500');
+    const mendSize = rancher.inject({ status: 200, body: '#'.repeat(5 * 2 ** 20) });
+    mendError();
+    await fails('import manifest is larger than the limit of 4 MiB').finally(mendSize);
+
+    await world.expectNoToken('refused', await world.imported('refused'));
     expect(await workload.client.find(Namespace, { name: 'oops' })).toBeUndefined();
   });
 
@@ -336,6 +333,39 @@ test('a creation that lands after it was given up on, or whose reply is lost, ma
   expect((await own.imported('copy')).metadata.name).not.toBe(metadata.name);
   await own.controller.kill();
 });
+
+test('a controller that is killed at each write of an import and a removal never makes a second record', async () => {
+  const own = await newWorld();
+  const killed = [];
+  /** Lets one write land at a time, each from a new process. */
+  const stepUntil = async (isDone) => {
+    while (!(await isDone())) {
+      const proxy = await sandbox.proxy();
+      proxy.atWrite(1, () => own.controller.kill());
+      await own.launch({ proxy, wait: false });
+      await sandbox.eventually(async () => !own.controller.running || isDone());
+      await own.controller.kill();
+      killed.push(
+        ...proxy
+          .writes()
+          .slice(0, 1)
+          .map(({ verb, resource }) => `${verb} ${resource}`),
+      );
+      expect((await own.records('c')).length).toBeLessThanOrEqual(1);
+    }
+  };
+  await own.cluster('c');
+  await stepUntil(async () => Boolean(await rancher.readyRecordOf(own.ref('c'))));
+  await rancher.remove((await own.record('c')).metadata.name);
+  await stepUntil(async () => !(await own.records('c'))[0]?.metadata.finalizers.includes(FINALIZER));
+  // No controller runs, so the Cluster was marked before its record was released.
+  await own.marked('c');
+  // How many lives it takes varies, since two reconcilers may write at once.
+  expect(killed).toEqual(
+    expect.arrayContaining(['patch clusters', 'create clusters', 'create clusterregistrationtokens']),
+  );
+  expect(killed.length).toBeGreaterThanOrEqual(5);
+}, 180_000);
 
 test('a removal from Rancher is reported only once it is stored', async () => {
   const own = await newWorld();

@@ -11,6 +11,7 @@ import { ImportWorld, PROVIDER } from './import-world.ts';
 import { testRestarts } from './provider-restarts.ts';
 import { deploymentOf, LABEL, metadataFile, ProviderWorld, roleOf, WITH_CERT_MANAGER } from './provider-world.ts';
 import { testSafety } from './provider-safety.ts';
+import { testRealBundle } from './real-bundle.ts';
 import { startWebServer } from './web-server.ts';
 
 // A cluster of its own: it has no Rancher until the last tests.
@@ -341,5 +342,7 @@ test('with no Rancher in the cluster, an import says so and its Cluster can stil
 });
 
 describe('safety', () => testSafety({ world }));
+
+describe('a real bundle', () => testRealBundle({ world, web }));
 
 describe('after a restart', () => testRestarts({ world, web, launch, running: controller }));

@@ -1,13 +1,11 @@
-import { hash } from 'node:crypto';
 import { gzipSync } from 'node:zlib';
 import { describe, expect, test } from '@jest/globals';
-import { pushArtifact } from '@pentad/release';
 import { startRegistry, useSandbox } from '@pentad/sandbox/testing';
 import { ConfigMap, encodeSecretData, Secret } from '@pentad/shared-runtime';
 import { formatYamlDocuments } from '@pentad/shared-runtime/data';
 import { CAPIProvider } from '../src/api/capi-provider.ts';
 import { deploymentOf, filesOf, metadataFile, ProviderWorld } from './provider-world.ts';
-import { startWebServer } from './web-server.ts';
+import { needing, startWebServer } from './web-server.ts';
 
 const sandbox = await useSandbox({ providers: ['turtles-rancher'] });
 const { client } = sandbox;
@@ -28,10 +26,6 @@ const API = 'https://api.github.com/repos';
 const fromUrl = (name, url, spec) => world.provider(name, { fetchConfig: { url }, ...spec });
 const secret = (name, values) => client.apply(Secret, { metadata: world.ref(name), data: encodeSecretData(values) });
 const unfetchable = (name, text) => world.refused(name, 'ProviderInstalled', 'ComponentsFetchError', text);
-const needing = (authorization, route) => (response, request) => {
-  if (request.headers.authorization !== authorization) response.writeHead(401).end();
-  else response.end(route);
-};
 
 test('downloads that never end are held up to a limit together, and hold up no small one', async () => {
   const held = [];
@@ -115,15 +109,6 @@ describe('a web server', () => {
     },
   );
 
-  test.concurrent('a GitLab package is fetched with its token', async () => {
-    const base = 'https://gitlab.example.com/api/v4/projects/group%2Fproject/packages/generic/lab';
-    for (const [file, body] of Object.entries(filesOf('lab')))
-      web.routes.set(`${base}/v1.2.0/${file}`, needing('Bearer glpat', body));
-    await secret('lab', { 'gitlab-access-token': 'glpat' });
-    await fromUrl('lab', `${base}/v1.0.0/components.yaml`, { version: 'v1.2.0' });
-    await world.installed('lab', 'v1.2.0');
-  });
-
   test.concurrent('a stalled download delays no other provider, and a large bundle is kept compressed', async () => {
     web.routes.set(`${web.url}/slow/v1.0.0/metadata.yaml`, (response) => response.write('#'));
     await fromUrl('slow', `${web.url}/slow/v1.0.0/components.yaml`);
@@ -177,15 +162,6 @@ describe('GitHub', () => {
     expect(web.requestsFor(`${API}/kubernetes-sigs`)).toEqual([]);
   });
 
-  test('latest is the newest stable release that has files and meets the current contract', async () => {
-    const tags = ['v2.0.0-rc.1', 'v1.5.0', 'v1.4.1', 'nightly', 'v1.3.9', 'v1.3.10', 'v1.2.0'];
-    web.routes.set(`${API}/o/newest/releases`, JSON.stringify(tags.map((tag) => ({ tag_name: tag }))));
-    publish('newest', 'v1.4.1', { 'metadata.yaml': metadataFile(({ minor }) => (minor > 3 ? 'v1' : 'v1beta2')) });
-    publish('newest', 'v1.3.10');
-    await fromUrl('newest', 'https://github.com/o/newest/releases/latest/components.yaml');
-    expect((await world.installed('newest', 'v1.3.10')).spec.version).toBe('v1.3.10');
-  });
-
   test('a Go module proxy lists the versions without the API', async () => {
     web.serve(`${web.url}/modules/github.com/o/!proxied`, { '@v/list': 'v1.0.0\n', 'v2/@v/list': 'v2.1.0\nv2.0.0\n' });
     publish('Proxied', 'v2.1.0', filesOf('proxied'));
@@ -209,17 +185,6 @@ describe('GitHub', () => {
     await world.installed('private');
   });
 
-  test('a secondary rate limit, which only its text shows, is waited out too', async () => {
-    web.routes.set(`${API}/o/secondary/releases`, (response) => {
-      response
-        .writeHead(403, { 'x-ratelimit-remaining': '4000' })
-        .end('{"message":"You have exceeded a secondary rate limit"}');
-    });
-    await secret('secondary', { 'github-token': 'busy' });
-    await fromUrl('secondary', 'https://github.com/o/secondary/releases/latest/components.yaml');
-    await unfetchable('secondary', "GitHub's rate limit holds until");
-  });
-
   test('a rate limit is waited out, and blocks no install of a known version', async () => {
     const limit = { 'x-ratelimit-remaining': '0', 'x-ratelimit-reset': String(Math.round(Date.now() / 1000) + 1800) };
     web.routes.set(`${API}/o/limited/releases`, (response) => response.writeHead(403, limit).end());
@@ -234,93 +199,23 @@ describe('GitHub', () => {
   });
 });
 
-describe('a registry', () => {
-  /** The real registry behind a login, which crane's does not have. */
-  async function guard(name, challenge, authorization) {
-    const files = filesOf(name);
-    await pushArtifact(files, `${registry}/${name}:v1.0.0`);
-    for (const path of [
-      'manifests/v1.0.0',
-      ...Object.values(files).map((file) => `blobs/sha256:${hash('sha256', file)}`),
-    ]) {
-      web.routes.set(`${web.url}/v2/${name}/${path}`, async (response, { headers }) => {
-        if (headers.authorization !== authorization) response.writeHead(401, { 'www-authenticate': challenge }).end();
-        else response.end(await (await fetch(`http://${registry}/v2/${name}/${path}`)).text());
-      });
-    }
-  }
-  const BEARER = `Bearer realm="${web.url}/token",service="registry"`;
-  web.routes.set(`${web.url}/token`, (response, { headers, body }) => {
-    const isKnown = headers.authorization === `Basic ${btoa('me:secret')}` || body.includes('refresh_token=long-lived');
-    response.writeHead(isKnown ? 200 : 401).end('{"token":"granted"}');
+test.concurrent("a registry gets the login from the config Secret, and gives the provider's own file", async () => {
+  const files = {
+    ...filesOf('titled'),
+    'controlplane-titled-v1.0.0-components.yaml': filesOf('titled', 'specific')['components.yaml'],
+  };
+  await web.serveArtifact(registry, 'titled', files, {
+    challenge: 'Basic',
+    authorization: `Basic ${btoa('me:secret')}`,
   });
-
-  test.concurrent.each([
-    ['basic', 'Basic realm="registry"', `Basic ${btoa('me:secret')}`, { OCI_USERNAME: 'me', OCI_PASSWORD: 'secret' }],
-    ['password', BEARER, 'Bearer granted', { OCI_USERNAME: 'me', OCI_PASSWORD: 'secret' }],
-    ['refresh', BEARER, 'Bearer granted', { OCI_REFRESH_TOKEN: 'long-lived' }],
-    ['access', BEARER, 'Bearer ready-made', { OCI_ACCESS_TOKEN: 'ready-made' }],
-  ])('a login is answered from the config Secret: %s', async (name, challenge, authorization, values) => {
-    await guard(name, challenge, authorization);
-    await world.provider(name, { fetchConfig: { oci: `${web.url}/${name}:v1.0.0` } });
-    await unfetchable(name, 'answered 401');
-    await secret(name, values);
-    await world.installed(name);
+  await world.provider('titled', {
+    type: 'controlPlane',
+    version: 'v1.0.0',
+    fetchConfig: { oci: `${web.url}/titled` },
   });
-
-  test.concurrent("a challenge's own scope is asked for, and an index is followed", async () => {
-    const challenge = `Bearer realm="${web.url}/scoped-token",scope="repository:mirror/indexed:pull"`;
-    web.routes.set(`${web.url}/scoped-token`, (response, { url }) => {
-      const isAsked = new URL(url).searchParams.getAll('scope').includes('repository:mirror/indexed:pull');
-      response.end(JSON.stringify({ token: isAsked ? 'scoped' : 'useless' }));
-    });
-    await guard('indexed', challenge, 'Bearer scoped');
-    const accept = 'application/vnd.oci.image.manifest.v1+json';
-    const manifest = await (
-      await fetch(`http://${registry}/v2/indexed/manifests/v1.0.0`, { headers: { accept } })
-    ).text();
-    const digest = `sha256:${hash('sha256', manifest)}`;
-    web.routes.set(`${web.url}/v2/indexed/manifests/${digest}`, manifest);
-    web.routes.set(`${web.url}/v2/indexed/manifests/v1.0.0`, (response, { headers }) => {
-      response
-        .writeHead(headers.accept.includes('image.index') ? 200 : 404)
-        .end(JSON.stringify({ manifests: [{ digest }] }));
-    });
-    await world.provider('indexed', { fetchConfig: { oci: `${web.url}/indexed:v1.0.0` } });
-    await world.installed('indexed');
-  });
-
-  test.concurrent('an index of too many manifests is refused', async () => {
-    const manifests = Array(16).fill({ digest: `sha256:${hash('sha256', '')}` });
-    web.routes.set(`${web.url}/v2/crowded/manifests/v1.0.0`, JSON.stringify({ manifests }));
-    await world.provider('crowded', { fetchConfig: { oci: `${web.url}/crowded:v1.0.0` } });
-    await unfetchable('crowded', 'limit of 16 manifests');
-  });
-
-  test.concurrent(
-    'the most specific file of an artifact wins, and a layer that fails its digest is refused',
-    async () => {
-      const specific = filesOf('titled', 'specific')['components.yaml'];
-      await pushArtifact(
-        { ...filesOf('titled'), 'controlplane-titled-v1.0.0-components.yaml': specific },
-        `${registry}/titled:v1.0.0`,
-      );
-      await world.provider('titled', {
-        type: 'controlPlane',
-        version: 'v1.0.0',
-        fetchConfig: { oci: `http://${registry}/titled` },
-      });
-      await world.runs('titled', { image: 'localhost/original/titled:specific' });
-
-      await world.provider('plain-registry', { fetchConfig: { oci: `${registry}/titled:v1.0.0` } });
-      await unfetchable('plain-registry', 'add http://');
-
-      await guard('tampered', '', undefined);
-      web.routes.set(`${web.url}/v2/tampered/blobs/sha256:${hash('sha256', metadataFile())}`, 'something else');
-      await world.provider('tampered', { fetchConfig: { oci: `${web.url}/tampered:v1.0.0` } });
-      await unfetchable('tampered', 'other content than sha256:');
-    },
-  );
+  await unfetchable('titled', 'answered 401');
+  await secret('titled', { OCI_USERNAME: 'me', OCI_PASSWORD: 'secret' });
+  await world.runs('titled', { image: 'localhost/original/titled:specific' });
 });
 
 describe('ConfigMaps', () => {

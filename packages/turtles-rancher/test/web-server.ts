@@ -1,11 +1,19 @@
+import { hash } from 'node:crypto';
 import { writeFileSync } from 'node:fs';
 import { createServer } from 'node:http';
 import { createServer as createTlsServer } from 'node:https';
 import path from 'node:path';
 import { text } from 'node:stream/consumers';
+import { pushArtifact } from '@pentad/release';
 import { listen, LOOPBACK, servingCertificate } from '@pentad/sandbox';
 
 const PUBLIC_HOSTS = ['github.com', 'api.github.com', 'gitlab.example.com'];
+
+/** A route that answers only with this login. */
+export const needing = (authorization, body) => (response, request) => {
+  if (request.headers.authorization !== authorization) response.writeHead(401).end();
+  else response.end(body);
+};
 
 /**
  * A web server on loopback. As a proxy it answers every tunnel itself and dials nobody, so a controller that is given
@@ -44,6 +52,17 @@ export async function startWebServer(sandbox) {
     requestsFor: (part) => requests.filter((request) => request.url.includes(part)),
     serve(base, files) {
       for (const [name, body] of Object.entries(files)) routes.set(`${base}/${name}`, body);
+    },
+    /** Pushes v1.0.0 to the real registry, and serves that behind a login, which crane's does not have. */
+    async serveArtifact(registry, name, files, { challenge, authorization } = {}) {
+      await pushArtifact(files, `${registry}/${name}:v1.0.0`);
+      const blobs = Object.values(files).map((file) => `blobs/sha256:${hash('sha256', file)}`);
+      for (const part of ['manifests/v1.0.0', ...blobs]) {
+        routes.set(`${url}/v2/${name}/${part}`, async (response, { headers }) => {
+          if (headers.authorization !== authorization) response.writeHead(401, { 'www-authenticate': challenge }).end();
+          else response.end(await (await fetch(`http://${registry}/v2/${name}/${part}`)).text());
+        });
+      }
     },
   };
 }

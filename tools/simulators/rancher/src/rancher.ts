@@ -31,6 +31,8 @@ export interface RancherOptions {
   tokenInUrl?: boolean;
   /** Names each agent's Deployment after its record, so that one cluster can play many. Read on each use. */
   sharedWorkloads?: boolean;
+  /** Leaves a removed record's Namespace, whose deletion takes two requests for each kind that the cluster serves. */
+  keepsNamespaces?: boolean;
   /** How long each step takes. */
   delayMs?: number;
   /** What it serves, and puts into `cacerts`. By default, from an authority of its own. */

@@ -23,7 +23,7 @@ export function controlRecords(
   context: Context,
   workloads: Workload[],
 ): Controller<ManagementCluster> {
-  const { steps } = context;
+  const { steps, options } = context;
   const namespaces = manager.metadataInformer(Namespace);
 
   async function setUp({ object: record, client, signal }: Run<ManagementCluster>): Promise<void> {
@@ -69,7 +69,7 @@ export function controlRecords(
       async cleanup({ object: { metadata }, client, signal }) {
         const ready = (): Promise<void> => steps.before('cleanup', signal);
         await Promise.all(workloads.map((workload) => tryFewTimes(() => workload.startCleanup(metadata.name, ready))));
-        await client.delete(Namespace, { name: metadata.name });
+        if (!options.keepsNamespaces) await client.delete(Namespace, { name: metadata.name });
       },
     },
   });

@@ -25,7 +25,7 @@ export class Steps {
 /** What the stand-in's controllers share. */
 export interface Context {
   steps: Steps;
-  options: { namespace?: string; tokenInUrl?: boolean };
+  options: { namespace?: string; tokenInUrl?: boolean; keepsNamespaces?: boolean };
   /** Whether the record belongs to the namespace that the stand-in keeps to, if it keeps to one. */
   isOurs: (record: KubeObject) => boolean;
 }
