@@ -1,16 +1,16 @@
 import { copyFileSync, readFileSync, writeFileSync } from 'node:fs';
 import path from 'node:path';
 import { describe, expect, test } from '@jest/globals';
-import { Child, CORE_CRDS, PrivateSandbox, run } from '@pentad/sandbox';
+import { Child, CORE_CRDS, PrivateSandbox, QUICK_NODE, run } from '@pentad/sandbox';
 import { useSandbox } from '@pentad/sandbox/testing';
 import { CustomResourceDefinition } from '@pentad/shared-runtime';
+import { formatBundle } from '../src/talos/index.ts';
+import { bundle } from './talosctl/configs.ts';
 import { documents, PROVIDER, World } from './world.ts';
 
 const sandbox = await useSandbox({ providers: [PROVIDER] });
 const inPackage = (file) => path.join(import.meta.dirname, '..', file);
-const main = path.join(sandbox.directory(), 'main.mjs');
-copyFileSync(sandbox.bundle(PROVIDER), main);
-const program = (args, input) => run(process.execPath, [main, ...args], { input });
+const program = (args, input) => run(QUICK_NODE, [sandbox.bundle(PROVIDER), ...args], { input });
 const QUIET = ['--webhook-port=0', '--health-addr=0', '--diagnostics-address=0'];
 
 function expectRefusal({ code, stderr }, cause) {
@@ -32,6 +32,8 @@ test('the bundle alone serves a cluster that has only the CRDs, but not one that
   const crdFile = inPackage('config/crd/bootstrap.cluster.x-k8s.io_talosconfigs.yaml');
   expect(await bare.kubectl(['apply', '-f', inPackage('config/crd')])).toMatchObject({ code: 0 });
   await bare.kubectl(['wait', '--for=condition=Established', '-f', crdFile]);
+  const main = path.join(sandbox.directory(), 'main.mjs');
+  copyFileSync(sandbox.bundle(PROVIDER), main);
   const controller = new Child(process.execPath, [main, ...args], { name: PROVIDER });
   bare.defer(() => controller.kill());
   const world = await World.create(bare, { launch: false });
@@ -48,9 +50,12 @@ test('the bundle alone serves a cluster that has only the CRDs, but not one that
 describe('render', () => {
   const config = (name, spec) => JSON.stringify({ kind: 'TalosConfig', metadata: { name }, spec });
   const worker = { generateType: 'worker', talosVersion: 'v1.6' };
+  // For the examples, whose throwaway secrets would have an RSA key, which takes a second to make.
+  const secrets = path.join(sandbox.directory(), 'secrets.yaml');
+  writeFileSync(secrets, formatBundle(bundle));
 
   test('prints what a template would give, with the Secrets beside it', async () => {
-    const { code, stdout } = await program(['render', inPackage('examples/workers.yaml')]);
+    const { code, stdout } = await program(['render', '--secrets', secrets, inPackage('examples/workers.yaml')]);
     expect(code).toBe(0);
     await new World(sandbox).validate(stdout);
     expect(stdout).toContain('example.com/machine: workers');
@@ -62,7 +67,7 @@ describe('render', () => {
       '\n',
       '\r\n',
     );
-    const { code, stdout, stderr } = await program(['render', '--name', 'demo-cp-2'], saved);
+    const { code, stdout, stderr } = await program(['render', '--secrets', secrets, '--name', 'demo-cp-2'], saved);
     expect({ code, stderr }).toEqual({ code: 0, stderr: '' });
     const [{ cluster }, { hostname }] = documents(stdout);
     expect(cluster).toMatchObject({ clusterName: 'demo', controlPlane: { endpoint: 'https://192.0.2.10:6443' } });

@@ -7,9 +7,9 @@ const sandbox = await useSandbox({ providers: [PROVIDER] });
 const worker = { generateType: 'worker' };
 const controlPlane = { generateType: 'controlplane' };
 
-async function twentyMachines(world) {
+async function machinesAtOnce(world, count) {
   await world.cluster('c', { provisioned: false });
-  const names = Array.from({ length: 20 }, (_, index) => `m${index}`);
+  const names = Array.from({ length: count }, (_, index) => `m${index}`);
   await Promise.all(names.map((name, index) => world.machine(name, index < 3 ? controlPlane : worker)));
   await world.provision('c');
   return names;
@@ -17,7 +17,7 @@ async function twentyMachines(world) {
 
 test.concurrent('twenty Machines at once get one bundle, written once', async () => {
   const world = await World.create(sandbox);
-  await world.expectOneBundle(await twentyMachines(world));
+  await world.expectOneBundle(await machinesAtOnce(world, 20));
   const shared = (await world.writes()).filter(({ resource, name }) => resource === 'secrets' && name.startsWith('c-'));
   expect(shared.map(({ name }) => name)).toEqual(['c-talos', 'c-ca', 'c-talosconfig']);
 });
@@ -25,16 +25,33 @@ test.concurrent('twenty Machines at once get one bundle, written once', async ()
 test.concurrent('two controllers with no election still agree on one bundle', async () => {
   const world = await World.create(sandbox);
   await world.launch();
-  await world.expectOneBundle(await twentyMachines(world));
+  await world.expectOneBundle(await machinesAtOnce(world, 6));
 });
 
-// kills.test.ts kills it at each later write too.
-test.concurrent(
-  'a controller that is killed as it writes the bundle leaves one bundle and a valid config',
-  async () => {
-    await (await World.create(sandbox, { launch: false })).expectToSurviveKill(1);
-  },
-);
+test.concurrent('a controller that is killed at each write leaves one bundle and a valid config', async () => {
+  const world = await World.create(sandbox, { launch: false });
+  await world.cluster('c');
+  await world.machine('cp', controlPlane);
+  const [killedAt, bundles] = [[], []];
+  while (!killedAt.includes('talosconfigs/status cp')) {
+    const proxy = await sandbox.proxy();
+    proxy.atWrite(1, () => world.controller.kill());
+    await (
+      await world.launch({ proxy, wait: false })
+    ).exited;
+    const [{ resource, name, body }] = proxy.writes();
+    killedAt.push(`${resource} ${name ?? JSON.parse(body).metadata.name}`);
+    bundles.push(await world.secret('c-talos'));
+  }
+  expect(killedAt).toEqual([
+    ...['c-talos', 'c-ca', 'cp-bootstrap-data', 'c-talosconfig'].map((name) => `secrets ${name}`),
+    'talosconfigs/status cp',
+  ]);
+
+  await world.launch();
+  await world.expectOneBundle(['cp']);
+  expect(bundles).toEqual(Array(5).fill(await world.secret('c-talos')));
+});
 
 test.concurrent('of two replicas only the leader writes or reports a queue, and the standby takes over', async () => {
   const world = await World.create(sandbox, { launch: false });

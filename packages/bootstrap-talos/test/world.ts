@@ -1,7 +1,7 @@
 import { writeFileSync } from 'node:fs';
 import path from 'node:path';
 import { expect } from '@jest/globals';
-import { run } from '@pentad/sandbox';
+import { BRIEF_CLI, run } from '@pentad/sandbox';
 import {
   controllerReference,
   decodeSecretData,
@@ -154,7 +154,7 @@ export class World {
     const file = path.join(directory, 'config.yaml');
     writeFileSync(file, text);
     const result = await run('talosctl', ['validate', '--mode=cloud', `--config=${file}`], {
-      env: { HOME: directory },
+      env: { ...BRIEF_CLI, HOME: directory },
     });
     expect(result).toMatchObject({ code: 0 });
   }
@@ -166,22 +166,6 @@ export class World {
     expect((await this.secret('c-ca'))['tls.crt']).toBe(bundle.certs.k8s.crt);
     await this.clientConfig(({ credentials }) => expect(credentials.ca).toBe(bundle.certs.os.crt));
     await this.validate(texts[0]);
-  }
-
-  /** Kills a first controller at this write for a new cluster, and lets a second one finish. */
-  async expectToSurviveKill(write) {
-    await this.cluster('c');
-    await this.machine('cp', { generateType: 'controlplane' });
-    const proxy = await this.sandbox.proxy();
-    proxy.atWrite(write, () => this.controller.kill());
-    const first = await this.launch({ proxy, wait: false });
-    await first.exited;
-    expect(proxy.writes()).toHaveLength(write);
-    const bundle = await this.secret('c-talos');
-
-    await this.launch();
-    await this.expectOneBundle(['cp']);
-    expect(await this.secret('c-talos')).toEqual(bundle);
   }
 
   writes() {

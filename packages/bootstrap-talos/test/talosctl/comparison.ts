@@ -28,11 +28,21 @@ function mismatches(ours, theirs, path = ''): string[] {
   return [`${path}: ours ${left}, talosctl ${right}`];
 }
 
+const unpatched = new Map<string, string>();
+
+function textOf(version: string, type: string) {
+  const key = `${version} ${type}`;
+  if (!unpatched.has(key)) unpatched.set(key, render(baseAt(version, { type })).text);
+  return unpatched.get(key);
+}
+
 /** The verdict is `same`, `both refuse`, the name of a listed difference, or `unexplained`. */
 export async function compareCase(seed: number) {
   const { version, type, patches } = drawCase(seed);
   const base = baseAt(version, { type });
-  const theirs = await patchConfig(render(base).text, patches).then(documentsOf, (error) => messageOf(error, Refusal));
+  const theirs = await patchConfig(textOf(version, type), patches).then(documentsOf, (error) =>
+    messageOf(error, Refusal),
+  );
   let ours;
   try {
     ours = render(base, patches).documents;
