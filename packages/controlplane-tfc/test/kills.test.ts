@@ -37,15 +37,16 @@ async function surviveKills(on, launch) {
 }
 
 test.concurrent(
-  'a kill at each call to the service gives no second run and no second destroy',
+  'a kill at each write to the service gives no second run and no second destroy',
   async () => {
     const on = await stage(sandbox, { launch: false });
     const seen = new Set();
-    const isFirst = onceEach(on, ({ route }) => route, seen);
+    // A kill at a read leaves what the one at the write before it does.
+    const isFirst = onceEach(on, ({ route }) => !route.startsWith('GET') && route, seen);
     on.simulator.inject(isFirst, { loseReply: () => on.controller.kill() }, Infinity);
     const starts = await surviveKills(on, () => on.launch({ wait: false }));
     expect([...seen].filter((call) => call.startsWith('POST /runs'))).toHaveLength(2);
-    expect(starts).toBeGreaterThan(12);
+    expect(starts).toBe(seen.size + 1);
   },
   300_000,
 );

@@ -134,55 +134,65 @@ test.concurrent('a locked workspace is named', async () => {
   expect(plane.runs).toEqual(['discarded']);
 });
 
-test.concurrent("a failed run shows the log's error, is tried again, and leaves the cluster available", async () => {
-  const plane = await controlPlane('flaky');
-  await plane.shows('Ready');
-  plane.editModule((text) => `${text}\nlocals { broken = var.nowhere }`);
-  await plane.change({ version: '1.34' });
-  const { status } = await plane.shows(
-    'RunErrored',
-    /tried again: Error: Reference to undeclared input variable.*"nowhere"/,
-  );
-  expect(status).toMatchObject({ ready: true, initialized: true, version: 'v1.33.0' });
-  expect(findCondition(status.conditions, 'Available').status).toBe('True');
-  const kubeconfig = await plane.kubeconfig();
-  await client.delete(Secret, plane.refTo('flaky-kubeconfig'));
-  await plane.eventually(async () => expect(await plane.kubeconfig()).toBe(kubeconfig));
-  await plane.eventually(async () => (await on.controller.metric('pentad_object_failing', { name: 'flaky' })) === 1);
-  expect(await on.controller.metric('controller_runtime_reconcile_errors_total')).toBeGreaterThan(0);
-  plane.editModule((text) => text);
-  await plane.has({ status: { version: 'v1.34.0' } });
-});
-
 test.concurrent(
-  'an output of the wrong type is named, the last good list stays, and sensitive elements do no harm',
+  "a failed run shows the log's error and is tried again, and a destroy that cannot run keeps the finalizer",
   async () => {
-    const nodes = await pool('typed');
-    const { spec } = await nodes.shows('Ready');
-    nodes.editModule((text) => text.replace('terraform_data.node[*].output', 'var.replicas == 3 ? [7] : null'));
-    await client.patch(MachinePool, nodes.ref, { spec: { replicas: 3 } });
-    expect((await nodes.shows('OutputsInvalid', /provider_id_list\[0\]/)).spec).toEqual(spec);
-    nodes.editModule((text) =>
-      text.replace(
-        'terraform_data.node[*].output',
-        '[for id in reverse(terraform_data.node[*].output) : sensitive(id)]',
-      ),
+    const plane = await controlPlane('flaky', { settings: { allowDestroyPlan: false } });
+    await plane.shows('Ready');
+    plane.editModule((text) => `${text}\nlocals { broken = var.nowhere }`);
+    await plane.change({ version: '1.34' });
+    const { status } = await plane.shows(
+      'RunErrored',
+      /tried again: Error: Reference to undeclared input variable.*"nowhere"/,
     );
-    await client.patch(MachinePool, nodes.ref, { spec: { replicas: 4 } });
-    await nodes.has({ spec: { providerIDList: [0, 1, 2, 3].map((index) => `local://typed/typed-${index}`) } });
+    expect(status).toMatchObject({ ready: true, initialized: true, version: 'v1.33.0' });
+    expect(findCondition(status.conditions, 'Available').status).toBe('True');
+    const kubeconfig = await plane.kubeconfig();
+    await client.delete(Secret, plane.refTo('flaky-kubeconfig'));
+    await plane.eventually(async () => expect(await plane.kubeconfig()).toBe(kubeconfig));
+    await plane.eventually(async () => (await on.controller.metric('pentad_object_failing', { name: 'flaky' })) === 1);
+    expect(await on.controller.metric('controller_runtime_reconcile_errors_total')).toBeGreaterThan(0);
+    plane.editModule((text) => text);
+    await plane.has({ status: { version: 'v1.34.0' } });
+
+    await client.delete(Cluster, plane.ref);
+    await plane.shows('DestroyNotAllowed');
+    await plane.setSecret('flaky-token', { token: 'expired' });
+    await plane.shows('Unauthorized');
+    plane.workspace.allowDestroyPlan = true;
+    plane.editModule(() => 'not terraform');
+    await plane.setSecret('flaky-token', { token: plane.token });
+    await plane.shows('RunErrored');
+    expect(await plane.kubeconfig()).toContain('clusters');
+    plane.editModule((text) => text);
+    await plane.gone();
+    expect(plane.runs.filter((run) => !run.endsWith('errored'))).toEqual(['applied', 'applied', 'destroy applied']);
   },
 );
 
-test.concurrent('a failed read never publishes a shorter list', async () => {
-  const nodes = await pool('unread');
-  const { spec } = await nodes.shows('Ready');
-  const isOurs = ({ path }) => nodes.workspace.states.some(({ id }) => path === `/state-versions/${id}/outputs`);
-  const callOff = simulator.inject(isOurs, { status: 502, body: '<html>' }, Infinity);
-  await client.patch(MachinePool, nodes.ref, { spec: { replicas: 3 } });
-  expect((await nodes.shows('RequestFailed', '502')).spec).toEqual(spec);
-  callOff();
-  await nodes.has({ status: { replicas: 3 } });
-});
+test.concurrent(
+  'the last good list stays through an output of the wrong type and a failed read, and sensitive elements do no harm',
+  async () => {
+    const nodes = await pool('typed');
+    const { spec } = await nodes.shows('Ready');
+    const scale = (replicas, list) => {
+      nodes.editModule((text) => text.replace('terraform_data.node[*].output', list));
+      return client.patch(MachinePool, nodes.ref, { spec: { replicas } });
+    };
+    await scale(3, 'var.replicas == 3 ? [7] : null');
+    expect((await nodes.shows('OutputsInvalid', /provider_id_list\[0\]/)).spec).toEqual(spec);
+
+    const known = nodes.workspace.states.length;
+    const isNew = ({ path }) =>
+      nodes.workspace.states.slice(known).some(({ id }) => path === `/state-versions/${id}/outputs`);
+    const callOff = simulator.inject(isNew, { status: 502, body: '<html>' }, Infinity);
+    await scale(4, '[for id in reverse(terraform_data.node[*].output) : sensitive(id)]');
+    expect((await nodes.shows('RequestFailed', '502')).spec).toEqual(spec);
+    callOff();
+    const providerIDList = [0, 1, 2, 3].map((index) => `local://typed/typed-${index}`);
+    await nodes.has({ spec: { providerIDList }, status: { replicas: 4 } });
+  },
+);
 
 test.concurrent('a missing, wrong or powerless token and a missing workspace are each named', async () => {
   const spec = { token: { secretKeyRef: { name: 'mine', key: 'k' } }, workspace: 'typo' };
@@ -219,31 +229,23 @@ test.concurrent('a configuration that the service cannot use is replaced', async
   expect(plane.runs).toEqual(['applied', 'applied']);
 });
 
-test.concurrent('the finalizer stays while the destroy is forbidden, unauthorized or failing', async () => {
-  const plane = await controlPlane('guarded', { settings: { allowDestroyPlan: false } });
-  await plane.shows('Ready');
-  await client.delete(Cluster, plane.ref);
-  await plane.shows('DestroyNotAllowed');
-  await plane.setSecret('guarded-token', { token: 'expired' });
-  await plane.shows('Unauthorized');
-  plane.workspace.allowDestroyPlan = true;
-  plane.editModule(() => 'not terraform');
-  await plane.setSecret('guarded-token', { token: plane.token });
-  await plane.shows('RunErrored');
-  expect(await plane.kubeconfig()).toContain('clusters');
-  plane.editModule((text) => text);
-  await plane.gone();
-  expect(plane.runs.filter((run) => run !== 'destroy errored')).toEqual(['applied', 'destroy applied']);
-});
-
-test.concurrent('a destroy with nothing to do completes it', async () => {
+test.concurrent('a run or a destroy with nothing to do is a success, and a pause holds the deletion', async () => {
   const plane = await controlPlane('empty');
   await plane.shows('Ready');
-  simulator.rerun({ ...plane.workspace.runs[0], isDestroy: true });
-  await plane.runsAre('applied', 'destroy applied');
+  await plane.change({ variables: [{ name: 'host', value: '127.0.0.1' }] });
+  await plane.has({ status: { terraform: { runStatus: 'planned_and_finished' } } });
+  await plane.shows('Ready');
+
+  await plane.pause(true);
+  const isPaused = async () => findCondition((await plane.get()).status.conditions, 'Paused');
+  await plane.eventually(async () => (await isPaused()).status === 'True');
   await plane.delete();
+  await plane.eventually(async () => (await isPaused()).observedGeneration === (await plane.get()).metadata.generation);
+  simulator.rerun({ ...plane.workspace.runs[0], isDestroy: true });
+  await plane.runsAre('applied', 'planned_and_finished', 'destroy applied');
+  await plane.pause(false);
   await plane.gone();
-  expect(plane.runs.at(-1)).toBe('destroy planned_and_finished');
+  expect(plane.runs.slice(3)).toEqual(['destroy planned_and_finished']);
 });
 
 test.concurrent("a Secret's value leaves the workspace, though the spec no longer lists it", async () => {
@@ -264,19 +266,6 @@ test.concurrent('a module that never planned needs no destroy', async () => {
   await plane.delete();
   await plane.gone();
   expect(new Set(plane.runs.filter((run) => run !== 'discarded'))).toEqual(new Set(['errored']));
-});
-
-test.concurrent('a pause stops it too', async () => {
-  const plane = await controlPlane('paused');
-  await plane.shows('Ready');
-  await client.patch(Cluster, plane.ref, { spec: { paused: true } });
-  const isPaused = async () => findCondition((await plane.get()).status.conditions, 'Paused');
-  await plane.eventually(async () => (await isPaused()).status === 'True');
-  await plane.delete();
-  await plane.eventually(async () => (await isPaused()).observedGeneration === (await plane.get()).metadata.generation);
-  expect(plane.runs).toEqual(['applied']);
-  await client.patch(Cluster, plane.ref, { spec: { paused: false } });
-  await plane.gone();
 });
 
 test.concurrent('the newer never runs or destroys, also once the older is retained', async () => {
@@ -351,14 +340,6 @@ test.concurrent('names and values reach the module as typed, and each change sta
   expect(plane.workspace.variables.map(({ key }) => key)).not.toContain('b');
 });
 
-test.concurrent('a run that changes nothing is a success', async () => {
-  const plane = await controlPlane('same');
-  await plane.shows('Ready');
-  await plane.change({ variables: [{ name: 'host', value: '127.0.0.1' }] });
-  await plane.has({ status: { terraform: { runStatus: 'planned_and_finished' } } });
-  await plane.shows('Ready');
-});
-
 test.concurrent('refresh-only runs renew the kubeconfig, with no approval', async () => {
   const setToken = (scene, token) =>
     scene.editModule((text) => text.replace('terraform_data.cluster.id', `"${token}"`));
@@ -384,24 +365,24 @@ test.concurrent('a pool that is scaled from outside reports its size, and a new 
   expect(nodes.runs).toEqual(['applied']);
 });
 
-test.concurrent("outputs follow someone else's apply", async () => {
+test.concurrent("outputs follow someone else's apply, but not one that has failed", async () => {
   const plane = await controlPlane('followed');
   await plane.shows('Ready');
-  plane.editModule((text) => text.replace('"127.0.0.1"', '"::1"'));
-  simulator.rerun(plane.workspace.runs[0]);
+  const rerunWith = (host, more = '') => {
+    plane.editModule((text) => text.replace('"127.0.0.1"', `"${host}"`) + more);
+    return simulator.rerun(plane.workspace.runs[0]);
+  };
+  rerunWith('::1');
   await plane.runsAre('applied', 'applied');
   await plane.nudge();
-  await plane.has({ spec: { controlPlaneEndpoint: { host: '::1' } } });
-});
+  const { spec } = await plane.has({ spec: { controlPlaneEndpoint: { host: '::1' } } });
 
-test.concurrent("outputs do not follow someone else's failed apply", async () => {
-  const plane = await controlPlane('half');
-  const { spec } = await plane.shows('Ready');
-  const failing = 'resource "terraform_data" "bad" {\n provisioner "local-exec" { command = "exit 1" }\n}';
-  plane.editModule((text) => `${text.replace('"127.0.0.1"', '"::1"')}\n${failing}`);
-  const { id } = simulator.rerun(plane.workspace.runs[0]);
-  await plane.runsAre('applied', 'errored');
-  expect(plane.workspace.states.at(-1).outputs).toContainEqual(expect.objectContaining({ value: '::1' }));
+  const { id } = rerunWith(
+    '::2',
+    'resource "terraform_data" "bad" {\n provisioner "local-exec" { command = "exit 1" }\n}',
+  );
+  await plane.runsAre('applied', 'applied', 'errored');
+  expect(plane.workspace.states.at(-1).outputs).toContainEqual(expect.objectContaining({ value: '::2' }));
   await plane.eventually(async () => {
     await plane.nudge();
     expect(simulator.requests.filter(({ path }) => path === `/runs/${id}`).length).toBeGreaterThan(2);

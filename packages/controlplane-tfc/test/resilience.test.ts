@@ -6,17 +6,6 @@ import { PROVIDER, stage } from './scene.ts';
 const sandbox = await useSandbox({ providers: [PROVIDER] });
 const shared = await stage(sandbox);
 
-// kills.test.ts kills it at every other call and write too.
-test.concurrent('a kill as a run is asked for gives no second run', async () => {
-  const on = await stage(sandbox);
-  on.simulator.inject('POST /runs', { loseReply: () => on.controller.kill() });
-  const plane = await on.controlPlane('killed');
-  await on.controller.exited;
-  await on.launch();
-  await plane.shows('Ready');
-  expect(plane.runs).toEqual(['applied']);
-});
-
 test.concurrent('lost replies, errors and throttling give one run for each change', async () => {
   const on = await stage(sandbox);
   on.simulator.requestsPerSecond = 5;
@@ -39,6 +28,7 @@ test.concurrent('a refresh whose request fails is asked for again as a refresh',
   shared.simulator.inject(plane.sends('POST /runs'), { status: 503 });
   await plane.change({ refreshInterval: '1s' });
   await plane.eventually(() => plane.workspace.runs.length > 1);
+  await plane.change({ refreshInterval: null });
   expect(plane.workspace.runs[1].refreshOnly).toBe(true);
 });
 

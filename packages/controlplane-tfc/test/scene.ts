@@ -17,7 +17,7 @@ import { TFCManagedControlPlane, TFCManagedMachinePool } from '../src/api/resour
 import { pack } from '../src/module/archive.ts';
 
 export const PROVIDER = 'controlplane-tfc';
-const QUICK = ['--poll-interval=150ms', '--retry-interval=300ms'];
+const QUICK = ['--poll-interval=400ms', '--retry-interval=600ms'];
 
 /** A namespace with a simulator and a controller, in which the test plays Cluster API core. */
 export async function stage(sandbox, { args = [], launch = true } = {}) {

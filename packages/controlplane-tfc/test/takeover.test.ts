@@ -106,34 +106,30 @@ test.concurrent('a run with no changes counts as built, and a Secret under the o
   expect(await client.find(Secret, plane.refTo('stuck-kubeconfig'))).toBeUndefined();
 });
 
-test.concurrent("a Secret that holds only the kubeconfig gets Cluster API's type", async () => {
-  const plane = await leftBehind('typed');
-  await plane.has({ status: { version: 'v1.33.0' } });
-  expect((await client.get(Secret, plane.refTo('typed-kubeconfig'))).type).toBe('cluster.x-k8s.io/secret');
-});
-
-test.concurrent('inputs that had changed get their run', async () => {
-  const plane = await leftBehind('behind', { builtVersion: '1.32' });
-  await plane.has({ status: { version: 'v1.33.0' } });
-  expect(plane.runs).toEqual(['applied', 'applied']);
-});
+test.concurrent(
+  "inputs that had changed get their run, and a Secret with only the kubeconfig gets Cluster API's type",
+  async () => {
+    const plane = await leftBehind('behind', { builtVersion: '1.32' });
+    await plane.has({ status: { version: 'v1.33.0' } });
+    expect(plane.runs).toEqual(['applied', 'applied']);
+    expect((await client.get(Secret, plane.refTo('behind-kubeconfig'))).type).toBe('cluster.x-k8s.io/secret');
+  },
+);
 
 test.concurrent('when the old inputs cannot be read, the plan waits for a person', async () => {
   await (await leftBehind('unreadable', { builtVersion: '1.32', archived: true })).shows('AwaitingApproval');
 });
 
-test.concurrent.each(['reconciled', 'deleted'])(
-  'a moved object, with no status, is %s from its earlier runs',
-  async (fate) => {
-    const plane = await on.controlPlane(`moved-${fate}`);
-    await plane.shows('Ready');
-    await plane.move(() => fate === 'deleted' && plane.delete());
-
-    if (fate === 'deleted') await plane.gone();
-    else await plane.has({ status: { initialized: true, version: 'v1.33.0' } });
-    expect(plane.runs).toEqual(fate === 'deleted' ? ['applied', 'destroy applied'] : ['applied']);
-  },
-);
+test.concurrent('a moved object, with no status, is reconciled and deleted from its earlier runs', async () => {
+  const plane = await on.controlPlane('moved');
+  await plane.shows('Ready');
+  await plane.move();
+  await plane.has({ status: { initialized: true, version: 'v1.33.0' } });
+  expect(plane.runs).toEqual(['applied']);
+  await plane.move(() => plane.delete());
+  await plane.gone();
+  expect(plane.runs).toEqual(['applied', 'destroy applied']);
+});
 
 test.concurrent('a moved cluster whose last plan was turned down is still available', async () => {
   const plane = await on.controlPlane('moved-declined');
