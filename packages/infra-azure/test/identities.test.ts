@@ -21,7 +21,9 @@ import {
 const sandbox = await useSandbox({ providers: ['infra-azure'] });
 const cloudFile = path.join(sandbox.directory(), 'cloud.json');
 const createWorld = await useWorlds(sandbox, { env: () => ({ AZURE_ENVIRONMENT_FILEPATH: cloudFile }) });
-const world = await createWorld();
+const [world, stalled] = await Promise.all([createWorld(), createWorld({ operationMs: 600_000 })]);
+/** Azure has accepted its first writes. In `stalled` they never end, which spares the rest of the build. */
+const signedIn = (name) => stalled.condition(AzureCluster, name, { reason: 'Creating' });
 const { login, url } = world.azure.all;
 const endpoints = { resourceManagerEndpoint: `${url}/`, activeDirectoryEndpoint: `${url}/` };
 const names = {
@@ -68,11 +70,11 @@ test.concurrent.each([
     'https://management.azure.com',
   ],
 ])('a %s identity signs in for its own cloud', async (name, spec, azureEnvironment, proof, audience) => {
-  await world.apply(
+  await stalled.apply(
     object(AzureClusterIdentity, name, { tenantID: 'tenant', clientID: name, allowedNamespaces: {}, ...spec }),
     cluster({ azureEnvironment, identityRef: { kind: 'AzureClusterIdentity', name } }, name),
   );
-  await world.ready(AzureCluster, name);
+  await signedIn(name);
   expect(login.tokens.filter(({ clientId }) => clientId === name)).toMatchObject([
     { proof, scope: expect.stringContaining(audience) },
   ]);
@@ -117,14 +119,15 @@ test.concurrent.each([
 
 test.concurrent('an identity that a cluster no longer names loses its finalizer', async () => {
   const spec = { type: 'WorkloadIdentity', tenantID: 'tenant', clientID: 'any', allowedNamespaces: {} };
-  const held = (name) => world.get(AzureClusterIdentity, name).then(({ metadata }) => metadata.finalizers?.length ?? 0);
-  await world.apply(
+  const held = (name) =>
+    stalled.get(AzureClusterIdentity, name).then(({ metadata }) => metadata.finalizers?.length ?? 0);
+  await stalled.apply(
     ['first', 'second'].map((name) => object(AzureClusterIdentity, name, spec)),
     cluster({ identityRef: { kind: 'AzureClusterIdentity', name: 'first' } }, 'moving'),
   );
-  await world.ready(AzureCluster, 'moving');
+  await signedIn('moving');
   expect(await held('first')).toBe(1);
-  await world.patch(AzureCluster, 'moving', { spec: { identityRef: { name: 'second' } } });
+  await stalled.patch(AzureCluster, 'moving', { spec: { identityRef: { name: 'second' } } });
   await sandbox.eventually(async () =>
     expect({ first: await held('first'), second: await held('second') }).toEqual({ first: 0, second: 1 }),
   );

@@ -24,7 +24,7 @@ const [createWorld, createPatientWorld] = await Promise.all([
 ]);
 
 test.concurrent('the default cluster and a worker keep to their budgets of calls, and leave nothing', async () => {
-  const world = await createPatientWorld({ operationMs: 100, subscription: SUBSCRIPTION });
+  const world = await createPatientWorld({ operationMs: 100, subscription: SUBSCRIPTION, owned: false });
   const { azure } = world;
   await world.apply(cluster());
   const { spec, status } = await world.ready();

@@ -1,3 +1,4 @@
+import { setTimeout as sleep } from 'node:timers/promises';
 import { expect, test } from '@jest/globals';
 import { useSandbox } from '@pentad/sandbox/testing';
 import { isConditionTrue } from '@pentad/shared-runtime';
@@ -12,6 +13,7 @@ const sandbox = await useSandbox({ providers: ['infra-azure'] });
 const createWorld = await useWorlds(sandbox, { args: [] });
 
 const EVERY_WRITE = Boolean(process.env.PENTAD_KILL_AT_EVERY_WRITE);
+const QUIET_MS = 250;
 const KILLED_WHILE_DELETED = ['disks', 'routetables', 'privateendpoints', 'virtualnetworklinks', 'availabilitysets'];
 
 /** One kill for each kind of resource, or with PENTAD_KILL_AT_EVERY_WRITE one for each write. */
@@ -34,12 +36,18 @@ function killAtWrites(world, occasionOf, launch = {}) {
       if (world.controller === victim) await world.launch({ ...launch, wait: false });
     });
   }
+  /** Lets the writes that do not wait for this one reach Azure too, so that one kill serves them all. */
+  async function killWhenQuiet() {
+    const victim = world.controller;
+    for (let seen; seen !== azure.requests.length; await sleep(QUIET_MS)) seen = azure.requests.length;
+    if (victim === world.controller) await kill();
+  }
   azure.inject(
     (request) => {
       const occasion = occasionOf(request);
       return Boolean(occasion && !killedAt.has(occasion) && killedAt.add(occasion));
     },
-    { loseReply: kill },
+    { loseReply: EVERY_WRITE ? kill : killWhenQuiet },
     Infinity,
   );
   const until = (check) => sandbox.eventually(check, { timeoutMs: 240_000 });

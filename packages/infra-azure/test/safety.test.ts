@@ -79,12 +79,24 @@ test.concurrent(
 );
 
 test.concurrent(
-  'a namesake in another namespace can neither claim nor delete the group, and needs the identity to allow it',
+  'a VM or a disk that is not ours is neither adopted nor deleted, and nor is the group by a namesake in another namespace',
   async () => {
     const first = await createWorld();
     await first.apply(cluster());
     await first.ready();
+    const storageProfile = { imageReference: { id: first.compute('images/any') }, osDisk: { name: 'taken_OSDisk' } };
+    first.azure.put(first.compute('virtualMachines/taken'), {
+      location,
+      properties: { hardwareProfile: { vmSize: 'Standard_B2s' }, storageProfile },
+    });
+    first.azure.put(first.compute('disks/clash_OSDisk'), { location });
     const built = first.snapshot();
+    await first.apply(machine('taken'), machine('clash'));
+    await first.condition(AzureMachine, 'taken', { reason: 'NameTaken' });
+    await first.condition(AzureMachine, 'clash', { message: containing('ConflictingUserInput') });
+    await Promise.all(['taken', 'clash'].map((name) => first.remove(Machine, name)));
+    expect(first.snapshot()).toEqual(built);
+
     const second = await createWorld({ subscription: first.subscription });
     await second.apply(identity({ allowedNamespaces: { selector: { matchLabels: { team: 'a' } } } }), cluster());
     await second.condition(
@@ -192,28 +204,6 @@ test.concurrent('throttling, conflicts, stale etags, failed operations and lost 
   await world.gone(AzureCluster);
   expect(world.snapshot()).toEqual(before);
 });
-
-test.concurrent(
-  'a VM that is not ours is neither adopted nor deleted, and nor is a disk that was there before',
-  async () => {
-    const world = await createWorld();
-    const { azure } = world;
-    await world.apply(cluster());
-    await world.ready();
-    const storageProfile = { imageReference: { id: world.compute('images/any') }, osDisk: { name: 'taken_OSDisk' } };
-    azure.put(world.compute('virtualMachines/taken'), {
-      location,
-      properties: { hardwareProfile: { vmSize: 'Standard_B2s' }, storageProfile },
-    });
-    azure.put(world.compute('disks/clash_OSDisk'), { location });
-    const before = world.snapshot();
-    await world.apply(machine('taken'), machine('clash'));
-    await world.condition(AzureMachine, 'taken', { reason: 'NameTaken' });
-    await world.condition(AzureMachine, 'clash', { message: containing('ConflictingUserInput') });
-    await Promise.all(['taken', 'clash'].map((name) => world.remove(Machine, name)));
-    expect(world.snapshot()).toEqual(before);
-  },
-);
 
 test.concurrent('of two clusters that start on one group at once, only one creates it', async () => {
   const world = await createWorld();

@@ -30,7 +30,7 @@ const CHECKS = {
 };
 
 test.concurrent.each(FLAVORS)('cluster-template%s.yaml comes up, and leaves nothing', async (flavor) => {
-  const world = await createWorld();
+  const world = await createWorld({ owned: false });
   await bringUp(world, await renderFlavor(flavor, world));
   CHECKS[flavor](world);
   await takeDown(world);

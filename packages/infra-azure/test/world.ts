@@ -1,8 +1,21 @@
 import { randomUUID } from 'node:crypto';
 import { expect } from '@jest/globals';
 import { runPentad } from '@pentad/sandbox';
-import { Event, findCondition, Secret, WATCH_FILTER_LABEL } from '@pentad/shared-runtime';
-import { Cluster, CONTROL_PLANE_LABEL, Machine, MachinePool } from '@pentad/shared-runtime/cluster-api';
+import {
+  controllerReference,
+  Event,
+  findCondition,
+  ownerReference,
+  Secret,
+  WATCH_FILTER_LABEL,
+} from '@pentad/shared-runtime';
+import {
+  Cluster,
+  CLUSTER_NAME_LABEL,
+  CONTROL_PLANE_LABEL,
+  Machine,
+  MachinePool,
+} from '@pentad/shared-runtime/cluster-api';
 import { formatYamlDocuments } from '@pentad/shared-runtime/data';
 import { setup } from '../sandbox/setup.ts';
 import { AzureManagedCluster, AzureManagedControlPlane, AzureManagedMachinePool } from '../src/api/aks-resources.ts';
@@ -119,7 +132,7 @@ export const aks = (spec = {}, clusterSpec = {}) => [
  * One simulator and one controller for the tests of a file. Gives the function that makes each test its world: a
  * namespace with an identity, and a subscription. The controller sees only the objects of these worlds.
  */
-export async function useWorlds(sandbox, { args = ['--debouncing-timer=50ms'], env = () => ({}) } = {}) {
+export async function useWorlds(sandbox, { args = ['--debouncing-timer=200ms'], env = () => ({}) } = {}) {
   const services = await sandbox.startServices(setup);
   const filter = randomUUID();
   const settings = new Map();
@@ -171,8 +184,35 @@ function viewOf({ services: { azure }, settings }, subscription) {
   };
 }
 
-/** With `watched: false`, the controller leaves the world's objects alone until `world.watch()`. */
-async function createWorld(sandbox, shared, { subscription = randomUUID(), operationMs = 0, watched = true } = {}) {
+/**
+ * Makes each Cluster or Machine before the object that it refers to, which so has its owner from the start. Once core has
+ * written to an AzureCluster, in its other version, every later write costs a dozen calls of the conversion webhook.
+ */
+async function applyOwned(sandbox, objects, namespace) {
+  const ownerOf = ({ kind, metadata }) =>
+    objects.find(({ spec }) => spec?.infrastructureRef?.kind === kind && spec.infrastructureRef.name === metadata.name);
+  const owners = objects.map(ownerOf);
+  for (const [index, each] of objects.entries()) {
+    if (owners.includes(each)) continue;
+    if (owners[index]) {
+      const [owner] = await sandbox.apply([owners[index]], { namespace });
+      const reference = owner.kind === Cluster.kind ? ownerReference(owner) : controllerReference(owner);
+      each.metadata.ownerReferences ??= [reference];
+      (each.metadata.labels ??= {})[CLUSTER_NAME_LABEL] = owner.spec.clusterName ?? owner.metadata.name;
+    }
+    await sandbox.apply([each], { namespace });
+  }
+}
+
+/**
+ * With `watched: false`, the controller leaves the world's objects alone until `world.watch()`. With `owned: false`,
+ * objects are applied in the given order, and wait for core to give them owners.
+ */
+async function createWorld(
+  sandbox,
+  shared,
+  { subscription = randomUUID(), operationMs = 0, watched = true, owned = true } = {},
+) {
   const namespace = await sandbox.namespace();
   const { client } = sandbox;
   const azure = viewOf(shared, subscription);
@@ -222,7 +262,10 @@ async function createWorld(sandbox, shared, { subscription = randomUUID(), opera
       if (stdout === '') throw new Error(stderr);
       return JSON.parse(stdout);
     },
-    apply: (...objects) => sandbox.apply(objects.flat().map(own), { namespace }),
+    async apply(...objects) {
+      const all = objects.flat().map(own);
+      await (owned ? applyOwned(sandbox, all, namespace) : sandbox.apply(all, { namespace }));
+    },
     get: (kind, name = 'demo') => client.get(kind, { namespace, name }),
     list: (kind) => client.list(kind, { namespace }),
     patch: (kind, name, patch) => client.patch(kind, { namespace, name }, patch),
