@@ -1,7 +1,7 @@
 import { randomBytes } from 'node:crypto';
 import { mkdirSync, writeFileSync } from 'node:fs';
 import path from 'node:path';
-import { describe, expect, jest, test } from '@jest/globals';
+import { beforeAll, describe, expect, jest, test } from '@jest/globals';
 import { useSandbox } from '@pentad/sandbox/testing';
 import { Secret } from '@pentad/shared-runtime';
 import { Terraform } from '../src/api/resources.ts';
@@ -102,6 +102,19 @@ describe('variables', () => {
 });
 
 describe('bad input is named', () => {
+  beforeAll(async () => {
+    await world.putSecret('two', { 'a.tfrc': '', b: '' });
+    await world.publish('bad', {
+      'main.tf': 'locals {}\noutput "a" { value = 1 }',
+      'broken/main.tf.tpl': '{{ if 1 }}',
+      'unset/main.tf.tpl': '# {{ .mistyped }}',
+      'moved/README.md': '',
+      'moved/prod/main.tf': '',
+      'deployed/main.tf': 'terraform {\n backend "s3" {}\n}',
+      'locked/main.tf': 'terraform {\n required_providers { local = ">= 2" }\n}',
+      'locked/.terraform.lock.hcl': 'provider "registry.opentofu.org/hashicorp/local" {\n version = "1.0.0"\n}',
+    });
+  });
   const mapping = (path) => ({ fileMappings: [{ secretRef: { name: 'two' }, location: 'workspace', path }] });
   test.concurrent.each([
     ['InvalidSpec', 'spec.interval: "often" is not a duration', { interval: 'often' }],
@@ -150,26 +163,10 @@ describe('bad input is named', () => {
     ['TFExecPlanFailed', 'has no variable file "none.tfvars"', { tfVarsFiles: ['none.tfvars'] }],
     ['OutputsWritingFailed', 'no output called nope', { writeOutputsToSecret: { name: 'x', outputs: ['nope'] } }],
   ])('%s: %s', async (reason, message, spec) => {
-    await world.putSecret('two', { 'a.tfrc': '', b: '' });
     const name = `bad-${crypto.randomUUID().slice(0, 8)}x`;
-    await world.publish(name, {
-      'main.tf': 'locals {}\noutput "a" { value = 1 }',
-      'broken/main.tf.tpl': '{{ if 1 }}',
-      'unset/main.tf.tpl': '# {{ .mistyped }}',
-      'moved/README.md': '',
-      'moved/prod/main.tf': '',
-      'deployed/main.tf': 'terraform {\n backend "s3" {}\n}',
-      'locked/main.tf': 'terraform {\n required_providers { local = ">= 2" }\n}',
-      'locked/.terraform.lock.hcl': 'provider "registry.opentofu.org/hashicorp/local" {\n version = "1.0.0"\n}',
-    });
-    await world.create(name, spec);
-    await world.eventually(async () =>
-      expect(condition(await world.get(name))).toMatchObject({
-        status: 'False',
-        reason,
-        message: expect.stringContaining(message),
-      }),
-    );
+    await world.create(name, { sourceRef: { kind: 'GitRepository', name: 'bad' }, ...spec });
+    const object = await world.until(name, (each) => condition(each)?.message.includes(message));
+    expect(condition(object)).toMatchObject({ status: 'False', reason });
   });
 });
 

@@ -152,18 +152,6 @@ describe('approval', () => {
     expect(destroyed.status.inventory.entries).toEqual([]);
     expect(condition(await world.reconcile('forced')).message).toMatch(/^No objects need to be destroyed/);
   });
-
-  test.concurrent('a replan, as tfctl asks for it, makes a new plan', async () => {
-    const { status } = await world.run('replan', ECHO, manual);
-    const before = await planOf('replan');
-    const patch = { status: { plan: { pending: '' }, lastPlannedRevision: '', lastAttemptedRevision: '' } };
-    await world.client.patch(Secret, world.ref('tfplan-default-replan'), { metadata: { labels: { old: 'yes' } } });
-    await world.client.patch(Terraform, world.ref('replan', 'status'), patch);
-    const after = await world.reconcile('replan');
-    expect(after.status.plan.pending).toMatch(new RegExp(`^${status.plan.pending}-r`));
-    expect((await world.secret('tfplan-default-replan')).metadata.labels.old).toBeUndefined();
-    expect(before.subarray(0, 2).toString()).toBe('PK');
-  });
 });
 
 test.concurrent('an automatic apply leaves an Event of its own, which names what it destroyed', async () => {
@@ -234,28 +222,29 @@ describe('the guard on destruction', () => {
 });
 
 describe('drift', () => {
-  test.concurrent('a quiet check costs one write and never flips Ready, and auto repairs what it finds', async () => {
-    await world.converge('quiet', fileModule('quiet'), { writeOutputsToSecret: { name: 'quiet' } });
-    const writes = async () =>
-      (await sandbox.audit.writes({ namespace: world.namespace, user: world.controller.user })).filter(
-        (entry) => /quiet/.test(JSON.stringify(entry)) && !/"(leases|events)"/.test(JSON.stringify(entry)),
-      ).length;
-    const before = await writes();
-    expect(condition(await world.reconcile('quiet')).reason).toBe('NoDrift');
-    await world.eventually(async () => expect(await writes()).toBe(before + 1));
-    world.write('quiet', 'edited');
-    expect((await world.reconcile('quiet')).status.lastDriftDetectedAt).toBeDefined();
-    expect(world.read('quiet')).toBe('hello');
-  });
+  test.concurrent(
+    'a quiet check costs one write, auto repairs what it finds, and "disable" only reports it, at each interval',
+    async () => {
+      await world.converge('quiet', fileModule('quiet'), { writeOutputsToSecret: { name: 'quiet' } });
+      const writes = async () =>
+        (await sandbox.audit.writes({ namespace: world.namespace, user: world.controller.user })).filter(
+          (entry) => /quiet/.test(JSON.stringify(entry)) && !/"(leases|events)"/.test(JSON.stringify(entry)),
+        ).length;
+      const before = await writes();
+      expect(condition(await world.reconcile('quiet')).reason).toBe('NoDrift');
+      await world.eventually(async () => expect(await writes()).toBe(before + 1));
+      world.write('quiet', 'edited');
+      expect((await world.reconcile('quiet')).status.lastDriftDetectedAt).toBeDefined();
+      expect(world.read('quiet')).toBe('hello');
 
-  test.concurrent('at each interval, "disable" reports drift and beats force', async () => {
-    await world.converge('watch', fileModule('watch'));
-    await world.edit('watch', { approvePlan: 'disable', force: true, interval: '1s' });
-    world.write('watch', 'edited');
-    const drifted = await world.reaches('watch', 'DriftDetected');
-    expect(condition(drifted).message).toContain('Plan: 1 to add');
-    expect([drifted.status.plan.pending, world.read('watch')]).toEqual([undefined, 'edited']);
-  });
+      await world.edit('quiet', { approvePlan: 'disable', force: true, interval: '1s' });
+      world.write('quiet', 'edited');
+      const drifted = await world.reaches('quiet', 'DriftDetected');
+      await world.client.patch(Terraform, world.ref('quiet'), { spec: { suspend: true } });
+      expect(condition(drifted).message).toContain('Plan: 1 to add');
+      expect([drifted.status.plan.pending, world.read('quiet')]).toEqual([undefined, 'edited']);
+    },
+  );
 
   test.concurrent('with detection disabled, a pass makes an ordinary plan', async () => {
     await world.converge('plain', '', { disableDriftDetection: true });
@@ -263,31 +252,42 @@ describe('drift', () => {
   });
 });
 
-test.concurrent('plans are stored in the form that tfctl and the branch planner read', async () => {
-  const { metadata, status } = await world.run('form', ECHO, { ...manual, storeReadablePlan: 'human' });
-  const secret = await world.secret('tfplan-default-form');
-  expect(secret.metadata).toMatchObject({
-    labels: { 'infra.contrib.fluxcd.io/plan-name': 'form', 'infra.contrib.fluxcd.io/plan-workspace': 'default' },
-    annotations: {
-      encoding: 'gzip',
-      savedPlan: status.plan.pending,
-      'infra.contrib.fluxcd.io/plan-full-name': 'form',
-      'infra.contrib.fluxcd.io/plan-full-workspace': 'default',
-      'infra.contrib.fluxcd.io/plan-hash': createHash('sha256')
-        .update(await planOf('form'))
-        .digest('hex'),
-    },
-  });
-  expect(secret.metadata.ownerReferences).toEqual([
-    { apiVersion: Terraform.apiVersion, kind: 'Terraform', name: 'form', uid: metadata.uid },
-  ]);
-  const human = await world.client.get(ConfigMap, world.ref('tfplan-default-form'));
-  expect(human.data.tfplan).toContain('+ input  = "hello"');
+test.concurrent(
+  'plans are stored in the form that tfctl and the branch planner read, and a replan as tfctl asks for it makes a new one',
+  async () => {
+    const { metadata, status } = await world.run('form', ECHO, { ...manual, storeReadablePlan: 'human' });
+    const secret = await world.secret('tfplan-default-form');
+    expect(secret.metadata).toMatchObject({
+      labels: { 'infra.contrib.fluxcd.io/plan-name': 'form', 'infra.contrib.fluxcd.io/plan-workspace': 'default' },
+      annotations: {
+        encoding: 'gzip',
+        savedPlan: status.plan.pending,
+        'infra.contrib.fluxcd.io/plan-full-name': 'form',
+        'infra.contrib.fluxcd.io/plan-full-workspace': 'default',
+        'infra.contrib.fluxcd.io/plan-hash': createHash('sha256')
+          .update(await planOf('form'))
+          .digest('hex'),
+      },
+    });
+    expect(secret.metadata.ownerReferences).toEqual([
+      { apiVersion: Terraform.apiVersion, kind: 'Terraform', name: 'form', uid: metadata.uid },
+    ]);
+    const human = await world.client.get(ConfigMap, world.ref('tfplan-default-form'));
+    expect(human.data.tfplan).toContain('+ input  = "hello"');
 
-  await world.edit('form', { storeReadablePlan: 'json' });
-  expect(JSON.parse(await planOf('form.json')).resource_changes).toHaveLength(1);
-  expect(await world.client.find(ConfigMap, world.ref('tfplan-default-form'))).toBeUndefined();
-});
+    expect((await planOf('form')).subarray(0, 2).toString()).toBe('PK');
+
+    const patch = { status: { plan: { pending: '' }, lastPlannedRevision: '', lastAttemptedRevision: '' } };
+    await world.client.patch(Secret, secret.metadata, { metadata: { labels: { old: 'yes' } } });
+    await world.client.patch(Terraform, world.ref('form', 'status'), patch);
+    expect((await world.reconcile('form')).status.plan.pending).toMatch(new RegExp(`^${status.plan.pending}-r`));
+    expect((await world.secret('tfplan-default-form')).metadata.labels.old).toBeUndefined();
+
+    await world.edit('form', { storeReadablePlan: 'json' });
+    expect(JSON.parse(await planOf('form.json')).resource_changes).toHaveLength(1);
+    expect(await world.client.find(ConfigMap, world.ref('tfplan-default-form'))).toBeUndefined();
+  },
+);
 
 test.concurrent(
   'a readable plan shows neither the password that it replaces nor the base64 of the new one',

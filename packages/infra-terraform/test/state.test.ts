@@ -147,19 +147,29 @@ describe('backends', () => {
     expect(condition(await world.reconcile('seeded')).reason).toBe('NoDrift');
   });
 
-  test.concurrent('with the backend disabled, the plan that was reviewed is applied, and webhooks get it', async () => {
-    world.write('bare.word', 'first');
-    const { url, received } = await world.serve();
-    const webhooks = [{ url, payloadType: 'PlanOnly', testExpression: 'true' }];
-    const module = `${ownBackend('bare')}variable "folder" {}\nresource "terraform_data" "a" { input = file("\${var.folder}/bare.word") }`;
-    const first = await world.run('bare', module, { approvePlan: '', backendConfig: { disable: true }, webhooks });
-    expect(received[0].body.resource_changes).toHaveLength(1);
-    const { data } = await world.secret('tfplan-default-bare');
-    expect(gunzipSync(Buffer.from(data.tfplan, 'base64')).subarray(0, 2).toString()).toBe('PK');
-    const { pending } = first.status.plan;
-    expect(condition(await world.edit('bare', { approvePlan: pending })).reason).toBe('TerraformAppliedSucceed');
-    expect(world.read('bare.tfstate')).toContain('first');
-  });
+  test.concurrent(
+    'with the backend disabled, webhooks get the plan, the one that was reviewed is applied, and a deletion really destroys',
+    async () => {
+      world.write('bare.word', 'first');
+      const { url, received } = await world.serve();
+      const webhooks = [{ url, payloadType: 'PlanOnly', testExpression: 'true' }];
+      const module = `${ownBackend('bare')}variable "folder" {}\nresource "terraform_data" "a" { input = file("\${var.folder}/bare.word") }`;
+      const first = await world.run('bare', module, {
+        approvePlan: '',
+        backendConfig: { disable: true },
+        webhooks,
+        destroyResourcesOnDeletion: true,
+      });
+      expect(received[0].body.resource_changes).toHaveLength(1);
+      const { data } = await world.secret('tfplan-default-bare');
+      expect(gunzipSync(Buffer.from(data.tfplan, 'base64')).subarray(0, 2).toString()).toBe('PK');
+      const { pending } = first.status.plan;
+      expect(condition(await world.edit('bare', { approvePlan: pending })).reason).toBe('TerraformAppliedSucceed');
+      expect(world.read('bare.tfstate')).toContain('first');
+      await world.remove('bare');
+      expect(JSON.parse(world.read('bare.tfstate')).resources).toEqual([]);
+    },
+  );
 
   test.concurrent('one that goes with the checkout starts empty each time', async () => {
     await world.converge('throwaway', world.counted('throwaway'), { backendConfig: { disable: true } });
@@ -338,16 +348,6 @@ describe('deletion', () => {
     expect(world.made('orphan')).toEqual([]);
   });
 
-  test.concurrent('really destroys with the backend disabled', async () => {
-    await world.converge('own', ownBackend('own') + provisionedFile('own'), {
-      ...destroying,
-      backendConfig: { disable: true },
-    });
-    expect(world.read('own')).toBe('hello');
-    await world.remove('own');
-    expect(world.read('own')).toBeUndefined();
-  });
-
   test.concurrent('waits while suspended, and keeps the object when the destroy fails', async () => {
     const module = 'resource "terraform_data" "a" {\n lifecycle { prevent_destroy = true }\n}';
     await world.converge('stuck', module, destroying);
@@ -360,17 +360,6 @@ describe('deletion', () => {
     await world.client.patch(Terraform, world.ref('stuck'), { spec: { destroyResourcesOnDeletion: false } });
     await world.gone(Terraform, 'stuck');
     expect(await world.resources('stuck')).toEqual(['a']);
-  });
-
-  test.concurrent('leaves an outputs Secret that someone else made', async () => {
-    await world.putSecret('theirs', { old: 'value' });
-    await world.converge('guest', ECHO, { writeOutputsToSecret: { name: 'theirs' } });
-    await world.remove('guest');
-    const { metadata } = await world.secret('theirs');
-    expect([metadata.ownerReferences, await world.data('theirs')]).toEqual([
-      undefined,
-      { old: 'value', word: 'hello' },
-    ]);
   });
 
   test.concurrent('holds the object while resources outside its targets remain', async () => {
@@ -392,15 +381,25 @@ describe('deletion', () => {
   });
 });
 
-test.concurrent('two objects that fill one Secret do not keep waking each other', async () => {
-  const writeOutputsToSecret = { name: 'contested' };
-  await world.putSecret('contested', {});
-  await world.converge('first', ECHO, { writeOutputsToSecret });
-  await world.converge('second', ECHO, { writeOutputsToSecret, vars: [{ name: 'word', value: 'second' }] });
-  await world.reconcile('second');
-  const updates = await sandbox.audit.writes({ namespace: world.namespace, name: 'contested', verb: 'update' });
-  expect([updates.length, await world.data('contested')]).toEqual([2, { word: 'second' }]);
-});
+test.concurrent(
+  'two objects that fill a Secret which someone else made do not keep waking each other, and leave it',
+  async () => {
+    const writeOutputsToSecret = { name: 'contested' };
+    await world.putSecret('contested', { old: 'value' });
+    await world.converge('first', ECHO, { writeOutputsToSecret });
+    await world.converge('second', ECHO, { writeOutputsToSecret, vars: [{ name: 'word', value: 'second' }] });
+    await world.reconcile('second');
+    const updates = await sandbox.audit.writes({ namespace: world.namespace, name: 'contested', verb: 'update' });
+    expect([updates.length, await world.data('contested')]).toEqual([2, { old: 'value', word: 'second' }]);
+
+    await Promise.all(['first', 'second'].map((name) => world.remove(name)));
+    const { metadata } = await world.secret('contested');
+    expect([metadata.ownerReferences, await world.data('contested')]).toEqual([
+      undefined,
+      { old: 'value', word: 'second' },
+    ]);
+  },
+);
 
 describe('dependencies', () => {
   const finalizers = (name, expected) =>

@@ -49,7 +49,7 @@ resource "terraform_data" "first" {}
 resource "terraform_data" "second" {
   depends_on = [terraform_data.first]
   provisioner "local-exec" {
-    command = "echo started >> \${var.folder}/${name}.started; until [ -e \${var.folder}/${name}.go ]; do sleep 0.1; done"
+    command = "echo started >> \${var.folder}/${name}.started; until [ -e \${var.folder}/${name}.go ]; do sleep 0.3; done"
   }
 }
 output "done" { value = "yes" }
