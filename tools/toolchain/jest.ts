@@ -13,10 +13,13 @@ export function splitProviders(args: readonly string[]): { providers: string[]; 
   return { providers: chosen.length > 0 ? selectProviders(chosen) : [], rest };
 }
 
+/** The programs under test keep every core busy, so V8's helper threads and last compiler would only take from them. */
+const FOR_BUSY_CORES = ['--single-threaded-gc', '--no-turbofan', '--min-semi-space-size=32'];
+
 /** What makes Node run jest with these arguments. */
 export function jestArguments(args: readonly string[]): string[] {
   const flags = ['--experimental-vm-modules', '--disable-warning=ExperimentalWarning'];
-  return [...flags, path.join(ROOT, 'node_modules/jest/bin/jest.js'), ...args];
+  return [...flags, ...FOR_BUSY_CORES, path.join(ROOT, 'node_modules/jest/bin/jest.js'), ...args];
 }
 
 /** Resolves to jest's exit code. */

@@ -1,5 +1,5 @@
 const SLOW = {
-  'packages/bootstrap-talos': ['kills', 'program', 'resilience', 'takeover', 'talosctl/bootable'],
+  'packages/bootstrap-talos': ['program', 'resilience', 'takeover', 'talosctl/bootable'],
   'packages/controlplane-tfc': ['kills', 'resilience', 'safety', 'takeover'],
   'packages/infra-azure': [
     'aks',
@@ -26,10 +26,10 @@ const SLOW = {
     'upgrade',
   ],
   'packages/shared-runtime': ['readme'],
-  'packages/turtles-rancher': ['import', 'kills', 'providers', 'real-bundle'],
+  'packages/turtles-rancher': ['import', 'providers'],
   'tools/accidents': ['accidents'],
   'tools/manual': ['guides'],
-  'tools/sandbox': ['faults', 'lifetime'],
+  'tools/sandbox': ['lifetime'],
 };
 
 /** The files of `npm run test:slow`. With them, a plain `npm test` would take well over 10 minutes on 2 cores. */

@@ -2,7 +2,8 @@ import { mkdirSync, readFileSync, symlinkSync, writeFileSync } from 'node:fs';
 import path from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { afterAll, expect, test } from '@jest/globals';
-import { run, scratchDirectory, useSandbox } from '@pentad/sandbox/testing';
+import { scratchDirectory, useSandbox } from '@pentad/sandbox/testing';
+import ts from 'typescript';
 import { Secret } from '../src/api/builtin.ts';
 import { defineKind } from '../src/api/kind.ts';
 import { secretText } from '../src/api/secret-data.ts';
@@ -26,11 +27,12 @@ test.concurrent(
   "the README's controller compiles under the workspace's settings",
   async () => {
     expect(files.map(([, name]) => name)).toEqual(['src/provider.ts', 'src/main.ts', 'src/main.test.ts']);
-    const compilerOptions = { incremental: false, tsBuildInfoFile: null };
-    const settings = { extends: path.join(root, 'tsconfig.json'), compilerOptions, include: ['src'], exclude: [] };
-    writeFileSync(inScratch('tsconfig.json'), JSON.stringify(settings));
-    const tsc = path.join(root, 'node_modules/typescript/bin/tsc');
-    expect(await run(process.execPath, [tsc, '-p', scratch.path])).toEqual({ code: 0, stdout: '', stderr: '' });
+    const { options } = ts.getParsedCommandLineOfConfigFile(path.join(root, 'tsconfig.json'), {}, ts.sys);
+    const names = files.map(([, name]) => inScratch(name));
+    const program = ts.createProgram(names, options);
+    // Only these: `npm run check` checks the runtime that they import.
+    const problems = names.flatMap((name) => ts.getPreEmitDiagnostics(program, program.getSourceFile(name)));
+    expect(problems.map(({ messageText }) => messageText)).toEqual([]);
   },
   180_000,
 );

@@ -5,7 +5,8 @@ import { fluxCrds } from '@pentad/simulator-flux';
 import { providerNames, ROOT } from '@pentad/toolchain/workspace';
 import { filesLike, PAGES, read } from './files.ts';
 
-const sandbox = await useSandbox({ providers: providerNames(), crds: await fluxCrds('helm-controller') });
+const sandbox = await useSandbox({ providers: providerNames() });
+await sandbox.installCrds(await fluxCrds('helm-controller'));
 
 const inPages = PAGES.flatMap((page) =>
   [...read(page).matchAll(/^```yaml\n([^]*?)^```/gm)].map(([, text], index) => [`${page}, block ${index + 1}`, text]),

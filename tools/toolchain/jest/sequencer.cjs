@@ -2,7 +2,7 @@ const { statSync } = require('node:fs');
 const { default: Sequencer } = require('@jest/test-sequencer');
 
 /** These have work to do while the shared sandbox starts. */
-const FIRST = /\/(tools\/accidents|talosctl)\/|\/(lifetime|faults|kubelet|real-bundle)\.test/;
+const FIRST = /\/(tools\/accidents|talosctl)\/|\/(lifetime|outage|providers)\.test/;
 /** These mostly wait, or do one thing at a time. */
 const LONG = /\/(kills|restarts|readme|program|patching)\.test/;
 

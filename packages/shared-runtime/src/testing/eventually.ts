@@ -33,6 +33,6 @@ export async function eventually<T>(
     }
     // Many tests wait at once, and their checks would take the CPU from what they wait for.
     const waitedMs = systemClock.now() - startedAt;
-    await pause(systemClock, Math.min(15 + waitedMs / 2, 150 + waitedMs / 20, 500), signal);
+    await pause(systemClock, Math.min(30 + waitedMs, 300 + waitedMs / 20, 750), signal);
   }
 }

@@ -12,7 +12,7 @@ import {
 import { parseYamlDocuments } from '@pentad/shared-runtime/data';
 import { applyAll, installCrds, serviceAccountToken } from '@pentad/shared-runtime/testing';
 import { MANUAL_PREFIX } from '../core/scope.ts';
-import { run, type RunResult } from '../process/child.ts';
+import { BRIEF_CLI, run, type RunResult } from '../process/child.ts';
 import { connect, kubeconfigText, type ClusterAccess, type Login } from './access.ts';
 import { AuditLog } from './audit.ts';
 
@@ -63,7 +63,10 @@ export class ClusterAdmin {
 
   /** Runs the real kubectl as the administrator, whatever its exit code. */
   kubectl(args: readonly string[], { input }: { input?: string } = {}): Promise<RunResult> {
-    return run('kubectl', args, { input, env: { KUBECONFIG: this.kubeconfig, HOME: this.access.directory } });
+    return run('kubectl', args, {
+      input,
+      env: { ...BRIEF_CLI, KUBECONFIG: this.kubeconfig, HOME: this.access.directory },
+    });
   }
 
   serviceAccountToken(account: ObjectRef): Promise<string> {

@@ -97,6 +97,8 @@ export class ControlPlane implements AsyncDisposable {
       '--secure-port=0',
       '--kube-api-qps=200',
       '--kube-api-burst=400',
+      // This etcd is too old for streamed lists, so each would be refused and repeated as a plain one.
+      '--feature-gates=WatchListClient=false',
     ]);
   }
 

@@ -10,7 +10,7 @@ export default async function startHost() {
   await makeCodeCache(cache.path);
   process.env.PENTAD_CODE_CACHE = cache.path;
   // A process of its own keeps serving while a test blocks jest's.
-  const host = fork(new URL('host.ts', import.meta.url), { execArgv: [] });
+  const host = fork(new URL('host.ts', import.meta.url));
   const exited = once(host, 'exit');
   const [port] = await Promise.race([
     once(host, 'message'),
