@@ -60,13 +60,13 @@ describe('webhooks behind the API server', () => {
   });
 
   test.concurrent(
-    'while no Pod answers, only metadata can change, and only past a mutator that is specOnly',
+    'while no Pod answers, only metadata can change, and only past a mutator that skips such updates',
     async () => {
       const ref = await gadget({ size: 1 });
       const namespaceSelector = { matchLabels: { 'kubernetes.io/metadata.name': ref.namespace } };
       const url = `https://${LOOPBACK}:${await freePort()}`;
-      const registerUnserved = (specOnly) => {
-        const webhooks = provider.webhooks.map((webhook) => ({ ...webhook, specOnly }));
+      const registerUnserved = (skipsMetadataUpdates) => {
+        const webhooks = provider.webhooks.map((webhook) => ({ ...webhook, skipsMetadataUpdates }));
         const configurations = admissionOf(
           { install: { prefix: `first-${ref.namespace}` }, webhooks },
           { clientConfig: () => ({ url }) },

@@ -32,11 +32,11 @@ function sizeProblems(object: KubeObject): FieldError[] {
 export function defaults<T extends KubeObject & { spec: unknown }>(
   kind: Resource<T>,
   mutate: (request: AdmissionRequest<T>) => void | Promise<void>,
-  { specOnly = true } = {},
+  { skipsMetadataUpdates = true } = {},
 ): AdmissionWebhook {
   return mutating(kind, {
     name: `default.${kind.kind.toLowerCase()}.${GROUP}`,
-    specOnly,
+    skipsMetadataUpdates,
     async mutate(request) {
       try {
         fillZeroValues(request.object.spec, kind.definition.spec);

@@ -123,7 +123,7 @@ export const aksWebhooks: AdmissionWebhook[] = [
       spec.name ||= metadata.name;
       (metadata.labels ??= {})[POOL_MODE_LABEL] = spec.mode;
     },
-    { specOnly: false },
+    { skipsMetadataUpdates: false },
   ),
   {
     ...poolRules,

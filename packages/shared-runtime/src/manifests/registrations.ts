@@ -21,7 +21,7 @@ export function crdsOf({ resources }: Provider, endpoint: WebhookEndpoint): CrdM
   });
 }
 
-/** The same test as the server makes of each review, so that such an update works while no Pod answers. */
+/** The test that the webhook server makes of each review. Made by the API server, it spares the call. */
 const CHANGES_MORE_THAN_METADATA = {
   name: 'changes-more-than-metadata',
   expression: [
@@ -34,7 +34,8 @@ const CHANGES_MORE_THAN_METADATA = {
 /** Which requests the API server sends to a webhook. */
 export function matchOf(webhook: AdmissionWebhook): JsonObject {
   const { kind, operations } = webhook;
-  const skipsMetadata = operations.includes('UPDATE') && (webhook.type === 'validating' || webhook.specOnly);
+  const skipsMetadata =
+    operations.includes('UPDATE') && (webhook.type === 'validating' || webhook.skipsMetadataUpdates);
   return {
     rules: [{ apiGroups: [kind.group], apiVersions: [kind.version], resources: [kind.plural], operations }],
     ...(skipsMetadata && { matchConditions: [CHANGES_MORE_THAN_METADATA] }),

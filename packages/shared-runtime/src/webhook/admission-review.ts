@@ -100,7 +100,7 @@ async function defaultedOld(request: Request, siblings: readonly AdmissionWebhoo
 
 async function mutate(webhook: MutatingWebhook, request: Request): Promise<JsonObject> {
   const onlyMetadata = changesOnlyMetadata(request);
-  if (onlyMetadata && isDeleting(request.object)) return { allowed: true };
+  if (onlyMetadata && (webhook.skipsMetadataUpdates || isDeleting(request.object))) return { allowed: true };
   const before = cloneJson(request.object);
   await webhook.mutate(request);
   // Defaults would turn the adding of a finalizer into a change of spec, which a validator might refuse.

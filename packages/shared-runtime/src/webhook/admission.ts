@@ -52,8 +52,8 @@ interface Validator<T extends KubeObject> {
 interface Defaulter<T extends KubeObject> {
   /** Changes `request.object` in place. A second call must change nothing, and only CREATE may add random values. */
   mutate(request: AdmissionRequest<T>): void | Promise<void>;
-  /** It changes no metadata, so the API server need not call it for an update of metadata alone. */
-  specOnly?: boolean;
+  /** It is not called for an update of metadata alone, which would keep only its changes to metadata. */
+  skipsMetadataUpdates?: boolean;
 }
 
 export type ValidatingWebhook = Route & { type: 'validating' } & Validator<KubeObject>;
