@@ -50,12 +50,9 @@ test('the bundle alone serves a cluster that has only the CRDs, but not one that
 describe('render', () => {
   const config = (name, spec) => JSON.stringify({ kind: 'TalosConfig', metadata: { name }, spec });
   const worker = { generateType: 'worker', talosVersion: 'v1.6' };
-  // For the examples, whose throwaway secrets would have an RSA key, which takes a second to make.
-  const secrets = path.join(sandbox.directory(), 'secrets.yaml');
-  writeFileSync(secrets, formatBundle(bundle));
 
   test('prints what a template would give, with the Secrets beside it', async () => {
-    const { code, stdout } = await program(['render', '--secrets', secrets, inPackage('examples/workers.yaml')]);
+    const { code, stdout } = await program(['render', inPackage('examples/workers.yaml')]);
     expect(code).toBe(0);
     await new World(sandbox).validate(stdout);
     expect(stdout).toContain('example.com/machine: workers');
@@ -67,6 +64,9 @@ describe('render', () => {
       '\n',
       '\r\n',
     );
+    // Throwaway secrets would have an RSA key, which takes a second to make.
+    const secrets = path.join(sandbox.directory(), 'secrets.yaml');
+    writeFileSync(secrets, formatBundle(bundle));
     const { code, stdout, stderr } = await program(['render', '--secrets', secrets, '--name', 'demo-cp-2'], saved);
     expect({ code, stderr }).toEqual({ code: 0, stderr: '' });
     const [{ cluster }, { hostname }] = documents(stdout);

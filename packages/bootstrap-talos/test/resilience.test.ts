@@ -7,9 +7,9 @@ const sandbox = await useSandbox({ providers: [PROVIDER] });
 const worker = { generateType: 'worker' };
 const controlPlane = { generateType: 'controlplane' };
 
-async function machinesAtOnce(world, count) {
+async function twentyMachines(world) {
   await world.cluster('c', { provisioned: false });
-  const names = Array.from({ length: count }, (_, index) => `m${index}`);
+  const names = Array.from({ length: 20 }, (_, index) => `m${index}`);
   await Promise.all(names.map((name, index) => world.machine(name, index < 3 ? controlPlane : worker)));
   await world.provision('c');
   return names;
@@ -17,7 +17,7 @@ async function machinesAtOnce(world, count) {
 
 test.concurrent('twenty Machines at once get one bundle, written once', async () => {
   const world = await World.create(sandbox);
-  await world.expectOneBundle(await machinesAtOnce(world, 20));
+  await world.expectOneBundle(await twentyMachines(world));
   const shared = (await world.writes()).filter(({ resource, name }) => resource === 'secrets' && name.startsWith('c-'));
   expect(shared.map(({ name }) => name)).toEqual(['c-talos', 'c-ca', 'c-talosconfig']);
 });
@@ -25,7 +25,7 @@ test.concurrent('twenty Machines at once get one bundle, written once', async ()
 test.concurrent('two controllers with no election still agree on one bundle', async () => {
   const world = await World.create(sandbox);
   await world.launch();
-  await world.expectOneBundle(await machinesAtOnce(world, 6));
+  await world.expectOneBundle(await twentyMachines(world));
 });
 
 test.concurrent('a controller that is killed at each write leaves one bundle and a valid config', async () => {
@@ -33,7 +33,7 @@ test.concurrent('a controller that is killed at each write leaves one bundle and
   await world.cluster('c');
   await world.machine('cp', controlPlane);
   const [killedAt, bundles] = [[], []];
-  while (!killedAt.includes('talosconfigs/status cp')) {
+  while (killedAt.length < 5) {
     const proxy = await sandbox.proxy();
     proxy.atWrite(1, () => world.controller.kill());
     await (

@@ -41,11 +41,16 @@ test.concurrent(
   async () => {
     const on = await stage(sandbox, { launch: false });
     const seen = new Set();
-    // A kill at a read leaves what the one at the write before it does.
+    // A read changes nothing, so it adds no state to those that this test and the next one kill it in.
     const isFirst = onceEach(on, ({ route }) => !route.startsWith('GET') && route, seen);
     on.simulator.inject(isFirst, { loseReply: () => on.controller.kill() }, Infinity);
     const starts = await surviveKills(on, () => on.launch({ wait: false }));
-    expect([...seen].filter((call) => call.startsWith('POST /runs'))).toHaveLength(2);
+    expect([...seen]).toEqual([
+      'POST /workspaces/:id/configuration-versions after 0 runs',
+      'PUT /v1/object/:ticket after 0 runs',
+      'POST /runs after 0 runs',
+      'POST /runs after 1 runs',
+    ]);
     expect(starts).toBe(seen.size + 1);
   },
   300_000,

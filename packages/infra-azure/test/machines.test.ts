@@ -269,7 +269,8 @@ test.concurrent('edits of extensions are applied, and one of vmSize is shown unt
 });
 
 test.concurrent("a system-assigned role covers the cluster's groups, and no more", async () => {
-  const world = await createWorld();
+  // With no label at first, admission cannot find the groups, and the controller has to.
+  const world = await createWorld({ owned: false });
   await world.apply(
     cluster({ networkSpec: { vnet: { resourceGroup: 'network' } } }),
     machine('node', { identity: 'SystemAssigned' }),

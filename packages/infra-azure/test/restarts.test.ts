@@ -27,10 +27,11 @@ function occasionOf({ method, id }) {
 /** Kills the controller after Azure has taken a write, once for each occasion, and starts another. */
 function killAtWrites(world, occasionOf, launch = {}) {
   const { azure, namespace } = world;
-  const killedAt = new Set();
+  const [killedAt, victims] = [new Set(), new Set()];
   let restart = Promise.resolve();
   async function kill() {
     const victim = world.controller;
+    victims.add(victim);
     await victim.kill();
     restart = restart.then(async () => {
       if (world.controller === victim) await world.launch({ ...launch, wait: false });
@@ -39,7 +40,10 @@ function killAtWrites(world, occasionOf, launch = {}) {
   /** Lets the writes that do not wait for this one reach Azure too, so that one kill serves them all. */
   async function killWhenQuiet() {
     const victim = world.controller;
-    for (let seen; seen !== azure.requests.length; await sleep(QUIET_MS)) seen = azure.requests.length;
+    for (let waits = 0, seen; waits < 8 && seen !== azure.requests.length; waits++) {
+      seen = azure.requests.length;
+      await sleep(QUIET_MS);
+    }
     if (victim === world.controller) await kill();
   }
   azure.inject(
@@ -52,14 +56,14 @@ function killAtWrites(world, occasionOf, launch = {}) {
   );
   const until = (check) => sandbox.eventually(check, { timeoutMs: 240_000 });
   const gone = (kind, name) => until(async () => !(await sandbox.client.find(kind, { namespace, name })));
-  return { killedAt, until, gone, kill, finish: () => restart };
+  return { killedAt, victims, until, gone, kill, finish: () => restart };
 }
 
 test('a kill at a write of any kind of resource gives no duplicate and no leak', async () => {
   const world = await createWorld();
   world.addHub();
   const before = world.snapshot();
-  const { killedAt, until, gone, finish } = killAtWrites(world, occasionOf);
+  const { killedAt, victims, until, gone, finish } = killAtWrites(world, occasionOf);
 
   await world.apply(
     cluster({ ...EVERYTHING, location: REGION_WITHOUT_ZONES }),
@@ -77,6 +81,8 @@ test('a kill at a write of any kind of resource gives no duplicate and no leak',
   expect(accepted).toEqual([...new Set(accepted)]);
   expect(world.snapshot()).toEqual(before);
   expect(killedAt.size).toBeGreaterThanOrEqual(EVERY_WRITE ? 50 : 23);
+  // So many of those writes each wait for the one before.
+  expect(victims.size).toBeGreaterThanOrEqual(10);
 }, 600_000);
 
 test('nor does a kill at each write of a scale set, an AKS cluster and its pool', async () => {

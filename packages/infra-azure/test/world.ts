@@ -185,13 +185,13 @@ function viewOf({ services: { azure }, settings }, subscription) {
 }
 
 /**
- * Makes each Cluster or Machine before the object that it refers to, which so has its owner from the start. Once core has
- * written to an AzureCluster, in its other version, every later write costs a dozen calls of the conversion webhook.
+ * Makes an AzureCluster or AzureMachine after its owner, and with the reference that core would add. Once core has written
+ * to an AzureCluster, in its other version, every later write costs several calls of the conversion webhook.
  */
 async function applyOwned(sandbox, objects, namespace) {
   const ownerOf = ({ kind, metadata }) =>
     objects.find(({ spec }) => spec?.infrastructureRef?.kind === kind && spec.infrastructureRef.name === metadata.name);
-  const owners = objects.map(ownerOf);
+  const owners = objects.map((each) => [AzureCluster.kind, AzureMachine.kind].includes(each.kind) && ownerOf(each));
   for (const [index, each] of objects.entries()) {
     if (owners.includes(each)) continue;
     if (owners[index]) {

@@ -223,7 +223,7 @@ describe('the guard on destruction', () => {
 
 describe('drift', () => {
   test.concurrent(
-    'a quiet check costs one write, auto repairs what it finds, and "disable" only reports it, at each interval',
+    'a quiet check costs one write, auto repairs what it finds, and "disable" reports it at each interval, even with force',
     async () => {
       await world.converge('quiet', fileModule('quiet'), { writeOutputsToSecret: { name: 'quiet' } });
       const writes = async () =>

@@ -23,21 +23,17 @@ const sandbox = await useSandbox({ providers: [scratch.path] });
 afterAll(() => scratch[Symbol.asyncDispose]());
 const Password = defineKind({ apiVersion: 'example.com/v1', kind: 'Password', plural: 'passwords' });
 
-test.concurrent(
-  "the README's controller compiles under the workspace's settings",
-  async () => {
-    expect(files.map(([, name]) => name)).toEqual(['src/provider.ts', 'src/main.ts', 'src/main.test.ts']);
-    const { options } = ts.getParsedCommandLineOfConfigFile(path.join(root, 'tsconfig.json'), {}, ts.sys);
-    const names = files.map(([, name]) => inScratch(name));
-    const program = ts.createProgram(names, options);
-    // Only these: `npm run check` checks the runtime that they import.
-    const problems = names.flatMap((name) => ts.getPreEmitDiagnostics(program, program.getSourceFile(name)));
-    expect(problems.map(({ messageText }) => messageText)).toEqual([]);
-  },
-  180_000,
-);
+test("the README's controller compiles under the workspace's settings", () => {
+  expect(files.map(([, name]) => name)).toEqual(['src/provider.ts', 'src/main.ts', 'src/main.test.ts']);
+  const { options } = ts.getParsedCommandLineOfConfigFile(path.join(root, 'tsconfig.json'), {}, ts.sys);
+  const names = files.map(([, name]) => inScratch(name));
+  const program = ts.createProgram(names, options);
+  // Only these: `npm run check` checks the runtime that they import.
+  const problems = names.flatMap((name) => ts.getPreEmitDiagnostics(program, program.getSourceFile(name)));
+  expect(problems.map(({ messageText }) => messageText)).toEqual([]);
+}, 180_000);
 
-test.concurrent("the README's controller waits for a taken name, makes its Secret, and refuses a change", async () => {
+test("the README's controller waits for a taken name, makes its Secret, and refuses a change", async () => {
   const { client } = sandbox;
   const ref = { namespace: await sandbox.namespace(), name: 'db' };
   const reaches = (reason) =>

@@ -1,7 +1,8 @@
-// How each kind of remote source finds and reads a release. sources.test.ts installs from each of them.
+// How each kind of remote source finds and reads a release. What needs a cluster is in sources.test.ts.
 import { hash } from 'node:crypto';
 import { afterAll, describe, expect, test } from '@jest/globals';
 import { scratchDirectory, startRegistry } from '@pentad/sandbox';
+import { Waiting } from '@pentad/shared-runtime';
 import { HttpClient } from '@pentad/shared-runtime/http';
 import { systemClock as clock } from '@pentad/shared-runtime/time';
 import { Budget } from '../src/budget.ts';
@@ -64,7 +65,12 @@ describe('GitHub', () => {
         .writeHead(403, { 'x-ratelimit-remaining': '4000' })
         .end('{"message":"You have exceeded a secondary rate limit"}');
     });
-    await expect(latestOf('secondary')).rejects.toThrow("GitHub's rate limit holds until");
+    const wait = await latestOf('secondary').catch((error) => error);
+    expect(wait).toBeInstanceOf(Waiting);
+    expect([wait.message, Math.round(wait.retryAfterMs / 60_000)]).toEqual([
+      expect.stringContaining("GitHub's rate limit holds until"),
+      1,
+    ]);
   });
 });
 

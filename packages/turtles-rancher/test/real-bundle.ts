@@ -68,7 +68,7 @@ export function testRealBundle({ world, web }) {
     expect((await own.container(MANAGER)).image).toBe(`localhost/mirror/bootstrap-talos:${to}`);
     expect(await client.find(ClusterRole, { name: 'cabpt-retired' })).toBeUndefined();
 
-    web.routes.clear();
+    for (const url of web.routes.keys()) if (url.includes('/talos/')) web.routes.delete(url);
     await own.remove('talos');
     expect(await world.labelled('bootstrap-talos')).toEqual([]);
     expect((await client.get(CustomResourceDefinition, crd.metadata)).metadata.deletionTimestamp).toBeUndefined();
